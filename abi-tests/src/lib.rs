@@ -1,0 +1,1 @@
+//! Clients that run against an installed prefix.

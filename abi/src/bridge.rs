@@ -1,0 +1,1 @@
+//! What `librocscope-bridge` offers to the SDK and to roctracer.

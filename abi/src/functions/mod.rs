@@ -1,0 +1,1 @@
+//! One list of functions for each traced runtime.

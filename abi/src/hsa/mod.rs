@@ -1,0 +1,1 @@
+//! The parts of the HSA runtime that we call or read.

@@ -1,0 +1,1 @@
+//! `libroctracer64`.

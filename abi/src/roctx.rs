@@ -1,0 +1,1 @@
+//! The roctx marker tables.

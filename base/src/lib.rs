@@ -1,0 +1,1 @@
+//! Clock, locks and record buffers for code that runs inside another program.

@@ -1,0 +1,1 @@
+//! librocscope-bridge: the runtimes' older hooks, shared by the SDK and roctracer.

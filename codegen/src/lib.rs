@@ -1,0 +1,1 @@
+//! Writes the installed headers from the ABI crate.

@@ -1,0 +1,1 @@
+//! The rocscope and rocprofv3 command.

@@ -1,0 +1,1 @@
+//! The SDK tool that writes recordings.

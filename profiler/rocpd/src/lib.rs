@@ -1,0 +1,1 @@
+//! librocprofiler-sdk-rocpd: the schema of rocpd databases.

@@ -1,0 +1,1 @@
+//! The activity model and the outputs made from it.

@@ -1,0 +1,1 @@
+//! librocprofiler-register: hands the runtimes' function tables to the SDK.

@@ -1,0 +1,1 @@
+//! libroctracer64: the older tracing interface.

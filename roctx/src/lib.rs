@@ -1,0 +1,1 @@
+//! The marker implementation shared by both roctx libraries.

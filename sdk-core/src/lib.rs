@@ -1,0 +1,1 @@
+//! Tools, contexts, correlation and delivery.

@@ -1,0 +1,1 @@
+//! librocprofiler-sdk: the exported functions.

@@ -1,0 +1,1 @@
+//! Tracing of calls into HIP, HSA, RCCL, rocDecode and rocJPEG.

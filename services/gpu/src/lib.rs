@@ -1,0 +1,1 @@
+//! Agents, code objects, kernel dispatches, copies and allocations.

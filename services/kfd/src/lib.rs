@@ -1,0 +1,1 @@
+//! Tracing of kernel driver events and scratch memory.

@@ -1,0 +1,1 @@
+//! Tracing of roctx marks and ranges.

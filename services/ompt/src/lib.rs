@@ -1,0 +1,1 @@
+//! Tracing of OpenMP through OMPT.

@@ -1,0 +1,1 @@
+//! A preloaded stand-in for the AMD kernel driver.
