@@ -1,0 +1,121 @@
+//! `cargo xtask build`: fills a prefix with the libraries, the command and the headers.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::process::{cargo, output};
+use crate::workspace::{self, Kind, Product, Workspace, items};
+use crate::{files, link};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Profile {
+    Dev,
+    Release,
+}
+
+/// A static archive or an executable that Cargo made.
+pub struct Artifact {
+    pub path: PathBuf,
+    pub has_debug_info: bool,
+}
+
+/// Builds the named crates and what they need, or all when none is named. Returns the prefix.
+pub fn build(workspace: &Workspace, profile: Profile, crates: &[&str]) -> Result<PathBuf> {
+    let mut products = Vec::new();
+    for product in &workspace.products {
+        if crates.is_empty() {
+            add_after_its_needs(workspace, product, &mut products)?;
+        }
+    }
+    for name in crates {
+        add_after_its_needs(workspace, workspace.product(name)?, &mut products)?;
+    }
+
+    let prefix = workspace.target.join(match profile {
+        Profile::Dev => "prefix-dev",
+        Profile::Release => "prefix",
+    });
+    fs::create_dir_all(prefix.join("lib"))?;
+    let lock = fs::File::create(prefix.with_added_extension("lock"))?;
+    lock.lock()?;
+
+    let artifacts = compile(&products, profile)?;
+    for product in products {
+        let artifact = artifacts.get(&product.id).with_context(|| {
+            format!("{} must have `crate-type = [\"staticlib\"]`", product.name)
+        })?;
+        match &product.kind {
+            Kind::Library(library) => link::link(workspace, library, artifact, &prefix)?,
+            Kind::Command => install_command(&artifact.path, &prefix)?,
+        }
+    }
+    files::mirror(&workspace::root().join("headers"), &prefix.join("include"))?;
+    Ok(prefix)
+}
+
+fn add_after_its_needs<'a>(
+    workspace: &'a Workspace,
+    product: &'a Product,
+    order: &mut Vec<&'a Product>,
+) -> Result<()> {
+    if order.iter().any(|added| added.id == product.id) {
+        return Ok(());
+    }
+    if let Kind::Library(library) = &product.kind {
+        for soname in &library.needs {
+            add_after_its_needs(workspace, workspace.provider(soname)?.0, order)?;
+        }
+    }
+    order.push(product);
+    Ok(())
+}
+
+/// Runs Cargo once for all products, and returns their artifacts by package id.
+fn compile(products: &[&Product], profile: Profile) -> Result<HashMap<String, Artifact>> {
+    let mut artifacts = HashMap::new();
+    if products.is_empty() {
+        return Ok(artifacts);
+    }
+    let mut command = cargo();
+    command.args(["build", "--message-format=json-render-diagnostics"]);
+    command.args((profile == Profile::Release).then_some("--release"));
+    command.args(
+        products
+            .iter()
+            .flat_map(|product| ["--package", &product.name]),
+    );
+
+    let rustflags = env::var("RUSTFLAGS").unwrap_or_default();
+    let flags_ask_for_debug_info = rustflags
+        .split_whitespace()
+        .any(|flag| flag == "-g" || flag.contains("debuginfo="));
+    for line in output(&mut command)?.lines() {
+        let message: Value = serde_json::from_str(line)?;
+        let archive = items(&message["filenames"])
+            .filter_map(Value::as_str)
+            .find(|file| file.ends_with(".a"));
+        if let (Some(id), Some(path)) = (
+            message["package_id"].as_str(),
+            archive.or(message["executable"].as_str()),
+        ) {
+            let has_debug_info = flags_ask_for_debug_info || message["profile"]["debuginfo"] != 0;
+            artifacts.insert(
+                id.into(),
+                Artifact {
+                    path: path.into(),
+                    has_debug_info,
+                },
+            );
+        }
+    }
+    Ok(artifacts)
+}
+
+fn install_command(executable: &Path, prefix: &Path) -> Result<()> {
+    files::copy(executable, &prefix.join("bin/rocscope"))?;
+    files::link(&prefix.join("bin/rocprofv3"), "rocscope")
+}
