@@ -1,1 +1,44 @@
-//! `librocprofiler-sdk`.
+//! `librocprofiler-sdk`: one module for each header, all re-exported here.
+//!
+//! `rocscope-codegen` makes the C headers from these files, doc comments included. Where C says
+//! something that Rust can't, three conventions apply:
+//! - A `c` code block in a doc comment replaces the declaration. An empty one removes it.
+//! - A type with a CamelCase name has no name in C and is written in place, and a field called
+//!   `anonymous` has no name either.
+//! - A constant of an enum's type becomes one more enumerator of that enum.
+
+#[macro_use]
+mod c_enum;
+mod foreign;
+
+mod agent;
+mod buffer;
+mod buffer_tracing;
+mod callback_tracing;
+mod context;
+mod external_correlation;
+mod fwd;
+mod hsa;
+mod intercept_table;
+mod internal_threading;
+mod kfd;
+mod marker;
+mod registration;
+mod rocprofiler;
+
+use foreign::*;
+
+pub use agent::*;
+pub use buffer::*;
+pub use buffer_tracing::*;
+pub use callback_tracing::*;
+pub use context::*;
+pub use external_correlation::*;
+pub use fwd::*;
+pub use hsa::*;
+pub use intercept_table::*;
+pub use internal_threading::*;
+pub use kfd::*;
+pub use marker::*;
+pub use registration::*;
+pub use rocprofiler::*;
