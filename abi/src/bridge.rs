@@ -1,1 +1,134 @@
 //! What `librocscope-bridge` offers to the SDK and to roctracer.
+//!
+//! AMD's export lists leave those two no channel to each other, yet they must share the runtimes'
+//! tables and HIP's one tracer slot. Every function here may be called from any thread, from a
+//! library constructor and after a fork. None holds a lock while it runs a callback.
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::sync::atomic::AtomicPtr;
+
+pub use crate::register::ReceiveTables;
+
+/// Registering no tables under this name makes our register repeat its stored ones to the bridge.
+/// AMD's refuses an empty registration before it does anything else.
+pub const REPLAY_NAME: &CStr = c"rocscope_bridge";
+
+/// Subscribers get this name, with no tables, when ROCr reports its shutdown through `OnUnload`.
+/// HSA still works during the call; afterwards ROCr resets its table. A ROCr whose table went to an
+/// SDK through register does not report its shutdown.
+pub const HSA_UNLOAD_NAME: &CStr = c"hsa_unload";
+
+/// The callback of `hipRegisterTracerCallback` and `roctxRegisterTracerCallback`. 0 means "traced".
+pub type TracerCallback =
+    unsafe extern "C-unwind" fn(domain: u32, operation: u32, data: *mut c_void) -> c_int;
+
+/// The domain in which HIP asks its tracer about a call, passing a [`HipTraceData`].
+pub const HIP_API_DOMAIN: u32 = 3;
+
+pub type HipPhase = Option<unsafe extern "C-unwind" fn(operation: u32, data: *mut HipTraceData)>;
+
+/// HIP's `hip_api_trace_data_t`: uninitialised stack space that lasts for one call.
+///
+/// A tracer that answers 0 must set `correlation_id`, `phase_enter` and `phase_exit`. HIP fills
+/// `args` only if `phase_enter` is set, just before calling it. The first four fields are
+/// `hip_api_data_t`.
+#[repr(C)]
+pub struct HipTraceData {
+    pub correlation_id: u64,
+    pub phase: u32,
+    pub args: [u64; 187],
+    pub phase_data_pointer: *mut u64,
+    pub phase_enter_timestamp: u64,
+    pub phase_data: u64,
+    pub phase_enter: HipPhase,
+    pub phase_exit: HipPhase,
+}
+
+static_assertions::const_assert_eq!(
+    core::mem::offset_of!(HipTraceData, phase_enter_timestamp),
+    1520
+);
+
+/// Who shares HIP's tracer slot.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum HipTracer {
+    Sdk,
+    /// HIP puts this one's correlation ids in its records of GPU work.
+    Roctracer,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum HipSlot {
+    Attached,
+    /// HIP is not loaded. The bridge tries again whenever a table arrives, which is before the first
+    /// HIP call is reported.
+    Waiting,
+    /// AMD's roctracer is loaded and keeps the slot. The bridge has said so, once.
+    Taken,
+}
+
+/// Where a wrapper sits among those of one table entry. Earlier ones are nearer to the runtime.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Layer {
+    /// Wrappers that change what the runtime sees, such as queue and copy interception.
+    SdkWork,
+    RoctracerWork,
+    /// Wrappers that only report the call, and so should see the program's own arguments.
+    SdkCalls,
+    RoctracerCalls,
+}
+
+unsafe extern "C-unwind" {
+    /// Gives `subscriber` every runtime table: the stored ones before this returns, and later ones as
+    /// they arrive, on the runtime's thread. A table may come more than once; ROCr's comes again, with
+    /// all wrappers gone, after each restart of HSA. Subscribing again repeats the stored tables.
+    /// False if there are too many subscribers.
+    pub fn rocscope_bridge_subscribe(subscriber: ReceiveTables) -> bool;
+
+    /// Stores tables and passes them to the subscribers. Our register calls this. So should an SDK
+    /// that gets tables from AMD's register, or roctracer never sees them.
+    pub fn rocscope_bridge_offer(
+        name: *const c_char,
+        version: u64,
+        instance: u64,
+        tables: *mut *mut c_void,
+        count: u64,
+    ) -> c_int;
+
+    /// Whether HSA is running and its table never reached the bridge, because ROCr started first.
+    pub safe fn rocscope_bridge_hsa_started_unseen() -> bool;
+
+    /// Sets or clears one client's tracer. Each client sees HIP's own protocol, as if it were alone.
+    pub fn rocscope_bridge_set_hip_tracer(
+        client: HipTracer,
+        tracer: Option<TracerCallback>,
+    ) -> HipSlot;
+
+    /// Puts `wrapper` in the chain of the table entry at `entry`. The bridge keeps `*next` pointing
+    /// to what the wrapper must call, which changes as others come and go: load it on each call. It
+    /// stays valid after unwrapping. Wrapping twice has no effect. False if the entry is null or
+    /// memory ran out.
+    ///
+    /// HSA's tables and roctx's core table are wrapped from several places, and a plain store would
+    /// drop the other wrappers, so every change to them goes through here.
+    pub fn rocscope_bridge_wrap(
+        entry: *mut *mut c_void,
+        wrapper: *mut c_void,
+        next: &'static AtomicPtr<c_void>,
+        layer: Layer,
+    ) -> bool;
+
+    /// Takes `wrapper` out of the chain. If a foreign tool has wrapped the entry since, the wrapper may
+    /// still be called.
+    pub fn rocscope_bridge_unwrap(entry: *mut *mut c_void, wrapper: *mut c_void);
+
+    /// The function beneath all wrappers of `entry`, for calls that no tool should see.
+    pub fn rocscope_bridge_original(entry: *mut *mut c_void) -> *mut c_void;
+
+    /// ROCr's `OnLoad` and `OnUnload`, for a library that has to export those names itself.
+    pub fn rocscope_bridge_hsa_loaded(table: *mut c_void);
+    pub safe fn rocscope_bridge_hsa_unloading();
+}
