@@ -1,1 +1,30 @@
-//! Clock, locks and record buffers for code that runs inside another program.
+//! Building blocks for code that runs inside another program.
+//!
+//! Nothing here panics, waits without a bound, or leaves a lock held in a forked child. Each shared
+//! library that links this crate gets its own copy of every static.
+
+#![cfg_attr(
+    not(test),
+    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
+)]
+#![cfg_attr(not(test), deny(clippy::indexing_slicing))]
+
+pub mod clock;
+pub mod env;
+pub mod fork;
+pub mod loader;
+pub mod memory;
+pub mod queue;
+pub mod thread;
+pub mod warning;
+
+mod bell;
+mod lock;
+mod per_thread;
+mod registry;
+mod sys;
+
+pub use bell::Bell;
+pub use lock::{Lock, LockGuard};
+pub use per_thread::{MAX_THREADS, PerThread, ThreadPool, ThreadSlot};
+pub use registry::Registry;

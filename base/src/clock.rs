@@ -1,0 +1,195 @@
+//! `CLOCK_BOOTTIME` for the price of one `rdtsc`.
+//!
+//! Each thread reads the kernel's clock once in a short window and extrapolates with the time-stamp
+//! counter in between. So the result follows NTP's corrections and suspends, and needs no
+//! calibration delay, shared cache line or background thread.
+
+use crate::sys;
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
+
+/// How long one anchor serves. NTP slews by at most 500 ppm, or 250 ns in this time.
+const WINDOW_NS: u64 = 500_000;
+/// A rate is measured over at least this long.
+const RATE_SPAN_NS: u64 = 2_000_000;
+/// A clock reading that took longer than this was interrupted, and is no use as an anchor.
+const MAX_READING_TICKS: u64 = 600;
+/// Rates are nanoseconds for each tick, with this many bits of fraction.
+const RATE_SHIFT: u32 = 32;
+
+/// The kernel's `CLOCK_BOOTTIME`, in nanoseconds.
+pub fn boottime_ns() -> u64 {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the pointer is valid, and with this clock the call can't fail.
+    unsafe { libc::clock_gettime(libc::CLOCK_BOOTTIME, &raw mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+#[inline(always)]
+fn ticks() -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction.
+    return unsafe { std::arch::x86_64::_rdtsc() };
+    #[cfg(not(target_arch = "x86_64"))]
+    0
+}
+
+/// The kernel keeps `tsc` as its clock source only while the counter is steady and equal on all cores.
+fn kernel_trusts_ticks() -> bool {
+    const UNKNOWN: u8 = 2;
+    static TRUSTED: AtomicU8 = AtomicU8::new(UNKNOWN);
+    if TRUSTED.load(Relaxed) == UNKNOWN {
+        let path = c"/sys/devices/system/clocksource/clocksource0/current_clocksource";
+        let mut name = [0u8; 4];
+        // SAFETY: the path is a C string, and the read fits the array.
+        sys::keeping_errno(|| unsafe {
+            let file = libc::open(path.as_ptr(), libc::O_RDONLY | libc::O_CLOEXEC);
+            if file >= 0 {
+                libc::read(file, name.as_mut_ptr().cast(), name.len());
+                libc::close(file);
+            }
+        });
+        TRUSTED.store((&name == b"tsc\n").into(), Relaxed);
+    }
+    TRUSTED.load(Relaxed) == 1
+}
+
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    ticks: u64,
+    ns: u64,
+}
+
+/// Measures the counter's rate, and believes it when two spans in a row agree.
+#[derive(Clone, Copy, Default)]
+struct RateMeter {
+    span_start: Reading,
+    measured: u64,
+    confirmed: bool,
+}
+
+impl RateMeter {
+    fn observe(&mut self, reading: Reading) -> Option<u64> {
+        let span_ns = reading.ns.saturating_sub(self.span_start.ns);
+        if span_ns >= RATE_SPAN_NS {
+            let span_ticks = reading.ticks.wrapping_sub(self.span_start.ticks).max(1);
+            let rate = ((u128::from(span_ns) << RATE_SHIFT) / u128::from(span_ticks)) as u64;
+            self.confirmed = rate.abs_diff(self.measured) < rate / 2_000;
+            (self.span_start, self.measured) = (reading, rate);
+        }
+        self.confirmed.then_some(self.measured)
+    }
+}
+
+/// One thread's clock. It never runs backwards, and a signal handler may read it at any moment.
+#[derive(Default)]
+pub struct ThreadClock {
+    anchor_ticks: Cell<u64>,
+    anchor_ns: Cell<u64>,
+    /// Zero while there is no usable anchor.
+    window_ticks: Cell<u64>,
+    rate: Cell<u64>,
+    latest_ns: Cell<u64>,
+    anchoring: Cell<bool>,
+    meter: Cell<RateMeter>,
+}
+
+impl ThreadClock {
+    /// Nanoseconds of `CLOCK_BOOTTIME`.
+    #[inline(always)]
+    pub fn now(&self) -> u64 {
+        let anchor_ticks = self.anchor_ticks.get();
+        compiler_fence(SeqCst);
+        let elapsed = ticks().wrapping_sub(anchor_ticks);
+        let in_window = elapsed < self.window_ticks.get();
+        let estimate = self.anchor_ns.get() + (elapsed.wrapping_mul(self.rate.get()) >> RATE_SHIFT);
+        compiler_fence(SeqCst);
+        // A signal handler may have moved the anchor between those reads.
+        let ns = if in_window && anchor_ticks == self.anchor_ticks.get() {
+            estimate
+        } else {
+            self.anchor()
+        };
+        let ns = ns.max(self.latest_ns.get());
+        self.latest_ns.set(ns);
+        ns
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn anchor(&self) -> u64 {
+        if !kernel_trusts_ticks() || self.anchoring.replace(true) {
+            return boottime_ns();
+        }
+        compiler_fence(SeqCst);
+        self.window_ticks.set(0);
+        compiler_fence(SeqCst);
+
+        let before = ticks();
+        let ns = boottime_ns();
+        let taken = ticks().wrapping_sub(before);
+        if taken <= MAX_READING_TICKS {
+            let reading = Reading {
+                ticks: before.wrapping_add(taken / 2),
+                ns,
+            };
+            let mut meter = self.meter.get();
+            if let Some(rate) = meter.observe(reading) {
+                self.anchor_ticks.set(reading.ticks);
+                self.anchor_ns.set(ns);
+                self.rate.set(rate);
+                compiler_fence(SeqCst);
+                self.window_ticks
+                    .set((WINDOW_NS << RATE_SHIFT).checked_div(rate).unwrap_or(0));
+            }
+            self.meter.set(meter);
+        }
+        compiler_fence(SeqCst);
+        self.anchoring.set(false);
+        ns
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stays_within_a_microsecond_of_the_kernel_and_never_runs_backwards() {
+        let clock = ThreadClock::default();
+        let end = boottime_ns() + 20 * RATE_SPAN_NS;
+        let mut previous = 0;
+        while previous < end {
+            let (before, now, after) = (boottime_ns(), clock.now(), boottime_ns());
+            assert!(
+                before <= now + 1_000 && now <= after + 1_000,
+                "{before} {now} {after}"
+            );
+            assert!(now >= previous);
+            previous = now;
+        }
+    }
+
+    #[test]
+    fn a_rate_is_believed_only_after_two_spans_agree() {
+        let mut meter = RateMeter::default();
+        let mut observe = |ticks_m: u64, ms: u64| {
+            meter.observe(Reading {
+                ticks: ticks_m * 1_000_000,
+                ns: ms * 1_000_000,
+            })
+        };
+        let half = Some(1 << (RATE_SHIFT - 1));
+        assert_eq!(observe(7, 1_000), None);
+        assert_eq!(observe(13, 1_003), None);
+        assert_eq!(observe(19, 1_006), half);
+        assert_eq!(observe(21, 1_007), half);
+        // A suspend: the clock went on while the counter stood still.
+        assert_eq!(observe(25, 61_009), None);
+        assert_eq!(observe(31, 61_012), None);
+        assert_eq!(observe(37, 61_015), half);
+    }
+}

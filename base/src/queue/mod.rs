@@ -1,0 +1,364 @@
+//! A queue of records, written by many threads and read in place by one consumer.
+//!
+//! Each thread appends to a chunk of its own and publishes with one store. It takes the queue's lock
+//! only when the chunk is full, or when the queue may have reached its watermark. The consumer takes
+//! the full chunks and the finished part of the others, so a flush needs no help from the writers.
+
+mod chunk;
+mod lane;
+#[cfg(test)]
+mod tests;
+
+use crate::{Bell, Lock, ThreadSlot, env, memory};
+use chunk::{Chunk, ChunkStack};
+use lane::{CLASSES, Class, LaneTable, Pen};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+
+/// Records are padded to this many bytes, and aligned to it.
+pub const RECORD_ALIGN: usize = 8;
+/// How far past its capacity a lossless queue grows when its writers can't wait.
+pub const OVERFLOW_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// Bytes that may wait for the consumer. Each further writing thread can add a chunk to that.
+    pub capacity: usize,
+    /// The consumer is called when this many bytes wait.
+    pub watermark: usize,
+    /// Whether a writer waits for room. If not, its record is dropped and counted.
+    pub lossless: bool,
+}
+
+/// The reading side, as writers see it. Neither method is called under a lock.
+pub trait Consumer {
+    /// Asks for [`RecordQueue::take`] to be called soon, on another thread.
+    fn request_drain(&self);
+    /// False on a thread that the consumer depends on, or when no thread will answer a request.
+    fn may_be_awaited(&self) -> bool;
+}
+
+pub struct RecordQueue {
+    lanes: LaneTable,
+    limits: Limits,
+    state: Lock<State>,
+    dropped: AtomicU64,
+    takes: AtomicUsize,
+    taken: Bell,
+    /// A writer gave up waiting, so no other waits until the consumer is back.
+    consumer_stuck: AtomicBool,
+}
+
+#[derive(Default)]
+struct State {
+    full: [ChunkStack; CLASSES],
+    spare: ChunkStack,
+    waiting_bytes: usize,
+    slots_used: usize,
+}
+
+enum Attempt {
+    Written { drain: bool },
+    Full { takes: usize },
+    Overflowed,
+    Refused,
+}
+
+impl RecordQueue {
+    /// `None` when memory has run out.
+    pub fn new(limits: Limits) -> Option<Self> {
+        Some(Self {
+            lanes: LaneTable::new()?,
+            limits,
+            state: Lock::default(),
+            dropped: AtomicU64::new(0),
+            takes: AtomicUsize::new(0),
+            taken: Bell::new(),
+            consumer_stuck: AtomicBool::new(false),
+        })
+    }
+
+    /// Appends a record, or counts it as dropped. All of a queue's slots must come from one pool.
+    #[inline(always)]
+    pub fn push<R: Copy>(&self, slot: &ThreadSlot, record: R, consumer: &impl Consumer) {
+        self.push_as(Class::Ordinary, slot, record, &[], consumer);
+    }
+
+    /// Appends a record and, straight after it, `tail`.
+    #[inline(always)]
+    pub fn push_with_tail<R: Copy>(
+        &self,
+        slot: &ThreadSlot,
+        record: R,
+        tail: &[u8],
+        consumer: &impl Consumer,
+    ) {
+        self.push_as(Class::Ordinary, slot, record, tail, consumer);
+    }
+
+    /// Appends a record that the consumer must not see before any that happened earlier, on any thread.
+    #[inline(always)]
+    pub fn push_trailing<R: Copy>(&self, slot: &ThreadSlot, record: R, consumer: &impl Consumer) {
+        self.push_as(Class::Trailing, slot, record, &[], consumer);
+    }
+
+    #[inline(always)]
+    fn push_as<R: Copy>(
+        &self,
+        class: Class,
+        slot: &ThreadSlot,
+        record: R,
+        tail: &[u8],
+        consumer: &impl Consumer,
+    ) {
+        const { assert!(align_of::<R>() <= RECORD_ALIGN) };
+        let bytes = (size_of::<R>() + tail.len()).next_multiple_of(RECORD_ALIGN);
+        // SAFETY: `append` and `push_slowly` pass an aligned place with room for `bytes`.
+        let fill = move |place: *mut u8| unsafe {
+            place.cast::<R>().write(record);
+            place
+                .add(size_of::<R>())
+                .copy_from_nonoverlapping(tail.as_ptr(), tail.len());
+        };
+        if let Some(pen) = self.lanes.lane(slot, class).pen()
+            && pen.has_room(bytes)
+        {
+            // SAFETY: a lane's limit lies within its chunk.
+            return unsafe { pen.append(bytes, fill) };
+        }
+        self.push_slowly(class, slot, bytes, &{ fill }, consumer);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_slowly(
+        &self,
+        class: Class,
+        slot: &ThreadSlot,
+        bytes: usize,
+        fill: &dyn Fn(*mut u8),
+        consumer: &dyn Consumer,
+    ) {
+        let Limits {
+            capacity,
+            watermark,
+            lossless,
+        } = self.limits;
+        // A discarding queue whose watermark is out of reach is drained only on request.
+        let drains_itself = lossless || watermark <= capacity;
+        let may_wait =
+            || lossless && !self.consumer_stuck.load(Relaxed) && consumer.may_be_awaited();
+        let drain = loop {
+            match self.attempt(class, slot, bytes, fill, may_wait()) {
+                Attempt::Written { drain } => break drain,
+                Attempt::Refused => return self.count_dropped(1),
+                Attempt::Overflowed => {
+                    self.count_dropped(1);
+                    break true;
+                }
+                Attempt::Full { takes } => {
+                    consumer.request_drain();
+                    let drained = || self.takes.load(Acquire) != takes;
+                    if may_wait() && !self.taken.wait_for(env::wait_limit(), drained) {
+                        self.consumer_stuck.store(true, Relaxed);
+                    }
+                }
+            }
+        };
+        if drain && drains_itself {
+            consumer.request_drain();
+        }
+    }
+
+    fn attempt(
+        &self,
+        class: Class,
+        slot: &ThreadSlot,
+        bytes: usize,
+        fill: &dyn Fn(*mut u8),
+        may_wait: bool,
+    ) -> Attempt {
+        let pen_of = |class| Some((self.lanes.lane(slot, class).pen()?, class));
+        let Some((pen, class)) = pen_of(class).or_else(|| pen_of(Class::Interrupting)) else {
+            return Attempt::Refused;
+        };
+        if pen.has_room(bytes) {
+            // SAFETY: a lane's limit lies within its chunk.
+            unsafe { pen.append(bytes, fill) };
+            return Attempt::Written { drain: false };
+        }
+        let Some(mut state) = self.state.lock_unless_nested() else {
+            return Attempt::Refused;
+        };
+        // SAFETY: the lock is held.
+        let books = unsafe { pen.0.books() };
+        state.slots_used = state.slots_used.max(slot.index + 1);
+        state.waiting_bytes += (pen.0.written() - books.counted) as usize;
+        books.counted = pen.0.written();
+        pen.set_limit(0);
+
+        let Limits {
+            capacity,
+            watermark,
+            lossless,
+        } = self.limits;
+        let excess = (state.waiting_bytes + bytes).saturating_sub(capacity.max(bytes));
+        if excess > 0 && may_wait {
+            return Attempt::Full {
+                takes: self.takes.load(Relaxed),
+            };
+        }
+        if excess > if lossless { OVERFLOW_BYTES } else { 0 } {
+            return Attempt::Overflowed;
+        }
+        let Some(chunk_capacity) = state.make_room(&pen, books, class, bytes) else {
+            return Attempt::Refused;
+        };
+        // SAFETY: `make_room` left a chunk with room for the record.
+        unsafe { pen.append(bytes, fill) };
+        books.counted = pen.0.written();
+        state.waiting_bytes += bytes;
+
+        // The writer comes back when it may have reached the watermark, or the capacity.
+        let drain = state.waiting_bytes >= watermark.min(capacity);
+        let to_watermark = if drain {
+            watermark
+        } else {
+            watermark - state.waiting_bytes
+        };
+        let lease = to_watermark.min(capacity.saturating_sub(state.waiting_bytes));
+        pen.set_limit(
+            (books.counted as usize)
+                .saturating_add(lease)
+                .min(chunk_capacity),
+        );
+        Attempt::Written { drain }
+    }
+
+    /// For records that were lost before they reached the queue.
+    pub fn count_dropped(&self, records: u64) {
+        self.dropped.fetch_add(records, Relaxed);
+    }
+
+    /// The running total of dropped records.
+    pub fn dropped(&self) -> u64 {
+        self.dropped.load(Relaxed)
+    }
+
+    /// Everything that has been written so far. A batch must be dropped before the next is taken.
+    pub fn take(&self) -> Batch<'_> {
+        let mut batch = Batch {
+            queue: self,
+            full: Default::default(),
+            open: Default::default(),
+        };
+        let mut state = self.state.lock();
+        let slots_used = state.slots_used;
+        // Trailing records first: whatever came before one is then visible too.
+        for (class, open) in batch.open.iter_mut().enumerate().rev() {
+            for lane in self.lanes.lanes(slots_used, class) {
+                // SAFETY: the lock is held.
+                let (books, written) = (unsafe { lane.books() }, lane.written());
+                let Some(chunk) = books.chunk.as_mut().filter(|_| written != books.taken) else {
+                    continue;
+                };
+                chunk.set_unread(books.taken as usize, written as usize);
+                // If the list can't grow, these records stay for the next batch.
+                if memory::try_push(open, chunk.unread()).is_ok() {
+                    (books.taken, books.counted) = (written, written);
+                }
+            }
+        }
+        batch.full = state.full.each_mut().map(ChunkStack::take_oldest_first);
+        state.waiting_bytes = 0;
+        self.consumer_stuck.store(false, Relaxed);
+        self.takes.fetch_add(1, Release);
+        drop(state);
+        self.taken.ring();
+        batch
+    }
+
+    /// Throws away the records and the count of drops, as a forked child must, and frees spare memory.
+    pub fn clear(&self) {
+        drop(self.take());
+        self.state.lock().spare = ChunkStack::default();
+        self.dropped.store(0, Relaxed);
+    }
+}
+
+impl State {
+    /// Sees to it that the lane's chunk holds `bytes` more, and returns the chunk's capacity.
+    fn make_room(
+        &mut self,
+        pen: &Pen,
+        books: &mut lane::Books,
+        class: Class,
+        bytes: usize,
+    ) -> Option<usize> {
+        let written = pen.0.written() as usize;
+        if let Some(chunk) = books
+            .chunk
+            .as_ref()
+            .filter(|chunk| written + bytes <= chunk.capacity())
+        {
+            return Some(chunk.capacity());
+        }
+        u32::try_from(bytes).ok()?;
+        let full = self.full.get_mut(class as usize)?;
+        let spare = if Chunk::usually_holds(bytes) {
+            self.spare.pop()
+        } else {
+            None
+        };
+        let fresh = spare.or_else(|| Chunk::new(bytes, books.chunk.is_some()))?;
+        let capacity = fresh.capacity();
+        pen.start_on(&fresh);
+        // Even a chunk that has been read goes this way, as the consumer may still be looking at it.
+        if let Some(mut old) = books.chunk.replace(fresh) {
+            old.set_unread(books.taken as usize, written);
+            full.push(old);
+        }
+        (books.taken, books.counted) = (0, 0);
+        Some(capacity)
+    }
+}
+
+impl Drop for RecordQueue {
+    fn drop(&mut self) {
+        let slots_used = self.state.lock().slots_used;
+        for lane in (0..CLASSES).flat_map(|class| self.lanes.lanes(slots_used, class)) {
+            // SAFETY: nobody else has the queue.
+            unsafe { lane.books() }.chunk = None;
+        }
+    }
+}
+
+/// Records lent to the consumer. They stay where they were written until this is dropped.
+pub struct Batch<'a> {
+    queue: &'a RecordQueue,
+    full: [ChunkStack; CLASSES],
+    open: [Vec<*mut [u8]>; CLASSES],
+}
+
+impl Batch<'_> {
+    /// Runs of whole records, in the order in which each thread wrote them. None is empty.
+    pub fn runs(&self) -> impl Iterator<Item = *mut [u8]> {
+        let classes = self.full.iter().zip(&self.open);
+        classes
+            .flat_map(|(full, open)| full.iter().map(Chunk::unread).chain(open.iter().copied()))
+            .filter(|run| !run.is_empty())
+    }
+}
+
+impl Drop for Batch<'_> {
+    fn drop(&mut self) {
+        let mut state = self.queue.state.lock();
+        for full in &mut self.full {
+            while let Some(chunk) = full.pop() {
+                if Chunk::usually_holds(chunk.capacity()) {
+                    state.spare.push(chunk);
+                }
+            }
+        }
+    }
+}
