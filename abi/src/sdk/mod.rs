@@ -8,14 +8,16 @@
 //! - A constant of an enum's type becomes one more enumerator of that enum.
 
 #[macro_use]
-mod c_enum;
+mod enum_macros;
 mod foreign;
 
 mod agent;
+mod attach;
 mod buffer;
 mod buffer_tracing;
 mod callback_tracing;
 mod context;
+mod counters;
 mod external_correlation;
 mod fwd;
 mod hsa;
@@ -23,16 +25,21 @@ mod intercept_table;
 mod internal_threading;
 mod kfd;
 mod marker;
+mod ompt;
+mod pc_sampling;
 mod registration;
 mod rocprofiler;
+mod thread_trace;
 
 use foreign::*;
 
 pub use agent::*;
+pub use attach::*;
 pub use buffer::*;
 pub use buffer_tracing::*;
 pub use callback_tracing::*;
 pub use context::*;
+pub use counters::*;
 pub use external_correlation::*;
 pub use fwd::*;
 pub use hsa::*;
@@ -40,5 +47,8 @@ pub use intercept_table::*;
 pub use internal_threading::*;
 pub use kfd::*;
 pub use marker::*;
+pub use ompt::*;
+pub use pc_sampling::*;
 pub use registration::*;
 pub use rocprofiler::*;
+pub use thread_trace::*;

@@ -39,3 +39,15 @@ macro_rules! c_enum {
         }
     };
 }
+
+/// Declares a C enum whose values come from somebody else's runtime, which may add more: an integer
+/// with constants in Rust.
+macro_rules! open_enum {
+    ($(#[$doc:meta])* pub enum $name:ident {
+        $($(#[$variant_doc:meta])* $variant:ident = $value:expr,)+
+    }) => {
+        $(#[$doc])*
+        pub type $name = u32;
+        $($(#[$variant_doc])* pub const $variant: $name = $value;)+
+    };
+}
