@@ -1,1 +1,24 @@
-//! The recording file format.
+//! The recording file: what the recorder appends inside a traced program and `rocscope` reads.
+//!
+//! A file is a header and page-aligned chunks ([`layout`]). A chunk belongs to one [`Section`] and
+//! holds [`Record`]s. Every chunk can be read without any other, so a file that was cut, damaged or
+//! overwritten as a ring still gives what it holds. `docs/recording-format.md` is the specification.
+
+#![forbid(unsafe_code)]
+
+mod index;
+pub mod layout;
+mod reader;
+mod records;
+mod wire;
+mod writer;
+
+pub use index::{Chunk, Damage};
+pub use layout::{Section, Summary};
+pub use reader::{OpenError, Recording, Records};
+pub use records::*;
+pub use wire::{Encode, MAX_DURATION_BYTES, MAX_TEXT, encode_ended};
+pub use writer::FileWriter;
+
+/// The extension of a recording's file name.
+pub const EXTENSION: &str = "rocscope";

@@ -1,0 +1,265 @@
+//! Reads a recording one chunk at a time, and keeps a list of what it could not read.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::{fmt, io};
+
+use crate::index::{self, Chunk, Damage};
+use crate::layout::{CHUNK_HEADER, Section, Summary, VERSION};
+use crate::records::Record;
+
+#[derive(Debug)]
+pub enum OpenError {
+    Io(io::Error),
+    NotARecording,
+    NewerVersion(u64),
+}
+
+impl fmt::Display for OpenError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Io(error) => error.fmt(out),
+            Self::NotARecording => write!(out, "not a rocscope recording"),
+            Self::NewerVersion(version) => write!(
+                out,
+                "recorded in format {version}, and this rocscope reads up to {VERSION}: use a newer one"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for OpenError {}
+
+impl From<io::Error> for OpenError {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// The index of one process's recording. It keeps no file open, and can be read any number of times
+/// and from several threads.
+#[derive(Debug)]
+pub struct Recording {
+    path: PathBuf,
+    summary: Summary,
+    chunks: Vec<Chunk>,
+    /// The last event of each unsealed chunk. A process killed just after writing one had not yet
+    /// taken it out of the open section.
+    just_ended: Vec<Identity>,
+    damage: Mutex<BTreeSet<Damage>>,
+}
+
+type Identity = (u8, u64, u64);
+
+fn identity(record: &Record<'_>) -> Option<Identity> {
+    match record {
+        Record::Range(range) => Some((0, range.id, range.start)),
+        Record::Call(call) => Some((1, call.id, call.start)),
+        Record::Dispatch(dispatch) => Some((2, dispatch.id, dispatch.enqueued)),
+        Record::MemoryCopy(copy) => Some((3, copy.call, copy.enqueued)),
+        Record::Window(window) => Some((4, window.number.into(), window.start)),
+        _ => None,
+    }
+}
+
+impl Recording {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, OpenError> {
+        let path = path.as_ref().to_owned();
+        // Checked first, because opening a pipe would wait for its writer.
+        if !path.metadata()?.is_file() {
+            return Err(OpenError::NotARecording);
+        }
+        let file = File::open(&path)?;
+        let header = Summary::from_words(index::read_words(&file, 0)?);
+        if let Some((version, _)) = header.filter(|(version, _)| *version > VERSION) {
+            return Err(OpenError::NewerVersion(version));
+        }
+        let length = file.metadata()?.len();
+        let (mut chunks, mut damage) = index::scan(&file, length)?;
+        let summary = match header {
+            Some((_, summary)) => summary,
+            None if chunks.is_empty() => return Err(OpenError::NotARecording),
+            None => {
+                damage.push(Damage::Header);
+                Summary::default()
+            }
+        };
+        let sealed = chunks
+            .iter()
+            .filter(|chunk| chunk.header.is_sealed())
+            .count() as u64;
+        if length < summary.length {
+            damage.push(Damage::Cut {
+                missing_bytes: summary.length - length,
+            });
+        } else if sealed < summary.sealed_chunks && damage.is_empty() {
+            damage.push(Damage::MissingChunks {
+                count: summary.sealed_chunks - sealed,
+            });
+        }
+        index::arrange(&mut chunks);
+        let damage = Mutex::new(damage.into_iter().collect());
+        let mut recording = Self {
+            path,
+            summary,
+            chunks,
+            just_ended: Vec::new(),
+            damage,
+        };
+        recording.just_ended = recording.last_unsealed_events(&file)?;
+        Ok(recording)
+    }
+
+    fn last_unsealed_events(&self, file: &File) -> io::Result<Vec<Identity>> {
+        let (mut buffer, mut found) = (Vec::new(), Vec::new());
+        for chunk in self
+            .chunks(Section::Events)
+            .iter()
+            .filter(|chunk| !chunk.header.is_sealed())
+        {
+            let records = self.load_from(file, chunk, &mut buffer)?;
+            found.extend(records.filter_map(|record| identity(&record)).last());
+        }
+        found.sort_unstable();
+        Ok(found)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.summary
+    }
+
+    /// What was found unreadable so far. Damage inside a chunk shows once that chunk has been read.
+    pub fn damage(&self) -> Vec<Damage> {
+        self.damage
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .copied()
+            .collect()
+    }
+
+    /// The chunks of `section`, in the order in which they were begun.
+    pub fn chunks(&self, section: Section) -> &[Chunk] {
+        let before = |section| {
+            self.chunks
+                .partition_point(|chunk| chunk.header.section < section)
+        };
+        &self.chunks[before(section as u64)..before(section as u64 + 1)]
+    }
+
+    /// Gives `visit` every readable record of `section`.
+    pub fn for_each(&self, section: Section, mut visit: impl FnMut(Record<'_>)) -> io::Result<()> {
+        let (file, mut buffer) = (File::open(&self.path)?, Vec::new());
+        for chunk in self.chunks(section) {
+            self.load_from(&file, chunk, &mut buffer)?
+                .for_each(&mut visit);
+        }
+        Ok(())
+    }
+
+    /// Reads one chunk into `buffer` and returns its records.
+    pub fn load<'a>(&'a self, chunk: &Chunk, buffer: &'a mut Vec<u8>) -> io::Result<Records<'a>> {
+        self.load_from(&File::open(&self.path)?, chunk, buffer)
+    }
+
+    fn load_from<'a>(
+        &'a self,
+        file: &File,
+        &Chunk { offset, header }: &Chunk,
+        buffer: &'a mut Vec<u8>,
+    ) -> io::Result<Records<'a>> {
+        let start = offset + CHUNK_HEADER as u64;
+        buffer.resize(header.used as usize, 0);
+        let read = index::read_at_most(file, buffer, start)?;
+        let mut records = Records {
+            recording: self,
+            rest: &buffer[..read],
+            end: start + header.used,
+            cut: buffer.len() - read,
+            cell_size: header.cell_size as usize,
+            open: header.section == Section::Open as u64,
+        };
+        // The start of a cut chunk cannot be checked, but there is no reason to doubt it.
+        if records.cut == 0 && header.is_sealed() && header.sealed(buffer) != header {
+            records.give_up();
+        } else if records.cut > 0 && self.summary.length < records.end {
+            self.note(Damage::Cut {
+                missing_bytes: records.cut as u64,
+            });
+        }
+        Ok(records)
+    }
+
+    fn note(&self, damage: Damage) {
+        self.damage
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(damage);
+    }
+}
+
+/// The records of one chunk. Those of unknown types are passed over.
+pub struct Records<'a> {
+    recording: &'a Recording,
+    rest: &'a [u8],
+    /// The file offset at which the payload ends, and how much of it is beyond the end of the file.
+    end: u64,
+    cut: usize,
+    cell_size: usize,
+    open: bool,
+}
+
+impl<'a> Records<'a> {
+    #[cold]
+    fn give_up(&mut self) {
+        let bytes = std::mem::take(&mut self.rest).len() as u64;
+        if self.cut == 0 {
+            self.recording.note(Damage::Unreadable {
+                offset: self.end - bytes,
+                bytes,
+            });
+        }
+    }
+
+    #[cold]
+    fn has_ended(&self, record: &Record<'_>) -> bool {
+        identity(record).is_some_and(|id| self.recording.just_ended.binary_search(&id).is_ok())
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Record<'a>> {
+        while let Some(&tag) = self.rest.first() {
+            let mut rest = self.rest;
+            let next_cell = (self.cell_size > 0).then(|| {
+                let next_cell;
+                (rest, next_cell) = rest.split_at(self.cell_size.min(rest.len()));
+                next_cell
+            });
+            let free_cell = tag == 0 && next_cell.is_some();
+            let Some(record) = (if free_cell {
+                Some(None)
+            } else {
+                Record::take(&mut rest)
+            }) else {
+                self.give_up();
+                break;
+            };
+            self.rest = next_cell.unwrap_or(rest);
+            match record {
+                Some(record) if !(self.open && self.has_ended(&record)) => return Some(record),
+                _ => {}
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,381 @@
+//! Every record type. Tags and field order are the format: add at the end, and change nothing.
+//!
+//! Times are `CLOCK_BOOTTIME` nanoseconds of the recording host. `kind` and `operation` are the SDK's
+//! buffer tracing numbers, named by [`KindNames`]. Agents are SDK handles, described by [`Agent`].
+//! Texts are bytes as the program gave them, not necessarily UTF-8. An id of 0 means none.
+
+use crate::wire::{self, Encode, Field, integer_field};
+
+macro_rules! records {
+    ($($(#[$doc:meta])* $tag:literal => $name:ident $(<$life:lifetime>)? {
+        $($(#[$field_doc:meta])* $field:ident: $type:ty,)*
+    })*) => {
+        /// One record of any type.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Record<'a> {
+            $($name($name $(<$life>)?),)*
+        }
+
+        impl<'a> Record<'a> {
+            /// Splits the first record off `bytes`. The outer `None` is a malformed record, the
+            /// inner one a record of a type that this version does not know.
+            #[inline(always)]
+            pub fn take(bytes: &mut &'a [u8]) -> Option<Option<Self>> {
+                let (tag, mut body) = wire::take_record(bytes)?;
+                Some(match tag {
+                    0 => return None,
+                    $($tag => Some(Self::$name($name {
+                        $($field: Field::take_or_default(&mut body)?,)*
+                    })),)*
+                    _ => None,
+                })
+            }
+        }
+
+        impl Encode for Record<'_> {
+            fn max_len(&self) -> usize {
+                match self {
+                    $(Self::$name(record) => record.max_len(),)*
+                }
+            }
+
+            fn encode(&self, out: &mut [u8]) -> usize {
+                match self {
+                    $(Self::$name(record) => record.encode(out),)*
+                }
+            }
+        }
+
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+            pub struct $name $(<$life>)? {
+                $($(#[$field_doc])* pub $field: $type,)*
+            }
+
+            impl $(<$life>)? $name $(<$life>)? {
+                #[inline(always)]
+                fn max_body(&self) -> usize {
+                    0 $(+ Field::max_len(self.$field))*
+                }
+            }
+
+            impl $(<$life>)? Encode for $name $(<$life>)? {
+                #[inline(always)]
+                fn max_len(&self) -> usize {
+                    wire::max_record_len(self.max_body())
+                }
+
+                #[inline]
+                fn encode(&self, out: &mut [u8]) -> usize {
+                    wire::put_record(out, $tag, self.max_body(), |out, at| {
+                        $(let at = self.$field.put(out, at);)*
+                        at
+                    })
+                }
+            }
+        )*
+    };
+}
+
+/// Enumerations in records. A value from a later version reads as the first variant.
+macro_rules! enumerations {
+    ($($(#[$doc:meta])* $name:ident {
+        $(#[$first_doc:meta])* $first:ident = 0,
+        $($(#[$variant_doc:meta])* $variant:ident = $value:literal,)*
+    })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub enum $name {
+            $(#[$first_doc])*
+            #[default]
+            $first = 0,
+            $($(#[$variant_doc])* $variant = $value,)*
+        }
+
+        integer_field!($name, |value| value as u64, |value| Some(match value {
+            $($value => Self::$variant,)*
+            _ => Self::$first,
+        }));
+    )*};
+}
+
+enumerations! {
+    RangeKind {
+        /// `roctxRangePush` and `roctxRangePop`.
+        Thread = 0,
+        /// `roctxRangeStart` and `roctxRangeStop`, which need not nest.
+        Process = 1,
+        /// `roctxMark`, whose duration is 0.
+        Mark = 2,
+    }
+
+    /// What a call does, and so which of its `stream`, `event` and `bytes` mean something.
+    Role {
+        Other = 0,
+        /// Launches kernels or a graph on `stream`.
+        Launch = 1,
+        /// Copies `bytes` on `stream`.
+        Copy = 2,
+        /// Fills `bytes` on `stream`.
+        Fill = 3,
+        /// Waits for the whole device.
+        WaitDevice = 4,
+        /// Waits for `stream`.
+        WaitStream = 5,
+        /// Waits for `event`.
+        WaitEvent = 6,
+        /// Makes `stream` wait for `event`.
+        StreamWaitsForEvent = 7,
+        /// Puts `event` after the work now on `stream`.
+        RecordEvent = 8,
+    }
+
+    OverheadKind {
+        Other = 0,
+        /// Creating the recording and describing the process.
+        Start = 1,
+        /// Writing a full chunk out.
+        Flush = 2,
+        /// Saving a code object's image.
+        SaveCodeObject = 3,
+    }
+
+    /// Why a capture window ended.
+    WindowEnd {
+        /// Its trigger ended it.
+        Complete = 0,
+        SizeLimit = 1,
+        /// It was stopped, or the program ended, before its trigger would have ended it.
+        Aborted = 2,
+    }
+}
+
+records! {
+    /// Metadata: the process image that made this file.
+    1 => Process<'a> {
+        pid: u32,
+        parent_pid: u32,
+        group_id: u32,
+        session_id: u32,
+        /// When the recorder started, or the process was forked.
+        start: u64,
+        hostname: &'a [u8],
+        machine_id: &'a [u8],
+        /// The MPI or Slurm rank, which is 0 if `world_size` is.
+        rank: u32,
+        /// The number of ranks; 0 outside a parallel job.
+        world_size: u32,
+        /// `SLURM_JOB_ID`.
+        job: &'a [u8],
+        working_directory: &'a [u8],
+        /// The arguments, each followed by a zero byte.
+        command: &'a [u8],
+        /// `NAME=value` entries, each followed by a zero byte. Empty unless the user asked for it.
+        environment: &'a [u8],
+        system_name: &'a [u8],
+        system_release: &'a [u8],
+        system_version: &'a [u8],
+        hardware_name: &'a [u8],
+    }
+
+    /// Metadata: both clocks at one moment, by which recordings of different hosts are aligned.
+    2 => ClockPair {
+        boottime: u64,
+        realtime: u64,
+    }
+
+    /// Metadata: a thread's name. A later record replaces an earlier one.
+    3 => Thread<'a> {
+        thread: u32,
+        name: &'a [u8],
+    }
+
+    /// Metadata: the SDK's names for one buffer tracing kind and its operations.
+    4 => KindNames<'a> {
+        kind: u32,
+        kind_name: &'a [u8],
+        /// The names of operations 0, 1 and so on, each followed by a zero byte.
+        operations: &'a [u8],
+    }
+
+    /// Metadata: a CPU or a GPU.
+    5 => Agent<'a> {
+        id: u64,
+        /// The bytes of its `rocprofiler_agent_v0_t`, whose pointers mean nothing.
+        properties: &'a [u8],
+        name: &'a [u8],
+        vendor_name: &'a [u8],
+        product_name: &'a [u8],
+        model_name: &'a [u8],
+    }
+
+    /// Metadata: a code object was loaded.
+    6 => CodeObject<'a> {
+        id: u64,
+        agent: u64,
+        uri: &'a [u8],
+        load_base: u64,
+        load_size: u64,
+        load_delta: i64,
+        storage_type: u32,
+        memory_base: u64,
+        memory_size: u64,
+    }
+
+    /// Metadata: one piece of a code object's ELF image. Pieces come in order.
+    7 => CodeObjectImage<'a> {
+        code_object: u64,
+        offset: u64,
+        bytes: &'a [u8],
+    }
+
+    /// Metadata: a kernel of a loaded code object.
+    8 => KernelSymbol<'a> {
+        id: u64,
+        code_object: u64,
+        /// Mangled, and ending in `.kd`.
+        name: &'a [u8],
+        kernel_object: u64,
+        kernarg_segment_size: u32,
+        kernarg_segment_alignment: u32,
+        group_segment_size: u32,
+        private_segment_size: u32,
+        sgpr_count: u32,
+        arch_vgpr_count: u32,
+        accum_vgpr_count: u32,
+        entry_offset: i64,
+        address: u64,
+    }
+
+    /// Event: a range or a mark.
+    16 => Range<'a> {
+        kind: RangeKind,
+        /// The thread that began it.
+        thread: u32,
+        /// Its correlation id.
+        id: u64,
+        /// The innermost thread range that was open on its thread when it began.
+        parent: u64,
+        text: &'a [u8],
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: a call of HIP, HSA, RCCL, rocDecode or rocJPEG, or of `roctxProfilerPause` or `Resume`.
+    17 => Call {
+        kind: u32,
+        operation: u32,
+        thread: u32,
+        /// Its correlation id.
+        id: u64,
+        /// The correlation id of the traced call that it ran inside.
+        ancestor: u64,
+        /// The innermost thread range that it ran inside.
+        range: u64,
+        role: Role,
+        stream: u64,
+        /// The `hipEvent_t`.
+        event: u64,
+        bytes: u64,
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: a kernel. While it is open, `start` and `duration` are 0.
+    18 => Dispatch<'a> {
+        id: u64,
+        kernel: u64,
+        /// The thread that launched it.
+        thread: u32,
+        /// The correlation id of the call that launched it.
+        call: u64,
+        /// The innermost thread range around that call.
+        range: u64,
+        agent: u64,
+        queue: u64,
+        stream: u64,
+        /// In work-items.
+        grid: [u32; 3],
+        workgroup: [u32; 3],
+        private_segment_size: u32,
+        group_segment_size: u32,
+        /// The text of `range`, if the user asked to name kernels after ranges.
+        label: &'a [u8],
+        /// When it was put on the queue.
+        enqueued: u64,
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: a copy by a DMA engine. While it is open, `start` and `duration` are 0.
+    19 => MemoryCopy {
+        operation: u32,
+        thread: u32,
+        call: u64,
+        range: u64,
+        stream: u64,
+        source_agent: u64,
+        destination_agent: u64,
+        source_address: u64,
+        destination_address: u64,
+        bytes: u64,
+        enqueued: u64,
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: memory was allocated or freed.
+    20 => Allocation {
+        operation: u32,
+        thread: u32,
+        call: u64,
+        stream: u64,
+        agent: u64,
+        address: u64,
+        bytes: u64,
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: a queue's scratch memory was allocated, freed or reclaimed.
+    21 => Scratch {
+        operation: u32,
+        thread: u32,
+        call: u64,
+        agent: u64,
+        queue: u64,
+        flags: u32,
+        bytes: u64,
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: a barrier packet held its queue.
+    22 => Barrier {
+        thread: u32,
+        call: u64,
+        agent: u64,
+        queue: u64,
+        stream: u64,
+        enqueued: u64,
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: time that the recorder took from a thread of the program.
+    23 => Overhead {
+        kind: OverheadKind,
+        thread: u32,
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: a capture window, counted from 1. A recording of a whole run has none.
+    24 => Window {
+        number: u32,
+        end: WindowEnd,
+        start: u64,
+        duration: u64,
+    }
+}

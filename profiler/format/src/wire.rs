@@ -1,0 +1,220 @@
+//! How a record is spelled: a tag byte, the length of the body, and the body's fields in order.
+
+/// The longest text that a record holds; the encoder cuts longer ones.
+pub const MAX_TEXT: usize = 16 << 20;
+
+/// The room that [`encode_ended`] needs beyond the length of the open record.
+pub const MAX_DURATION_BYTES: usize = MAX_INTEGER;
+
+const MAX_INTEGER: usize = 9;
+/// A body's length is spelled in one byte if it is sure to fit, and otherwise in four.
+const SHORT_BODY: usize = 0x7f;
+const LONG_FRAME: usize = 5;
+
+/// Something that can be written as one record.
+pub trait Encode {
+    /// The room that [`Encode::encode`] needs. The record is usually much shorter.
+    fn max_len(&self) -> usize;
+
+    /// Writes the record at the start of `out`, which must hold [`Encode::max_len`] bytes, and
+    /// returns its length.
+    fn encode(&self, out: &mut [u8]) -> usize;
+}
+
+/// Copies `open`, an encoded range or call whose duration is 0, to `out` with `duration` in its
+/// place. This spares the traced program decoding and encoding the rest again.
+#[inline]
+pub fn encode_ended(open: &[u8], duration: u64, out: &mut [u8]) -> usize {
+    let frame = if open[1] & 1 == 1 { 2 } else { LONG_FRAME };
+    out[..open.len()].copy_from_slice(open);
+    let end = put_integer(out, open.len() - 1, duration);
+    put_body_len(out, frame, end);
+    end
+}
+
+pub(crate) const fn max_record_len(max_body: usize) -> usize {
+    LONG_FRAME + max_body
+}
+
+/// Frames the body that `put_body` writes from the offset that it is given.
+#[inline(always)]
+pub(crate) fn put_record(
+    out: &mut [u8],
+    tag: u8,
+    max_body: usize,
+    put_body: impl FnOnce(&mut [u8], usize) -> usize,
+) -> usize {
+    let frame = if max_body <= SHORT_BODY {
+        2
+    } else {
+        LONG_FRAME
+    };
+    out[0] = tag;
+    let end = put_body(out, frame);
+    put_body_len(out, frame, end);
+    end
+}
+
+#[inline(always)]
+fn put_body_len(out: &mut [u8], frame: usize, end: usize) {
+    let len = (end - frame) as u32;
+    if frame == LONG_FRAME {
+        out[1..LONG_FRAME].copy_from_slice(&(len << 4 | 0b1000).to_le_bytes());
+    } else {
+        out[1] = (len << 1 | 1) as u8;
+    }
+}
+
+/// Splits the first record off `bytes`, giving its tag and body.
+#[inline]
+pub(crate) fn take_record<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
+    let (&tag, mut rest) = bytes.split_first()?;
+    let body = Field::take(&mut rest)?;
+    *bytes = rest;
+    Some((tag, body))
+}
+
+/// The trailing zeros of an integer's first byte count the bytes that follow, so that it is written
+/// with one store and read with one load.
+#[inline(always)]
+fn put_integer(out: &mut [u8], at: usize, value: u64) -> usize {
+    let out = &mut out[at..at + MAX_INTEGER];
+    let extra = (value | 1).ilog2() as usize / 7;
+    if extra < 8 {
+        out[..8].copy_from_slice(&((value << 1 | 1) << extra).to_le_bytes());
+        at + extra + 1
+    } else {
+        out[0] = 0;
+        out[1..].copy_from_slice(&value.to_le_bytes());
+        at + MAX_INTEGER
+    }
+}
+
+#[inline(always)]
+fn take_integer(bytes: &mut &[u8]) -> Option<u64> {
+    let len = bytes.first()?.trailing_zeros() as usize + 1;
+    let (own, rest) = bytes.split_at_checked(len)?;
+    let value = if len == MAX_INTEGER {
+        u64::from_le_bytes(*own.last_chunk()?)
+    } else {
+        let word = match bytes.first_chunk() {
+            Some(word) => u64::from_le_bytes(*word),
+            None => own
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        word << (64 - 8 * len) >> (64 - 7 * len)
+    };
+    *bytes = rest;
+    Some(value)
+}
+
+pub(crate) trait Field<'a>: Copy + Default {
+    fn max_len(self) -> usize {
+        MAX_INTEGER
+    }
+
+    fn put(self, out: &mut [u8], at: usize) -> usize;
+
+    fn take(bytes: &mut &'a [u8]) -> Option<Self>;
+
+    /// A record written before a field was added simply ends without it.
+    #[inline(always)]
+    fn take_or_default(bytes: &mut &'a [u8]) -> Option<Self> {
+        if bytes.is_empty() {
+            Some(Self::default())
+        } else {
+            Self::take(bytes)
+        }
+    }
+}
+
+impl Field<'_> for u64 {
+    #[inline(always)]
+    fn put(self, out: &mut [u8], at: usize) -> usize {
+        put_integer(out, at, self)
+    }
+
+    #[inline(always)]
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        take_integer(bytes)
+    }
+}
+
+/// Implements [`Field`] for a type that is stored as an unsigned integer.
+macro_rules! integer_field {
+    ($type:ty, $widen:expr, $narrow:expr) => {
+        impl Field<'_> for $type {
+            #[inline(always)]
+            fn put(self, out: &mut [u8], at: usize) -> usize {
+                u64::put($widen(self), out, at)
+            }
+
+            #[inline(always)]
+            fn take(bytes: &mut &[u8]) -> Option<Self> {
+                u64::take(bytes).and_then($narrow)
+            }
+        }
+    };
+}
+pub(crate) use integer_field;
+
+integer_field!(u32, u64::from, |value| u32::try_from(value).ok());
+integer_field!(i64, i64::cast_unsigned, |value| Some(value.cast_signed()));
+integer_field!(bool, u64::from, |value| Some(value != 0));
+
+impl Field<'_> for [u32; 3] {
+    fn max_len(self) -> usize {
+        3 * MAX_INTEGER
+    }
+
+    #[inline]
+    fn put(self, out: &mut [u8], at: usize) -> usize {
+        self.iter().fold(at, |at, value| value.put(out, at))
+    }
+
+    #[inline]
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some([u32::take(bytes)?, u32::take(bytes)?, u32::take(bytes)?])
+    }
+}
+
+impl<'a> Field<'a> for &'a [u8] {
+    #[inline(always)]
+    fn max_len(self) -> usize {
+        MAX_INTEGER + self.len().min(MAX_TEXT)
+    }
+
+    #[inline(always)]
+    fn put(self, out: &mut [u8], at: usize) -> usize {
+        let text = &self[..self.len().min(MAX_TEXT)];
+        let at = put_integer(out, at, text.len() as u64);
+        out[at..at + text.len()].copy_from_slice(text);
+        at + text.len()
+    }
+
+    #[inline(always)]
+    fn take(bytes: &mut &'a [u8]) -> Option<Self> {
+        let len = usize::try_from(take_integer(bytes)?).ok()?;
+        bytes.split_off(..len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_of_every_width_come_back() {
+        for value in (0..64).flat_map(|bit| [(1 << bit) - 1, 1 << bit, u64::MAX >> bit]) {
+            let mut out = [0xff; 16];
+            let len = put_integer(&mut out, 0, value);
+            for mut bytes in [&out[..len], &out[..]] {
+                let left = bytes.len() - len;
+                assert_eq!(take_integer(&mut bytes), Some(value));
+                assert_eq!(bytes.len(), left);
+            }
+            assert_eq!(take_integer(&mut &out[..len - 1]), None);
+        }
+    }
+}
