@@ -1,1 +1,48 @@
-//! Clients that run against an installed prefix.
+//! Compiles C, C++ and HIP clients and runs them against an installed prefix, ours or another.
+//!
+//! ```no_run
+//! use rocscope_abi_tests::{Client, Run, runtimes};
+//!
+//! let tool = Client::library("area/tool.c").link("rocprofiler-sdk").build();
+//! let program = Client::program("area/program.hip").link("roctx64").build();
+//! for runtime in runtimes() {
+//!     let output = Run::new(&program).on(runtime).tool(&tool).arg("graph").succeed();
+//!     assert_eq!(output.stdout, "3 dispatches\n");
+//! }
+//! ```
+//!
+//! Functions at this level panic when they fail, as suits a test. Each folder under `tests/` is an
+//! area, and may list Debian packages in `apt.txt` and Python packages in `requirements.txt`.
+
+mod client;
+pub mod host;
+mod paths;
+mod process;
+pub mod provision;
+mod run;
+mod runtime;
+mod scratch;
+
+pub use client::Client;
+pub use paths::{areas, built_prefix, cache, library, prefix, repository, source, target};
+pub use process::{Output, Process};
+pub use run::Run;
+pub use runtime::{Runtime, debian_roctx, rocm_headers, runtimes};
+pub use scratch::Scratch;
+
+/// The interpreter of a virtual environment that holds every area's `requirements.txt`.
+pub fn python() -> std::path::PathBuf {
+    let lists: Vec<_> = areas()
+        .iter()
+        .map(|area| source(area).join("requirements.txt"))
+        .collect();
+    or_panic(provision::python::environment("python", &lists)).join("bin/python")
+}
+
+#[track_caller]
+fn or_panic<T>(result: anyhow::Result<T>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error:#}"),
+    }
+}

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use rocscope_abi_tests::{host, repository, target};
 use serde_json::Value;
 
-use crate::process::{cargo, output};
-use crate::workspace::{self, Kind, Product, Workspace, items};
+use crate::cargo::cargo;
+use crate::workspace::{Kind, Product, Workspace, items};
 use crate::{files, link};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,13 +37,12 @@ pub fn build(workspace: &Workspace, profile: Profile, crates: &[&str]) -> Result
         add_after_its_needs(workspace, workspace.product(name)?, &mut products)?;
     }
 
-    let prefix = workspace.target.join(match profile {
+    let prefix = target().join(match profile {
         Profile::Dev => "prefix-dev",
         Profile::Release => "prefix",
     });
     fs::create_dir_all(prefix.join("lib"))?;
-    let lock = fs::File::create(prefix.with_added_extension("lock"))?;
-    lock.lock()?;
+    let _lock = host::lock(&prefix)?;
 
     let artifacts = compile(&products, profile)?;
     for product in products {
@@ -53,7 +54,7 @@ pub fn build(workspace: &Workspace, profile: Profile, crates: &[&str]) -> Result
             Kind::Command => install_command(&artifact.path, &prefix)?,
         }
     }
-    files::mirror(&workspace::root().join("headers"), &prefix.join("include"))?;
+    files::mirror(&repository().join("headers"), &prefix.join("include"))?;
     Ok(prefix)
 }
 
@@ -93,7 +94,7 @@ fn compile(products: &[&Product], profile: Profile) -> Result<HashMap<String, Ar
     let flags_ask_for_debug_info = rustflags
         .split_whitespace()
         .any(|flag| flag == "-g" || flag.contains("debuginfo="));
-    for line in output(&mut command)?.lines() {
+    for line in host::output(command.stderr(Stdio::inherit()))?.lines() {
         let message: Value = serde_json::from_str(line)?;
         let archive = items(&message["filenames"])
             .filter_map(Value::as_str)

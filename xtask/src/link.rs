@@ -8,10 +8,11 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
+use rocscope_abi_tests::host;
 
 use crate::build::Artifact;
+use crate::files;
 use crate::workspace::{SharedLibrary, Workspace};
-use crate::{files, process};
 
 /// The libraries that `library` needs must be in `prefix` already.
 pub fn link(
@@ -69,9 +70,7 @@ pub fn link(
     let stamp = prefix.with_added_extension("stamps").join(&library.soname);
     if !destination.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&recipe) {
         eprintln!("     Linking {}", library.soname);
-        files::replace(&destination, |path| {
-            process::run(command.arg("-o").arg(path))
-        })?;
+        files::replace(&destination, |path| host::run(command.arg("-o").arg(path)))?;
         files::replace(&stamp, |path| Ok(fs::write(path, &recipe)?))?;
     }
     match library.unversioned_name() {

@@ -1,9 +1,10 @@
 //! `cargo xtask`: the one driver for building, testing and packaging.
 
 mod build;
+mod cargo;
 mod files;
 mod link;
-mod process;
+mod test;
 mod workspace;
 
 use std::process::ExitCode;
@@ -17,6 +18,7 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   build [--dev] [CRATE...]      fill target/prefix (with --dev: target/prefix-dev, unoptimised)
+  test [--dev] [AREA [ARG...]]  build, install what tests need, and run them all or one area's
 ";
 
 fn main() -> ExitCode {
@@ -38,6 +40,7 @@ fn dispatch(arguments: &[&str]) -> Result<()> {
             let prefix = build::build(&Workspace::load()?, profile, crates)?;
             eprintln!("built {}", prefix.display());
         }
+        ["test", selection @ ..] => test::test(profile, selection)?,
         _ => bail!("cannot make sense of `{}`\n\n{USAGE}", arguments.join(" ")),
     }
     Ok(())

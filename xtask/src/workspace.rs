@@ -3,21 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use rocscope_abi_tests::{host, repository};
 use serde_json::Value;
 
-use crate::process::{cargo, output};
+use crate::cargo::cargo;
 
 /// The crate whose binary is installed as `rocscope` and `rocprofv3`.
 const COMMAND_CRATE: &str = "rocscope-cli";
 
-pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("xtask is inside the workspace")
-}
-
 pub struct Workspace {
-    pub target: PathBuf,
     /// The crates that put a file in the prefix.
     pub products: Vec<Product>,
 }
@@ -48,17 +42,14 @@ pub struct SharedLibrary {
 
 impl Workspace {
     pub fn load() -> Result<Self> {
-        let metadata = output(cargo().args(["metadata", "--no-deps", "--format-version=1"]))?;
+        let metadata = host::output(cargo().args(["metadata", "--no-deps", "--format-version=1"]))?;
         let metadata: Value = serde_json::from_str(&metadata)?;
         let mut products = Vec::new();
         for package in items(&metadata["packages"]) {
             let product = Product::parse(package);
             products.extend(product.with_context(|| format!("in {}", package["manifest_path"]))?);
         }
-        Ok(Self {
-            target: text(&metadata, "target_directory")?.into(),
-            products,
-        })
+        Ok(Self { products })
     }
 
     /// Finds a product by its crate's name, with or without `rocscope-`, or by its folder.
@@ -66,7 +57,7 @@ impl Workspace {
         let matches = |product: &&Product| {
             product.name == name
                 || product.name.strip_prefix("rocscope-") == Some(name)
-                || product.folder == root().join(name)
+                || product.folder == repository().join(name)
         };
         self.products.iter().find(matches).with_context(|| {
             let names: Vec<_> = self

@@ -1,0 +1,151 @@
+//! ROCm packages from Debian forky, unpacked into the cache. The machine's packages stay untouched.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+
+use super::{apt, cached, older_glibc};
+use crate::{Scratch, host};
+
+pub const SUITE: &str = "forky";
+const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
+const DEVELOPMENT_PACKAGES: [&str; 2] = ["libamdhip64-dev", "libhsa-runtime-dev"];
+
+pub fn mirror() -> String {
+    env::var("ROCSCOPE_DEBIAN_MIRROR").unwrap_or_else(|_| "http://deb.debian.org/debian".into())
+}
+
+pub fn multiarch() -> String {
+    format!("{}-linux-gnu", env::consts::ARCH)
+}
+
+/// A prefix with HIP, ROCr and all they need but glibc.
+pub(crate) fn runtime() -> Result<PathBuf> {
+    cached("debian-runtime", |prefix| {
+        let archive = Archive::open()?;
+        archive.download_with_dependencies(&["?name(^libamdhip64-[0-9]+$) ?not(?virtual)"])?;
+        archive.download(&DEVELOPMENT_PACKAGES)?;
+        archive.unpack(prefix)?;
+        require_every_symbol(&prefix.join("lib"))
+    })
+}
+
+pub(crate) fn headers() -> Result<PathBuf> {
+    cached("debian-headers", |prefix| {
+        unpack_alone(&DEVELOPMENT_PACKAGES, prefix)
+    })
+}
+
+pub(crate) fn roctx() -> Result<PathBuf> {
+    cached("debian-roctx", |prefix| {
+        unpack_alone(&["libroctx64-4", "libroctx-dev"], prefix)
+    })
+}
+
+fn unpack_alone(packages: &[&str], prefix: &Path) -> Result<()> {
+    let archive = Archive::open()?;
+    archive.download(packages)?;
+    archive.unpack(prefix)
+}
+
+/// An apt state of our own, in which nothing is installed. apt checks Debian's signatures as usual.
+struct Archive(Scratch);
+
+impl Archive {
+    fn open() -> Result<Self> {
+        apt::install(&["debian-archive-keyring"])?;
+        let state = Scratch::new();
+        for folder in ["lists/partial", "archives/partial", "empty"] {
+            fs::create_dir_all(state.join(folder))?;
+        }
+        fs::write(state.join("status"), "")?;
+        let source = format!(
+            "deb [signed-by={KEYRING} target=Packages] {} {SUITE} main",
+            mirror()
+        );
+        fs::write(state.join("sources.list"), source + "\n")?;
+        let folder = state.display();
+        // The machine's hooks would act on its own apt state, or need root.
+        let settings = format!(
+            r#"Dir::State::lists "{folder}/lists";
+            Dir::State::status "{folder}/status";
+            Dir::Cache "{folder}";
+            Dir::Etc::sourcelist "{folder}/sources.list";
+            Dir::Etc::sourceparts "{folder}/empty";
+            Dir::Etc::preferencesparts "{folder}/empty";
+            Acquire::Retries "3";
+            #clear APT::Default-Release;
+            #clear APT::Update::Post-Invoke;
+            #clear APT::Update::Post-Invoke-Success;
+            "#
+        );
+        fs::write(state.join("apt.conf"), settings)?;
+        let archive = Self(state);
+        archive.apt_get(&["update", "--error-on=any"], &[])?;
+        Ok(archive)
+    }
+
+    fn download(&self, packages: &[&str]) -> Result<()> {
+        self.apt_get(&["download"], packages)
+    }
+
+    fn download_with_dependencies(&self, packages: &[&str]) -> Result<()> {
+        self.apt_get(
+            &[
+                "install",
+                "--yes",
+                "--download-only",
+                "--no-install-recommends",
+            ],
+            packages,
+        )
+    }
+
+    fn apt_get(&self, action: &[&str], packages: &[&str]) -> Result<()> {
+        let mut command = Command::new("apt-get");
+        command
+            .current_dir(self.0.join("archives"))
+            .arg("-c")
+            .arg(self.0.join("apt.conf"));
+        host::output(command.args(action).args(packages)).map(drop)
+    }
+
+    /// Fills `prefix/lib` and `prefix/include` from what was downloaded.
+    fn unpack(self, prefix: &Path) -> Result<()> {
+        let root = prefix.join("root");
+        for entry in fs::read_dir(self.0.join("archives"))? {
+            let name = entry?.file_name().to_string_lossy().into_owned();
+            if name.ends_with(".deb") && !name.starts_with("libc6_") && !name.starts_with("libc-") {
+                let package = self.0.join("archives").join(name);
+                host::output(
+                    Command::new("dpkg-deb")
+                        .arg("--extract")
+                        .arg(package)
+                        .arg(&root),
+                )?;
+            }
+        }
+        fs::rename(root.join("usr/lib").join(multiarch()), prefix.join("lib"))?;
+        fs::rename(root.join("usr/include"), prefix.join("include"))?;
+        fs::remove_dir_all(root)?;
+        older_glibc::adapt_folder(&prefix.join("lib"))
+    }
+}
+
+/// Fails here, and not in some test, if forky has come to need what this machine's glibc lacks.
+fn require_every_symbol(lib: &Path) -> Result<()> {
+    let mut command = Command::new("ldd");
+    command
+        .env("LD_LIBRARY_PATH", lib)
+        .arg("--function-relocs")
+        .arg(lib.join("libamdhip64.so"));
+    let report = host::output(&mut command)?;
+    let is_complete = !report.contains("not found") && !report.contains("undefined symbol");
+    ensure!(
+        is_complete,
+        "Debian's runtime cannot run on this machine's glibc:\n{report}"
+    );
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! `cargo xtask test`.
+
+use anyhow::{Result, ensure};
+use rocscope_abi_tests::provision::{apt, entries};
+use rocscope_abi_tests::{areas, host, source};
+
+use crate::build::{Profile, build};
+use crate::cargo::cargo;
+use crate::workspace::Workspace;
+
+/// `selection` is empty, or an area followed by arguments for its test program.
+///
+/// The profile is that of the prefix. The tests themselves are never optimised.
+pub fn test(profile: Profile, selection: &[&str]) -> Result<()> {
+    let mut areas = areas();
+    let mut command = cargo();
+    command.args(["test", "--no-fail-fast"]);
+    if let [area, arguments @ ..] = selection {
+        let is_known = areas.iter().any(|known| known == area);
+        ensure!(
+            is_known,
+            "there is no area `{area}`; there are: {}",
+            areas.join(", ")
+        );
+        areas = vec![area.to_string()];
+        command.args(["--package", "rocscope-abi-tests", "--test", area, "--"]);
+        command.args(arguments.iter().filter(|&&argument| argument != "--"));
+    } else {
+        command.arg("--workspace");
+    }
+
+    let mut lists: Vec<_> = areas
+        .iter()
+        .map(|area| source(area).join("apt.txt"))
+        .collect();
+    lists.push(source("apt.txt"));
+    apt::install(&entries(&lists)?)?;
+    let prefix = build(&Workspace::load()?, profile, &[])?;
+    host::run(command.env("ROCSCOPE_BUILT_PREFIX", prefix))
+}
