@@ -25,6 +25,9 @@ pub struct rocprofiler_callback_tracing_marker_api_data_t {
 }
 
 /// The id of no code object.
+/// ```c
+/// #define ROCPROFILER_CODE_OBJECT_ID_NONE ROCPROFILER_UINT64_C(0)
+/// ```
 pub const ROCPROFILER_CODE_OBJECT_ID_NONE: u64 = 0;
 
 /// Payload of `ROCPROFILER_CODE_OBJECT_LOAD`.

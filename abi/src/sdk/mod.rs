@@ -5,7 +5,7 @@
 //! - A `c` code block in a doc comment replaces the declaration. An empty one removes it.
 //! - A type with a CamelCase name has no name in C and is written in place, and a field called
 //!   `anonymous` has no name either.
-//! - A constant of an enum's type becomes one more enumerator of that enum.
+//! - A constant that follows an enum and has its type becomes one more enumerator of that enum.
 
 #[macro_use]
 mod enum_macros;

@@ -156,8 +156,14 @@ pub struct rocprofiler_graph_node_id_t {
 }
 
 /// The `internal` id of a record that no call caused.
+/// ```c
+/// #define ROCPROFILER_CORRELATION_ID_INTERNAL_NONE ROCPROFILER_UINT64_C(0)
+/// ```
 pub const ROCPROFILER_CORRELATION_ID_INTERNAL_NONE: u64 = 0;
 /// The `ancestor` of an outermost call.
+/// ```c
+/// #define ROCPROFILER_CORRELATION_ID_ANCESTOR_NONE ROCPROFILER_UINT64_C(0)
+/// ```
 pub const ROCPROFILER_CORRELATION_ID_ANCESTOR_NONE: u64 = 0;
 
 /// Ties together the records of one API call.

@@ -83,3 +83,19 @@ pub struct ompt_start_tool_result_t {
     pub finalize: ompt_finalize_t,
     pub tool_data: ompt_data_t,
 }
+
+pub const ompt_id_none: ompt_id_t = 0;
+pub const ompt_time_none: ompt_device_time_t = 0;
+pub const ompt_hwid_none: ompt_hwid_t = 0;
+pub const ompt_wait_id_none: ompt_wait_id_t = 0;
+pub const ompt_mutex_impl_none: c_int = 0;
+
+/// ```c
+/// #define ompt_addr_none ~0
+/// ```
+pub const ompt_addr_none: usize = !0;
+
+/// ```c
+/// #define ompt_data_none {0}
+/// ```
+pub const ompt_data_none: ompt_data_t = ompt_data_t { value: 0 };

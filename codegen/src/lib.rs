@@ -1,1 +1,0 @@
-//! Writes the installed headers from the ABI crate.
