@@ -128,6 +128,13 @@ unsafe extern "C-unwind" {
     /// The function beneath all wrappers of `entry`, for calls that no tool should see.
     pub fn rocscope_bridge_original(entry: *mut *mut c_void) -> *mut c_void;
 
+    /// Makes a table of our own, which must last for good, known to our other libraries. `name` has
+    /// fewer than 32 bytes. False if there is no room.
+    pub fn rocscope_bridge_publish(name: *const c_char, table: *const c_void) -> bool;
+
+    /// The first table that was published under `name`, or null.
+    pub fn rocscope_bridge_find(name: *const c_char) -> *const c_void;
+
     /// ROCr's `OnLoad` and `OnUnload`, for a library that has to export those names itself.
     pub fn rocscope_bridge_hsa_loaded(table: *mut c_void);
     pub safe fn rocscope_bridge_hsa_unloading();

@@ -1,0 +1,12 @@
+//! Helpers for roctx, register and the bridge, which sit in programs that never asked to be profiled.
+//!
+//! Nothing here panics, formats or uses Rust's allocator: any of those would make a library twenty
+//! times larger.
+
+pub mod fork;
+pub mod library;
+pub mod objects;
+pub mod offers;
+pub mod text;
+pub mod turn;
+mod wait;

@@ -1,0 +1,84 @@
+//! What the markers do themselves: count ranges, and tell libroctx64's tracer if there is one.
+
+use core::ffi::{c_char, c_int};
+use core::ptr;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
+use rocscope_abi::bridge::TracerCallback;
+use rocscope_abi::roctx::*;
+use rocscope_lean::library::Function;
+
+use crate::depth;
+
+/// Set by `roctxRegisterTracerCallback`.
+pub static TRACER: Function<TracerCallback> = Function::none();
+
+#[inline(always)]
+fn report(operation: roctx_api_id_t, message: *const c_char, id: roctx_range_id_t) {
+    const ACTIVITY_DOMAIN_ROCTX: u32 = 6;
+    if let Some(tracer) = TRACER.get() {
+        let mut data = roctx_api_data_t { message, id };
+        // SAFETY: the tracer's protocol.
+        unsafe {
+            tracer(
+                ACTIVITY_DOMAIN_ROCTX,
+                operation as u32,
+                (&raw mut data).cast(),
+            )
+        };
+    }
+}
+
+pub extern "C-unwind" fn mark(message: *const c_char) {
+    report(ROCTX_API_ID_roctxMarkA, message, 0);
+}
+
+pub extern "C-unwind" fn push(message: *const c_char) -> c_int {
+    report(ROCTX_API_ID_roctxRangePushA, message, 0);
+    let depth = depth::of_this_thread();
+    // SAFETY: the counter is this thread's.
+    unsafe { depth.replace((*depth).saturating_add(1)) }
+}
+
+pub extern "C-unwind" fn pop() -> c_int {
+    report(ROCTX_API_ID_roctxRangePop, ptr::null(), 0);
+    let depth = depth::of_this_thread();
+    // SAFETY: the counter is this thread's.
+    unsafe {
+        let level = *depth - 1;
+        if level >= 0 {
+            *depth = level;
+        }
+        level
+    }
+}
+
+pub extern "C-unwind" fn start(message: *const c_char) -> roctx_range_id_t {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+    let id = NEXT_ID.fetch_add(1, Relaxed);
+    report(ROCTX_API_ID_roctxRangeStartA, message, id);
+    id
+}
+
+pub extern "C-unwind" fn stop(id: roctx_range_id_t) {
+    report(ROCTX_API_ID_roctxRangeStop, ptr::null(), id);
+}
+
+pub unsafe extern "C-unwind" fn get_thread_id(id: *mut roctx_thread_id_t) -> c_int {
+    if id.is_null() {
+        return -1;
+    }
+    // SAFETY: the caller gives a place to write to.
+    unsafe { id.write(libc::syscall(libc::SYS_gettid) as u64) };
+    0
+}
+
+/// Pausing and naming mean something only to a tool.
+pub extern "C-unwind" fn accept<A>(_: A) -> c_int {
+    0
+}
+
+pub extern "C-unwind" fn accept_two<A, B>(_: A, _: B) -> c_int {
+    0
+}
