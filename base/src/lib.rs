@@ -11,6 +11,7 @@
 
 pub mod clock;
 pub mod env;
+pub mod exit;
 pub mod fork;
 pub mod loader;
 pub mod memory;
@@ -22,9 +23,11 @@ mod bell;
 mod lock;
 mod per_thread;
 mod registry;
+mod stable_array;
 mod sys;
 
 pub use bell::Bell;
-pub use lock::{Lock, LockGuard};
+pub use lock::{Lock, LockGuard, locking_is_safe};
 pub use per_thread::{MAX_THREADS, PerThread, ThreadPool, ThreadSlot};
 pub use registry::Registry;
+pub use stable_array::StableArray;

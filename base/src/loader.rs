@@ -62,18 +62,18 @@ pub fn global_symbol(name: &CStr) -> Option<Symbol> {
 }
 
 /// The path of the program or library that holds `address`.
-pub fn path_of(address: *const c_void) -> Option<CString> {
+pub fn path_of(address: usize) -> Option<CString> {
     let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
     // SAFETY: `dladdr` doesn't read through the address, and leaves NULL or a C string as the name.
     unsafe {
-        libc::dladdr(address, info.as_mut_ptr());
+        libc::dladdr(address as *const c_void, info.as_mut_ptr());
         let name = info.assume_init().dli_fname;
         (!name.is_null()).then(|| CStr::from_ptr(name).to_owned())
     }
 }
 
 /// Keeps the library that holds `address` mapped, whoever closes it.
-pub fn pin(address: *const c_void) {
+pub fn pin(address: usize) {
     std::mem::forget(path_of(address).and_then(|path| Library::find(&path)));
 }
 

@@ -1,6 +1,6 @@
 //! A mutex that is never held across `fork`.
 
-use crate::fork::Section;
+use crate::fork::{self, Section};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -28,10 +28,15 @@ impl<T> Lock<T> {
         }
     }
 
-    /// For code that a signal handler may reach: refuses if this thread is inside any lock.
+    /// For code that a signal handler may reach: refuses unless [`locking_is_safe`].
     pub fn lock_unless_nested(&self) -> Option<LockGuard<'_, T>> {
-        (!Section::is_open_on_this_thread()).then(|| self.lock())
+        locking_is_safe().then(|| self.lock())
     }
+}
+
+/// False in a signal handler that interrupted a lock, and in a child that was forked inside one.
+pub fn locking_is_safe() -> bool {
+    !Section::is_open_on_this_thread() && !fork::locks_lost()
 }
 
 impl<T> Deref for LockGuard<'_, T> {

@@ -93,7 +93,6 @@ const NO_KEY: libc::pthread_key_t = libc::pthread_key_t::MAX;
 
 impl<T: PerThread> ThreadPool<T> {
     #[doc(hidden)]
-    #[expect(clippy::new_without_default, reason = "only `per_thread!` makes one")]
     pub const fn new() -> Self {
         Self {
             newest: AtomicPtr::new(ptr::null_mut()),

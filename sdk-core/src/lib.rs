@@ -1,1 +1,54 @@
-//! Tools, contexts, correlation and delivery.
+//! The SDK's engine: tools, contexts, correlation and delivery. It knows no runtime.
+//!
+//! A [`Service`] watches a runtime. For each thing that happens it asks for the [`Audience`], which
+//! is one load, and if anybody listens it reports through a [`Call`] or an [`Event`].
+//!
+//! Tools, contexts and buffers are only made while a tool initialises. Their number is therefore
+//! small, so they are never freed, and the hot path reads them without a lock.
+
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::indexing_slicing
+    )
+)]
+
+pub mod buffer;
+pub mod context;
+pub mod external;
+pub mod internal_thread;
+pub mod runtime;
+pub mod service;
+pub mod tool;
+
+mod audience;
+mod call;
+mod correlation;
+mod delivery;
+mod domain;
+mod event;
+mod foreign;
+mod process;
+mod subscriber;
+mod thread;
+
+pub use audience::{Audience, MAX_OPERATIONS};
+pub use call::{Call, Nesting};
+pub use correlation::Origin;
+pub use delivery::Stamp;
+pub use domain::Domain;
+pub use event::Event;
+pub use foreign::{Data, Foreign};
+pub use process::start;
+pub use runtime::{Runtime, Table};
+pub use service::{Argument, Leaving, Service};
+pub use thread::{now, thread_id};
+
+/// A tracing operation, as the ABI numbers those of each domain.
+pub type Operation = rocscope_abi::sdk::rocprofiler_tracing_operation_t;
+
+/// The error is the status that the exported function returns.
+pub type Result<T = ()> = std::result::Result<T, rocscope_abi::sdk::rocprofiler_status_t>;

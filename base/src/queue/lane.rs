@@ -38,6 +38,18 @@ pub struct Books {
     pub taken: u32,
 }
 
+impl Books {
+    pub fn unread_up_to(&self, written: u32) -> Option<*mut [u8]> {
+        let start = self
+            .chunk
+            .as_ref()?
+            .records()
+            .wrapping_add(self.taken as usize);
+        (written > self.taken)
+            .then(|| std::ptr::slice_from_raw_parts_mut(start, (written - self.taken) as usize))
+    }
+}
+
 /// The right to write to a lane.
 pub struct Pen<'a>(pub &'a Lane);
 

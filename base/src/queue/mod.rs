@@ -81,16 +81,16 @@ impl RecordQueue {
     /// Appends a record, or counts it as dropped. All of a queue's slots must come from one pool.
     #[inline(always)]
     pub fn push<R: Copy>(&self, slot: &ThreadSlot, record: R, consumer: &impl Consumer) {
-        self.push_as(Class::Ordinary, slot, record, &[], consumer);
+        self.push_as(Class::Ordinary, slot, record, &[0u8; 0], consumer);
     }
 
     /// Appends a record and, straight after it, `tail`.
     #[inline(always)]
-    pub fn push_with_tail<R: Copy>(
+    pub fn push_with_tail<R: Copy, T: Copy>(
         &self,
         slot: &ThreadSlot,
         record: R,
-        tail: &[u8],
+        tail: &[T],
         consumer: &impl Consumer,
     ) {
         self.push_as(Class::Ordinary, slot, record, tail, consumer);
@@ -99,26 +99,26 @@ impl RecordQueue {
     /// Appends a record that the consumer must not see before any that happened earlier, on any thread.
     #[inline(always)]
     pub fn push_trailing<R: Copy>(&self, slot: &ThreadSlot, record: R, consumer: &impl Consumer) {
-        self.push_as(Class::Trailing, slot, record, &[], consumer);
+        self.push_as(Class::Trailing, slot, record, &[0u8; 0], consumer);
     }
 
     #[inline(always)]
-    fn push_as<R: Copy>(
+    fn push_as<R: Copy, T: Copy>(
         &self,
         class: Class,
         slot: &ThreadSlot,
         record: R,
-        tail: &[u8],
+        tail: &[T],
         consumer: &impl Consumer,
     ) {
         const { assert!(align_of::<R>() <= RECORD_ALIGN) };
-        let bytes = (size_of::<R>() + tail.len()).next_multiple_of(RECORD_ALIGN);
+        let bytes = (size_of::<R>() + size_of_val(tail)).next_multiple_of(RECORD_ALIGN);
         // SAFETY: `append` and `push_slowly` pass an aligned place with room for `bytes`.
         let fill = move |place: *mut u8| unsafe {
             place.cast::<R>().write(record);
             place
                 .add(size_of::<R>())
-                .copy_from_nonoverlapping(tail.as_ptr(), tail.len());
+                .copy_from_nonoverlapping(tail.as_ptr().cast(), size_of_val(tail));
         };
         if let Some(pen) = self.lanes.lane(slot, class).pen()
             && pen.has_room(bytes)
@@ -259,12 +259,11 @@ impl RecordQueue {
             for lane in self.lanes.lanes(slots_used, class) {
                 // SAFETY: the lock is held.
                 let (books, written) = (unsafe { lane.books() }, lane.written());
-                let Some(chunk) = books.chunk.as_mut().filter(|_| written != books.taken) else {
+                let Some(run) = books.unread_up_to(written) else {
                     continue;
                 };
-                chunk.set_unread(books.taken as usize, written as usize);
                 // If the list can't grow, these records stay for the next batch.
-                if memory::try_push(open, chunk.unread()).is_ok() {
+                if memory::try_push(open, run).is_ok() {
                     (books.taken, books.counted) = (written, written);
                 }
             }
@@ -276,6 +275,20 @@ impl RecordQueue {
         drop(state);
         self.taken.ring();
         batch
+    }
+
+    /// Adds up `count` over the runs that a batch would hold, and leaves them where they are.
+    pub fn count_waiting(&self, count: impl Fn(*mut [u8]) -> u64) -> u64 {
+        let state = self.state.lock();
+        let full = state
+            .full
+            .iter()
+            .flat_map(ChunkStack::iter)
+            .map(Chunk::unread);
+        let lanes = (0..CLASSES).flat_map(|class| self.lanes.lanes(state.slots_used, class));
+        // SAFETY: the lock is held.
+        let open = lanes.filter_map(|lane| unsafe { lane.books() }.unread_up_to(lane.written()));
+        full.chain(open).map(count).sum()
     }
 
     /// Throws away the records and the count of drops, as a forked child must, and frees spare memory.

@@ -102,7 +102,7 @@ fn a_lossless_queue_without_a_consumer_overflows_and_then_counts() {
 #[test]
 fn a_record_may_be_larger_than_a_chunk_and_the_queue() {
     let (queue, reader) = (queue(4096, 4096, false), Reader::default());
-    queue.push_with_tail(slot(), 1u64, &[0xff; 800_000], &reader);
+    queue.push_with_tail(slot(), 1u64, &[0xffu8; 800_000], &reader);
     let words = take_words(&queue);
     assert_eq!(
         (words.len(), words[0], words[100_000]),

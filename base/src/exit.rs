@@ -1,0 +1,73 @@
+//! Running code at `exit`, ahead of the static destructors of everything constructed so far.
+
+use crate::{loader, thread};
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::ops::Range;
+
+pub type Handler = extern "C-unwind" fn();
+
+unsafe extern "C" {
+    // Declared here because a tool may end the thread, which unwinds through the handler.
+    safe fn atexit(handler: Handler) -> c_int;
+    fn _Unwind_Backtrace(
+        visit: unsafe extern "C" fn(frame: *mut c_void, data: *mut c_void) -> c_int,
+        data: *mut c_void,
+    ) -> c_int;
+    fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+}
+
+/// Has `handler` run at exit. It may run more than once, so it must remember that it has.
+///
+/// Handlers run newest first, but the loader's own, which runs every library's destructors, is only
+/// added after the libraries' constructors. A handler added by one of those would come too late, so
+/// it is added again when `exit` begins, which it does by destroying the main thread's locals.
+pub fn before_destructors(handler: Handler) {
+    struct AddAgain(Cell<Option<Handler>>);
+    impl Drop for AddAgain {
+        fn drop(&mut self) {
+            self.0.get().map(|handler| atexit(handler));
+        }
+    }
+    thread_local!(static ADD_AGAIN: AddAgain = const { AddAgain(Cell::new(None)) });
+
+    atexit(handler);
+    if thread::is_main() && !called_from_the_program() {
+        let _ = ADD_AGAIN.try_with(|again| again.0.set(Some(handler)));
+    }
+}
+
+/// Whether any frame of this thread belongs to the executable, and not just to the loader and libraries.
+fn called_from_the_program() -> bool {
+    struct Search {
+        code: Range<usize>,
+        found: bool,
+    }
+    unsafe extern "C" fn visit(frame: *mut c_void, search: *mut c_void) -> c_int {
+        // SAFETY: the unwinder passes a live frame, and the search that it was given.
+        let (search, address) = unsafe { (&mut *search.cast::<Search>(), _Unwind_GetIP(frame)) };
+        search.found = search.code.contains(&address);
+        search.found.into()
+    }
+
+    let mut search = Search {
+        code: 0..0,
+        found: false,
+    };
+    loader::for_each_object(|program| {
+        // SAFETY: the loader lists this many headers.
+        let headers =
+            unsafe { std::slice::from_raw_parts(program.dlpi_phdr, program.dlpi_phnum.into()) };
+        let is_code = |header: &&libc::Elf64_Phdr| {
+            header.p_type == libc::PT_LOAD && header.p_flags & libc::PF_X != 0
+        };
+        if let Some(code) = headers.iter().find(is_code) {
+            let start = (program.dlpi_addr + code.p_vaddr) as usize;
+            search.code = start..start + code.p_memsz as usize;
+        }
+        false
+    });
+    // SAFETY: the search outlives the call.
+    unsafe { _Unwind_Backtrace(visit, (&raw mut search).cast()) };
+    search.found
+}

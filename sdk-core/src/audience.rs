@@ -1,0 +1,122 @@
+//! Who listens to an operation right now.
+
+use crate::subscriber::{self, Subscriber};
+use crate::{Domain, Operation};
+use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
+
+/// Operations are numbered below this in every domain.
+pub const MAX_OPERATIONS: usize = 1024;
+
+/// For each operation, a bit for each of the domain's subscribers whose context is started.
+static LISTENING: [[AtomicU64; MAX_OPERATIONS]; Domain::ALL.len()] =
+    [const { [const { AtomicU64::new(0) }; MAX_OPERATIONS] }; Domain::ALL.len()];
+
+/// A snapshot of some of a domain's subscribers. A context keeps its place in the set for good, so
+/// audiences taken at different times can be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Audience {
+    pub(crate) domain: Domain,
+    pub(crate) members: u64,
+}
+
+impl Audience {
+    pub const fn nobody(domain: Domain) -> Self {
+        Self { domain, members: 0 }
+    }
+
+    /// The started contexts that trace the operation, by callback or by buffer. One load.
+    #[inline(always)]
+    pub fn of(domain: Domain, operation: Operation) -> Self {
+        let listening = domain.pick(&LISTENING).get(operation as usize);
+        Self {
+            domain,
+            members: listening.map_or(0, |members| members.load(Acquire)),
+        }
+    }
+
+    /// The contexts that would trace the operation if they were started. Not for the hot path.
+    pub fn configured(domain: Domain, operation: Operation) -> Self {
+        Self::matching(domain, |subscriber| {
+            !subscriber.roles(operation).is_empty() && subscriber.tool.is_open()
+        })
+    }
+
+    pub(crate) fn matching(domain: Domain, matches: impl Fn(&Subscriber) -> bool) -> Self {
+        let chosen = subscriber::of(domain)
+            .iter()
+            .filter(|subscriber| matches(subscriber));
+        Self {
+            domain,
+            members: chosen.fold(0, |members, subscriber| members | subscriber.bit),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.members == 0
+    }
+
+    #[inline(always)]
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            members: self.members | other.members,
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn without(self, other: Self) -> Self {
+        Self {
+            members: self.members & !other.members,
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn within(self, other: Self) -> Self {
+        Self {
+            members: self.members & other.members,
+            ..self
+        }
+    }
+
+    /// Each member as an audience of its own.
+    pub fn each(self) -> impl Iterator<Item = Self> {
+        self.subscribers().map(move |subscriber| Self {
+            members: subscriber.bit,
+            ..self
+        })
+    }
+
+    /// Adds records that could not be made to the `drop_count` of each member's buffer.
+    #[cold]
+    pub fn count_lost(self, records: u64) {
+        let sinks = self
+            .subscribers()
+            .flat_map(|subscriber| [&subscriber.buffer, &subscriber.extended_buffer]);
+        sinks
+            .filter_map(|sink| sink.get())
+            .for_each(|buffer| buffer.count_lost(records));
+    }
+
+    #[inline(always)]
+    pub(crate) fn subscribers(self) -> impl Iterator<Item = &'static Subscriber> {
+        let mut left = self.members;
+        std::iter::from_fn(move || {
+            let index = std::num::NonZeroU64::new(left)?.trailing_zeros();
+            left &= left - 1;
+            subscriber::of(self.domain).get(index as usize)
+        })
+    }
+}
+
+/// Makes the audiences agree with the subscriber's roles, or leaves it out of all of them.
+pub(crate) fn update(subscriber: &Subscriber, started: bool) {
+    for (operation, members) in (0..).zip(subscriber.domain.pick(&LISTENING)) {
+        let listens = started && !subscriber.roles(operation).is_empty();
+        // Reading first keeps the pages of unused operations untouched.
+        if listens != (members.load(Acquire) & subscriber.bit != 0) {
+            members.fetch_xor(subscriber.bit, Release);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Contexts: groups of subscriptions that a tool starts and stops together.
+
+use crate::buffer::Buffer;
+use crate::external::ExternalIds;
+use crate::foreign::TracingCallback;
+use crate::subscriber::{self, Roles, Subscriber};
+use crate::tool::{self, Tool};
+use crate::{Domain, MAX_OPERATIONS, Operation, Result, audience, service};
+use rocscope_abi::sdk::*;
+use rocscope_base::{Lock, Registry};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub const MAX_CONTEXTS: usize = 256;
+/// Far from zero and from other handles, so that a mix-up is refused.
+const FIRST_HANDLE: u64 = 0x5c01_0001;
+
+static CONTEXTS: Registry<Context, MAX_CONTEXTS> = Registry::new();
+/// Held while audiences change.
+static SWITCHING: Lock<()> = Lock::new(());
+
+pub struct Context {
+    pub(crate) index: usize,
+    pub(crate) tool: &'static Tool,
+    pub(crate) external_ids: ExternalIds,
+    started: AtomicBool,
+}
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Context> {
+    CONTEXTS.iter()
+}
+
+impl Context {
+    pub fn create() -> Result<&'static Self> {
+        let tool = tool::being_configured()?;
+        let new = |index| Self {
+            index,
+            tool,
+            external_ids: ExternalIds::default(),
+            started: AtomicBool::new(false),
+        };
+        CONTEXTS
+            .add(new)
+            .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)
+    }
+
+    pub fn find(id: rocprofiler_context_id_t) -> Result<&'static Self> {
+        CONTEXTS
+            .get(id.handle.wrapping_sub(FIRST_HANDLE) as usize)
+            .ok_or(ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND)
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> rocprofiler_context_id_t {
+        rocprofiler_context_id_t {
+            handle: FIRST_HANDLE + self.index as u64,
+        }
+    }
+
+    pub fn is_started(&self) -> bool {
+        self.started.load(Relaxed)
+    }
+
+    pub fn start(&self) -> Result {
+        {
+            let _switching = SWITCHING.lock();
+            if !self.tool.is_active() {
+                return Err(ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED);
+            }
+            if self.started.swap(true, Relaxed) {
+                return Ok(());
+            }
+            self.update_audiences();
+        }
+        service::audiences_changed();
+        Ok(())
+    }
+
+    /// Work that is under way is still reported when it ends.
+    pub fn stop(&self) -> Result {
+        if self.switch_off() {
+            service::audiences_changed();
+            Ok(())
+        } else if self.tool.is_active() {
+            // AMD's answer for a context that isn't started.
+            Err(ROCPROFILER_STATUS_ERROR_CONTEXT_NOT_FOUND)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Returns whether it was started.
+    pub(crate) fn switch_off(&self) -> bool {
+        let _switching = SWITCHING.lock();
+        let was_started = self.started.swap(false, Relaxed);
+        self.update_audiences();
+        was_started
+    }
+
+    fn update_audiences(&self) {
+        for subscriber in
+            subscriber::all().filter(|subscriber| std::ptr::eq(subscriber.context, self))
+        {
+            audience::update(subscriber, self.is_started());
+        }
+    }
+
+    /// An empty `operations` means all of them.
+    pub fn trace_by_callback(
+        &'static self,
+        kind: u32,
+        operations: &[Operation],
+        callback: TracingCallback,
+    ) -> Result {
+        let domain =
+            Domain::of_callback_kind(kind).ok_or(ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND)?;
+        if callback.is_null() {
+            return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
+        }
+        self.subscribe(
+            domain,
+            operations,
+            Roles::CALLBACK,
+            |subscriber| &subscriber.callback,
+            callback,
+        )
+    }
+
+    /// An empty `operations` means all of them.
+    pub fn trace_by_buffer(
+        &'static self,
+        kind: u32,
+        operations: &[Operation],
+        buffer: &'static Buffer,
+    ) -> Result {
+        let domain = Domain::of_buffer_kind(kind).ok_or(ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND)?;
+        if domain.is_extended_kind(kind) {
+            self.subscribe(
+                domain,
+                operations,
+                Roles::EXTENDED_RECORD,
+                |subscriber| &subscriber.extended_buffer,
+                buffer,
+            )
+        } else {
+            self.subscribe(
+                domain,
+                operations,
+                Roles::RECORD,
+                |subscriber| &subscriber.buffer,
+                buffer,
+            )
+        }
+    }
+
+    fn subscribe<Sink: 'static>(
+        &'static self,
+        domain: Domain,
+        operations: &[Operation],
+        role: Roles,
+        place: fn(&Subscriber) -> &OnceLock<Sink>,
+        sink: Sink,
+    ) -> Result {
+        // Numbers that we don't know are let through: the tool may have newer headers.
+        if operations
+            .iter()
+            .any(|&operation| operation as usize >= MAX_OPERATIONS)
+        {
+            return Err(ROCPROFILER_STATUS_ERROR_OPERATION_NOT_FOUND);
+        }
+        service::of(domain)
+            .ok_or(ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED)?
+            .prepare(domain)?;
+        let subscriber = Subscriber::find_or_add(self, domain)
+            .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)?;
+        {
+            let _switching = SWITCHING.lock();
+            place(subscriber)
+                .set(sink)
+                .map_err(|_| ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED)?;
+            if operations.is_empty() {
+                // Domains without named operations report theirs as 0.
+                service::operations(domain)
+                    .chain([0])
+                    .for_each(|operation| subscriber.grant(operation, role));
+            }
+            operations
+                .iter()
+                .for_each(|&operation| subscriber.grant(operation, role));
+            audience::update(subscriber, self.is_started());
+        }
+        if self.is_started() {
+            service::audiences_changed();
+        }
+        Ok(())
+    }
+}

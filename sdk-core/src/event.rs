@@ -1,0 +1,167 @@
+//! Reporting things that aren't plain calls: GPU work, code objects, notifications.
+
+use crate::delivery::{Delivery, Stamp};
+use crate::subscriber::Roles;
+use crate::thread::{self, Thread};
+use crate::{Audience, Domain, Operation, Origin};
+use rocscope_abi::sdk::*;
+use rocscope_base::PerThread;
+
+/// One thing that happened, and the contexts that listened when it began.
+///
+/// It keeps each context's user data and external id between callbacks, may move to another thread,
+/// and still reports after those contexts have stopped. Its methods run tools' code: hold no lock.
+pub struct Event {
+    delivery: Delivery,
+    domain: Domain,
+    /// `None` for a notice.
+    origin: Option<Origin>,
+}
+
+impl Event {
+    /// Work that carries the id of its origin, or a fresh one if that has none. Tools are asked for
+    /// external ids here, with `operation`. Where the phases of the work are different operations,
+    /// `audience` is the union of theirs.
+    pub fn begin(audience: Audience, operation: Operation, origin: Origin) -> Self {
+        let origin = origin.with_id();
+        let mut delivery = Delivery::default();
+        (delivery.id, delivery.ancestor, delivery.thread_id) =
+            (origin.scope.id, origin.scope.ancestor, origin.thread_id);
+        if let Some(thread) = thread_for(audience) {
+            // A thread's state passes to another when it ends.
+            let owner = origin.thread.filter(|owner| owner.id() == origin.thread_id);
+            delivery.gather(thread, owner, audience, operation);
+        }
+        Self {
+            delivery,
+            domain: audience.domain,
+            origin: Some(origin),
+        }
+    }
+
+    /// Something of this thread whose correlation ids are all 0.
+    pub fn notice(audience: Audience) -> Self {
+        let mut notice = Self {
+            delivery: Delivery::default(),
+            domain: audience.domain,
+            origin: None,
+        };
+        notice.admit(audience);
+        notice
+    }
+
+    /// Adds listeners to a notice, and returns those that are new. For replaying it to late tools.
+    pub fn admit(&mut self, audience: Audience) -> Audience {
+        let newcomers = audience.without(self.audience());
+        if let Some(thread) = thread_for(newcomers) {
+            self.delivery.gather(thread, None, newcomers, 0);
+        }
+        newcomers
+    }
+
+    pub fn audience(&self) -> Audience {
+        Audience {
+            domain: self.domain,
+            members: self.delivery.members(),
+        }
+    }
+
+    pub fn id(&self) -> u64 {
+        self.delivery.id
+    }
+
+    pub fn wants_callback(&self, operation: Operation) -> bool {
+        self.delivery.roles(operation).has(Roles::CALLBACK)
+    }
+
+    pub fn wants_record(&self, operation: Operation) -> bool {
+        self.delivery.roles(operation).has(Roles::RECORD)
+    }
+
+    /// Calls each listener that traces `operation` by callback.
+    #[inline]
+    pub fn callback<P>(
+        &mut self,
+        operation: Operation,
+        phase: rocprofiler_callback_phase_t,
+        payload: &mut P,
+    ) {
+        self.call_back(
+            u64::MAX,
+            operation,
+            phase,
+            std::ptr::from_mut(payload).cast(),
+        );
+    }
+
+    /// Like [`Self::callback`], for those listeners that are in `audience`.
+    #[inline]
+    pub fn callback_to<P>(
+        &mut self,
+        audience: Audience,
+        operation: Operation,
+        phase: rocprofiler_callback_phase_t,
+        payload: &mut P,
+    ) {
+        self.call_back(
+            audience.members,
+            operation,
+            phase,
+            std::ptr::from_mut(payload).cast(),
+        );
+    }
+
+    fn call_back(
+        &mut self,
+        members: u64,
+        operation: Operation,
+        phase: rocprofiler_callback_phase_t,
+        payload: *mut std::ffi::c_void,
+    ) {
+        let Some(thread) = Thread::current() else {
+            return thread::report_no_state();
+        };
+        if self.origin.is_none() {
+            self.delivery.thread_id = thread.shared().id();
+        }
+        self.delivery
+            .call_back(thread, members, operation, phase, payload);
+        if phase == ROCPROFILER_CALLBACK_PHASE_ENTER
+            && self.origin.is_some()
+            && self.delivery.thread_id == thread.shared().id()
+        {
+            self.delivery.refresh_external_ids(thread.shared());
+        }
+    }
+
+    /// Gives `make`'s record to each listener that traces `operation` by buffer. Like all of the
+    /// ABI's records, it begins with its exact size and then its kind.
+    #[inline]
+    pub fn record<R: Copy>(&self, operation: Operation, make: impl Fn(Stamp) -> R) {
+        let Some(thread) = Thread::current() else {
+            thread::report_no_state();
+            return self.audience().count_lost(1);
+        };
+        let thread_id = self
+            .origin
+            .as_ref()
+            .map_or(thread.shared().id(), Origin::thread_id);
+        self.delivery.record(
+            thread,
+            operation,
+            Roles::RECORD,
+            |stamp| make(Stamp { thread_id, ..stamp }),
+            &[(); 0],
+        );
+    }
+}
+
+/// This thread's state. Without one, the event is counted as lost to `audience`.
+#[inline(always)]
+pub(crate) fn thread_for(audience: Audience) -> Option<&'static Thread> {
+    Thread::current().or_else(|| {
+        thread::report_no_state();
+        audience.count_lost(1);
+        None
+    })
+}

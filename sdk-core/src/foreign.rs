@@ -1,0 +1,196 @@
+//! Every call into a tool's code.
+//!
+//! A tool vouches for its functions when it hands them over, which is the one unsafe step. From then
+//! on the rest of the crate calls them through safe methods.
+
+use rocscope_abi::sdk::*;
+use std::ffi::{CStr, c_int, c_void};
+
+/// A pointer that is only ever handed back to its owner.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(transparent)]
+pub struct Data(pub *mut c_void);
+
+// SAFETY: we never read through it, and the ABI lets any thread hand it back.
+unsafe impl Send for Data {}
+// SAFETY: as above.
+unsafe impl Sync for Data {}
+
+/// A tool's function, which may be null, and the data that goes with it.
+#[derive(Clone, Copy)]
+pub struct Foreign<F> {
+    function: F,
+    data: Data,
+}
+
+impl<F> Foreign<Option<F>> {
+    /// # Safety
+    /// `function` may be called with `data`, as the ABI describes, until its tool is finalised.
+    pub unsafe fn new(function: Option<F>, data: *mut c_void) -> Self {
+        Self {
+            function,
+            data: Data(data),
+        }
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        self.function.is_none()
+    }
+}
+
+pub type Configure = Foreign<rocprofiler_configure_func_t>;
+pub type Initialize = Foreign<rocprofiler_tool_initialize_t>;
+pub type Finalize = Foreign<rocprofiler_tool_finalize_t>;
+pub type TracingCallback = Foreign<rocprofiler_callback_tracing_cb_t>;
+pub type BufferCallback = Foreign<rocprofiler_buffer_tracing_cb_t>;
+pub type IdRequest = Foreign<rocprofiler_external_correlation_id_request_cb_t>;
+pub type ThreadNotice = Foreign<rocprofiler_internal_thread_library_cb_t>;
+pub type TableNotice = Foreign<rocprofiler_intercept_library_cb_t>;
+
+impl Configure {
+    /// # Safety
+    /// `symbol` is a `rocprofiler_configure`, in a library that stays loaded.
+    pub(crate) unsafe fn from_symbol(symbol: rocscope_base::loader::Symbol) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let function =
+                std::mem::transmute::<*mut c_void, rocprofiler_configure_func_t>(symbol.as_ptr());
+            Self::new(function, std::ptr::null_mut())
+        }
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        self.function.map_or(0, |function| function as usize)
+    }
+
+    /// `None` if the tool declines to run.
+    pub(crate) fn call(
+        &self,
+        version: (u32, &'static CStr),
+        priority: u32,
+        handle: u32,
+    ) -> Option<(Initialize, Finalize)> {
+        // Tools keep this pointer and read through it for as long as they like.
+        let id = rocprofiler_client_id_t {
+            size: size_of::<rocprofiler_client_id_t>(),
+            name: std::ptr::null(),
+            handle,
+        };
+        let id = Box::into_raw(rocscope_base::memory::try_box(id)?);
+        // SAFETY: the promise made to `new`, which covers the functions that the tool returns.
+        unsafe {
+            let result = self.function?(version.0, version.1.as_ptr(), priority, id).as_ref()?;
+            Some((
+                Foreign::new(result.initialize, result.tool_data),
+                Foreign::new(result.finalize, result.tool_data),
+            ))
+        }
+    }
+}
+
+impl Initialize {
+    pub(crate) fn call(&self, finalize: extern "C-unwind" fn(rocprofiler_client_id_t)) -> c_int {
+        // SAFETY: the promise made to `new`.
+        self.function.map_or(0, |function| unsafe {
+            function(Some(finalize), self.data.0)
+        })
+    }
+}
+
+impl Finalize {
+    pub(crate) fn call(&self) {
+        if let Some(function) = self.function {
+            // SAFETY: the promise made to `new`.
+            unsafe { function(self.data.0) }
+        }
+    }
+}
+
+impl TracingCallback {
+    #[inline(always)]
+    pub(crate) fn call(
+        &self,
+        record: rocprofiler_callback_tracing_record_t,
+        user_data: &mut rocprofiler_user_data_t,
+    ) {
+        if let Some(function) = self.function {
+            // SAFETY: the promise made to `new`.
+            unsafe { function(record, user_data, self.data.0) }
+        }
+    }
+}
+
+impl BufferCallback {
+    pub(crate) fn call(
+        &self,
+        context: rocprofiler_context_id_t,
+        buffer: rocprofiler_buffer_id_t,
+        headers: &mut [*mut rocprofiler_record_header_t],
+        dropped: u64,
+    ) {
+        if let Some(function) = self.function {
+            // SAFETY: the promise made to `new`.
+            unsafe {
+                function(
+                    context,
+                    buffer,
+                    headers.as_mut_ptr(),
+                    headers.len(),
+                    self.data.0,
+                    dropped,
+                )
+            }
+        }
+    }
+}
+
+impl IdRequest {
+    /// `None` if the tool leaves the id to its pushed ones.
+    pub(crate) fn call(
+        &self,
+        thread_id: u64,
+        context: rocprofiler_context_id_t,
+        kind: rocprofiler_external_correlation_id_request_kind_t,
+        operation: crate::Operation,
+        internal_id: u64,
+    ) -> Option<u64> {
+        let mut id = rocprofiler_user_data_t::new(0);
+        // SAFETY: the promise made to `new`.
+        let declined = unsafe {
+            self.function?(
+                thread_id,
+                context,
+                kind,
+                operation,
+                internal_id,
+                &raw mut id,
+                self.data.0,
+            )
+        };
+        (declined == 0).then(|| id.get())
+    }
+}
+
+impl ThreadNotice {
+    pub(crate) fn call(&self) {
+        if let Some(function) = self.function {
+            // SAFETY: the promise made to `new`.
+            unsafe { function(ROCPROFILER_LIBRARY, self.data.0) }
+        }
+    }
+}
+
+impl TableNotice {
+    pub(crate) fn call(
+        &self,
+        kind: rocprofiler_intercept_table_t,
+        version: u64,
+        instance: u64,
+        mut table: Data,
+    ) {
+        if let Some(function) = self.function {
+            // SAFETY: the promise made to `new`.
+            unsafe { function(kind, version, instance, &raw mut table.0, 1, self.data.0) }
+        }
+    }
+}

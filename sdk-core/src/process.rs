@@ -1,0 +1,29 @@
+//! The engine's start, and its new start in a forked child.
+
+use crate::service::{self, Service};
+use crate::{audience, buffer, external, subscriber, thread, tool};
+use rocscope_base::{fork, warn};
+
+/// Call once, from the library's constructor. Tables go to `services` in this order.
+pub fn start(services: &'static [&'static dyn Service]) {
+    service::install(services);
+    thread::process_began();
+    fork::protect(forked);
+}
+
+extern "C" fn forked() {
+    if fork::locks_lost() {
+        subscriber::all().for_each(|subscriber| audience::update(subscriber, false));
+        if tool::abandon_all() {
+            warn!(
+                "process {} was forked in the middle of tracing, and is not traced",
+                std::process::id()
+            );
+        }
+        return;
+    }
+    external::forked(thread::forked());
+    tool::forked();
+    buffer::forked();
+    service::all().for_each(Service::forked);
+}

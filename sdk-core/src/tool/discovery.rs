@@ -1,0 +1,130 @@
+//! Finding the tools that the environment names or that are loaded already.
+
+use crate::foreign::Configure;
+use rocscope_base::loader::{self, Library};
+use rocscope_base::{Bell, Lock, env, warn};
+use std::cell::Cell;
+use std::ffi::{CStr, CString};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
+
+const ENTRY_POINT: &CStr = c"rocprofiler_configure";
+/// The thread that is starting tools may need the loader's lock, which a waiting one may hold.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Entries of `ROCP_TOOL_LIBRARIES` that have been tried, so that a bad one is named once.
+static TRIED: Lock<Vec<CString>> = Lock::new(Vec::new());
+/// The loader's count of loads, as of the last search.
+static SEARCHED_AT: AtomicU64 = AtomicU64::new(0);
+static SEARCHES_UNDER_WAY: AtomicU32 = AtomicU32::new(0);
+static SEARCH_ENDED: Bell = Bell::new();
+
+thread_local! {
+    static OWN_SEARCHES: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Starts every tool that has become available, and waits for those that other threads are starting.
+/// A runtime's first call comes here, so that tools see it.
+pub fn discover() {
+    if !super::is_exiting() {
+        discover_with(None);
+        if OWN_SEARCHES.get() == 0 {
+            SEARCH_ENDED.wait_for(PATIENCE, || SEARCHES_UNDER_WAY.load(SeqCst) == 0);
+        }
+    }
+}
+
+pub(super) fn discover_with(forced: Option<Configure>) {
+    struct Search;
+    impl Drop for Search {
+        fn drop(&mut self) {
+            OWN_SEARCHES.set(OWN_SEARCHES.get() - 1);
+            SEARCHES_UNDER_WAY.fetch_sub(1, SeqCst);
+            SEARCH_ENDED.ring();
+        }
+    }
+
+    let is_nested = OWN_SEARCHES.replace(OWN_SEARCHES.get() + 1) > 0;
+    SEARCHES_UNDER_WAY.fetch_add(1, SeqCst);
+    let _search = Search;
+    let mut found = Vec::from_iter(forced);
+    // Inside a search, a library may be loaded whose constructors have yet to finish.
+    if !is_nested {
+        found.extend(named_in_environment());
+        found.extend(loaded_already());
+    }
+    super::start(found);
+}
+
+pub(super) fn forked() {
+    SEARCHES_UNDER_WAY.store(OWN_SEARCHES.get(), SeqCst);
+}
+
+/// The entries of a list like `PATH`, without the empty ones.
+fn entries(list: &[u8]) -> impl Iterator<Item = CString> {
+    list.split(|&byte| byte == b':')
+        .filter(|entry| !entry.is_empty())
+        .filter_map(|entry| CString::new(entry).ok())
+}
+
+fn named_in_environment() -> Vec<Configure> {
+    let list = env::var(c"ROCP_TOOL_LIBRARIES").unwrap_or_default();
+    let is_untried = |name: &CString| {
+        let mut tried = TRIED.lock();
+        let untried = !tried.contains(name);
+        tried.extend(untried.then(|| name.clone()));
+        untried
+    };
+    let load = |name: CString| {
+        let problem = match Library::load(&name).map(|library| entry_point(&library)) {
+            Ok(Some(configure)) => return Some(configure),
+            Ok(None) => c"it has no rocprofiler_configure".to_owned(),
+            Err(problem) => problem,
+        };
+        warn!(
+            "ROCP_TOOL_LIBRARIES: {} is left out: {}",
+            name.to_string_lossy(),
+            problem.to_string_lossy()
+        );
+        None
+    };
+    entries(list.as_bytes())
+        .filter(is_untried)
+        .filter_map(load)
+        .collect()
+}
+
+fn loaded_already() -> Vec<Configure> {
+    let loads = loader::load_count();
+    if SEARCHED_AT.swap(loads, SeqCst) == loads {
+        return Vec::new();
+    }
+    let global = loader::global_symbol(ENTRY_POINT).map(pinned);
+    let libraries = loader::library_paths()
+        .into_iter()
+        .filter_map(|path| entry_point(&Library::find(&path)?));
+    global.into_iter().chain(libraries).collect()
+}
+
+fn entry_point(library: &Library) -> Option<Configure> {
+    library.symbol(ENTRY_POINT).map(pinned)
+}
+
+fn pinned(entry_point: loader::Symbol) -> Configure {
+    loader::pin(entry_point.addr().get());
+    // SAFETY: the ABI reserves the name for tools, and the library is pinned.
+    unsafe { Configure::from_symbol(entry_point) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_list_keeps_every_entry_but_the_empty_ones() {
+        let split = |list: &[u8]| entries(list).collect::<Vec<_>>();
+        assert_eq!(split(b"a:b"), [c"a", c"b"]);
+        assert_eq!(split(b"::/x y/\xff.so:"), [c"/x y/\xff.so"]);
+        assert!(split(b"").is_empty());
+    }
+}

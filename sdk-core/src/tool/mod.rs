@@ -1,0 +1,253 @@
+//! Tools: finding them, configuring them, and finalising each exactly once.
+
+mod discovery;
+mod finalization;
+mod visit;
+
+pub use discovery::discover;
+pub(crate) use finalization::finalize_before_later_destructors;
+pub use finalization::{finalization_status, is_exiting};
+pub(crate) use visit::Visits;
+
+use crate::foreign::{Configure, Finalize};
+use crate::{Result, buffer, context, runtime, service};
+use rocscope_abi::sdk::*;
+use rocscope_base::{Registry, loader, warn};
+use std::cell::Cell;
+use std::ffi::CStr;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+
+/// The SDK release whose ABI this is.
+pub const VERSION: rocprofiler_version_triplet_t = rocprofiler_version_triplet_t {
+    major: 1,
+    minor: 0,
+    patch: 0,
+};
+const VERSION_TEXT: &CStr = c"1.0.0";
+
+const MAX_TOOLS: usize = 64;
+/// Far from zero and from other handles, so that a mix-up is refused.
+const FIRST_HANDLE: u32 = 0x5c00_0001;
+
+static TOOLS: Registry<Tool, MAX_TOOLS> = Registry::new();
+
+thread_local! {
+    static CONFIGURING: Cell<Option<&'static Tool>> = const { Cell::new(None) };
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Configuring,
+    Running,
+    /// Work in flight is still reported, and no context may start.
+    Draining,
+    /// Inside its own `finalize`.
+    Finalizing,
+    Finalized,
+    /// It declined, failed or got stuck.
+    LeftOut,
+}
+
+pub struct Tool {
+    index: usize,
+    configure: Configure,
+    finalize: OnceLock<Finalize>,
+    stage: AtomicU8,
+    /// Whether events may still reach it.
+    open: AtomicBool,
+    /// It asked to be finalised at a moment when that had to wait.
+    finalize_wanted: AtomicBool,
+    finalizing_thread: AtomicU64,
+}
+
+impl Tool {
+    fn is_at(&self, stages: &[Stage]) -> bool {
+        let current = self.stage.load(SeqCst);
+        stages.iter().any(|&stage| stage as u8 == current)
+    }
+
+    fn advance(&self, from: Stage, to: Stage) -> bool {
+        self.stage
+            .compare_exchange(from as u8, to as u8, SeqCst, SeqCst)
+            .is_ok()
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.open.load(Relaxed)
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.is_at(&[Stage::Running])
+    }
+
+    /// Whether it may start contexts.
+    pub(crate) fn is_active(&self) -> bool {
+        self.is_at(&[Stage::Configuring, Stage::Running])
+    }
+
+    pub(crate) fn takes_records(&self) -> bool {
+        !self.is_at(&[Stage::Finalized, Stage::LeftOut])
+    }
+
+    /// Where its code is, for messages.
+    pub(crate) fn path(&self) -> String {
+        loader::path_of(self.configure.address())
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    fn handle(&self) -> u32 {
+        FIRST_HANDLE + self.index as u32
+    }
+
+    /// Runs the tool's code with the right to make contexts and buffers. Tools may load other tools.
+    fn configuring<T>(&'static self, work: impl FnOnce() -> T) -> T {
+        struct Outer(Option<&'static Tool>);
+        impl Drop for Outer {
+            fn drop(&mut self) {
+                CONFIGURING.set(self.0);
+            }
+        }
+        let _outer = Outer(CONFIGURING.replace(Some(self)));
+        work()
+    }
+
+    /// Stops its contexts. Events that are under way no longer reach it.
+    fn close(&self) {
+        self.open.store(false, SeqCst);
+        context::all()
+            .filter(|context| std::ptr::eq(context.tool, self))
+            .for_each(|context| _ = context.switch_off());
+    }
+
+    fn leave_out(&self) {
+        self.stage.store(Stage::LeftOut as u8, SeqCst);
+        self.close();
+    }
+}
+
+/// The tool on whose behalf contexts, buffers and services may be set up now.
+pub fn being_configured() -> Result<&'static Tool> {
+    // A tool may hand its set-up to another thread.
+    let elsewhere = || {
+        TOOLS
+            .iter()
+            .filter(|tool| tool.is_at(&[Stage::Configuring]))
+            .last()
+    };
+    CONFIGURING
+        .get()
+        .or_else(elsewhere)
+        .ok_or(ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED)
+}
+
+/// 0 before there is any tool, -1 while one initialises, and then 1.
+pub fn initialization_status() -> i32 {
+    if being_configured().is_ok() {
+        -1
+    } else {
+        TOOLS.get(0).is_some().into()
+    }
+}
+
+/// Adds a tool at any time, together with any others that have been loaded since the last search.
+pub fn force_configure(configure: Configure) -> Result {
+    if configure.is_null() {
+        return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
+    }
+    if is_exiting() {
+        return Err(ROCPROFILER_STATUS_ERROR_FINALIZED);
+    }
+    discovery::discover_with(Some(configure));
+    let is_known = TOOLS
+        .iter()
+        .any(|tool| tool.configure.address() == configure.address());
+    is_known
+        .then_some(())
+        .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)
+}
+
+/// Configures every function that is new, and then initialises those tools, in order.
+fn start(functions: impl IntoIterator<Item = Configure>) {
+    let version = (
+        VERSION.major * 10_000 + VERSION.minor * 100 + VERSION.patch,
+        VERSION_TEXT,
+    );
+    let mut configured = Vec::new();
+    for tool in functions.into_iter().filter_map(add) {
+        loader::pin(tool.configure.address());
+        match tool.configuring(|| {
+            tool.configure
+                .call(version, tool.index as u32, tool.handle())
+        }) {
+            Some((initialize, finalize)) => {
+                tool.finalize.get_or_init(|| finalize);
+                configured.push((tool, initialize));
+            }
+            None => tool.leave_out(),
+        }
+    }
+    for &(tool, initialize) in &configured {
+        let failure = tool.configuring(|| initialize.call(finalization::finalize_on_request));
+        if failure == 0 {
+            buffer::start_threads(tool);
+            tool.advance(Stage::Configuring, Stage::Running);
+            finalize_before_later_destructors();
+        } else {
+            tool.leave_out();
+            warn!(
+                "the tool in {} failed to initialise (it returned {failure}), and is left out",
+                tool.path()
+            );
+        }
+    }
+    if !configured.is_empty() {
+        service::audiences_changed();
+        runtime::introduce_all();
+        finalization::finalize_those_that_asked();
+    }
+}
+
+/// `None` for a function that is known already: however it was found, it is one tool.
+fn add(configure: Configure) -> Option<&'static Tool> {
+    let new = |index| Tool {
+        index,
+        configure,
+        finalize: OnceLock::new(),
+        stage: AtomicU8::new(Stage::Configuring as u8),
+        open: AtomicBool::new(true),
+        finalize_wanted: AtomicBool::new(false),
+        finalizing_thread: AtomicU64::new(0),
+    };
+    let added = TOOLS.find_or_add(
+        |known| known.configure.address() == configure.address(),
+        new,
+    );
+    if added.is_none() {
+        rocscope_base::warn_once!(
+            "there are more than {MAX_TOOLS} tools: the later ones are left out"
+        );
+    }
+    added.and_then(|(tool, is_new)| is_new.then_some(tool))
+}
+
+/// In a forked child, a tool that another thread was starting or ending stays half done.
+pub(crate) fn forked() {
+    discovery::forked();
+    let half_done = |tool: &&Tool| match CONFIGURING.get() {
+        Some(_) => false,
+        None => tool.is_at(&[Stage::Configuring, Stage::Draining, Stage::Finalizing]),
+    };
+    TOOLS.iter().filter(half_done).for_each(Tool::leave_out);
+}
+
+/// For a child in which no lock may be taken. Returns whether any tool was running.
+pub(crate) fn abandon_all() -> bool {
+    TOOLS.iter().fold(false, |any, tool| {
+        tool.stage.store(Stage::LeftOut as u8, SeqCst);
+        tool.open.swap(false, SeqCst) || any
+    })
+}
