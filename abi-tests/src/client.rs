@@ -1,10 +1,10 @@
 //! Compiles clients, and again only when a source, a header or a flag has changed.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::Result;
 
@@ -205,8 +205,8 @@ fn hip_compiler() -> Result<Command> {
         command.args(["-B/usr/lib/llvm-19/bin", "--hip-version=6.3.3"]);
         command
     };
-    let gpu = env::var("ROCSCOPE_TEST_GPU_ARCH").unwrap_or_else(|_| "gfx90a".into());
-    command.args(["-x", "hip", &format!("--offload-arch={gpu}")]);
+    command.args(["-x", "hip", "--offload-arch=gfx90a"]);
+    command.args((!runtimes()[0].is_virtual).then_some("--offload-arch=native"));
     command.arg(format!("--rocm-path={}", rocm.display()));
     command
         .args(["-nogpulib", "-include"])

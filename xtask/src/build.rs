@@ -1,9 +1,9 @@
 //! `cargo xtask build`: fills a prefix with the libraries, the command and the headers.
 
 use std::collections::HashMap;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use rocscope_abi_tests::{host, repository, target};
@@ -25,8 +25,24 @@ pub struct Artifact {
     pub has_debug_info: bool,
 }
 
-/// Builds the named crates and what they need, or all when none is named. Returns the prefix.
-pub fn build(workspace: &Workspace, profile: Profile, crates: &[&str]) -> Result<PathBuf> {
+impl Profile {
+    pub fn prefix(self) -> PathBuf {
+        target().join(match self {
+            Self::Dev => "prefix-dev",
+            Self::Release => "prefix",
+        })
+    }
+}
+
+/// Builds everything into the profile's usual prefix, and returns that.
+pub fn build_all(profile: Profile) -> Result<PathBuf> {
+    build(profile, &[], &profile.prefix())?;
+    Ok(profile.prefix())
+}
+
+/// Builds the named crates and what they need, or all when none is named.
+pub fn build(profile: Profile, crates: &[&str], prefix: &Path) -> Result<()> {
+    let workspace = &Workspace::load()?;
     let mut products = Vec::new();
     for product in &workspace.products {
         if crates.is_empty() {
@@ -37,12 +53,7 @@ pub fn build(workspace: &Workspace, profile: Profile, crates: &[&str]) -> Result
         add_after_its_needs(workspace, workspace.product(name)?, &mut products)?;
     }
 
-    let prefix = target().join(match profile {
-        Profile::Dev => "prefix-dev",
-        Profile::Release => "prefix",
-    });
-    fs::create_dir_all(prefix.join("lib"))?;
-    let _lock = host::lock(&prefix)?;
+    let _lock = host::lock(prefix)?;
 
     let artifacts = compile(&products, profile)?;
     for product in products {
@@ -50,12 +61,11 @@ pub fn build(workspace: &Workspace, profile: Profile, crates: &[&str]) -> Result
             format!("{} must have `crate-type = [\"staticlib\"]`", product.name)
         })?;
         match &product.kind {
-            Kind::Library(library) => link::link(workspace, library, artifact, &prefix)?,
-            Kind::Command => install_command(&artifact.path, &prefix)?,
+            Kind::Library(library) => link::link(workspace, library, artifact, prefix)?,
+            Kind::Command => install_command(&artifact.path, prefix)?,
         }
     }
-    files::mirror(&repository().join("headers"), &prefix.join("include"))?;
-    Ok(prefix)
+    files::mirror(&repository().join("headers"), &prefix.join("include"))
 }
 
 fn add_after_its_needs<'a>(

@@ -1,29 +1,34 @@
 //! `cargo xtask`: the one driver for building, testing and packaging.
 
+mod arguments;
 mod build;
 mod cargo;
 mod files;
 mod link;
+mod lint;
 mod test;
 mod workspace;
 
+use std::path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
+use crate::arguments::Arguments;
 use crate::build::Profile;
-use crate::workspace::Workspace;
 
 const USAGE: &str = "\
-usage: cargo xtask COMMAND
+usage: cargo xtask COMMAND [--dev]
 
-  build [--dev] [CRATE...]      fill target/prefix (with --dev: target/prefix-dev, unoptimised)
-  test [--dev] [AREA [ARG...]]  build, install what tests need, and run them all or one area's
+  build [--prefix DIR] [CRATE...]  fill target/prefix with libraries, headers and the command
+  test [AREA [FILTER...]]          build, install what the tests need, and run all or some
+  lint                             rustfmt, clippy, shellcheck, ruff and mypy
+
+With --dev the build is not optimised, and goes to target/prefix-dev.
 ";
 
 fn main() -> ExitCode {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    match dispatch(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) {
+    match dispatch(Arguments::from_environment()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -32,26 +37,27 @@ fn main() -> ExitCode {
     }
 }
 
-fn dispatch(arguments: &[&str]) -> Result<()> {
-    let (profile, arguments) = take_profile(arguments);
-    match arguments.as_slice() {
-        [] | ["help" | "--help" | "-h"] => print!("{USAGE}"),
-        ["build", crates @ ..] => {
-            let prefix = build::build(&Workspace::load()?, profile, crates)?;
-            eprintln!("built {}", prefix.display());
-        }
-        ["test", selection @ ..] => test::test(profile, selection)?,
-        _ => bail!("cannot make sense of `{}`\n\n{USAGE}", arguments.join(" ")),
-    }
-    Ok(())
-}
-
-fn take_profile<'a>(arguments: &[&'a str]) -> (Profile, Vec<&'a str>) {
-    let (flags, rest): (Vec<&str>, _) = arguments.iter().partition(|&&word| word == "--dev");
-    let profile = if flags.is_empty() {
-        Profile::Release
-    } else {
+fn dispatch(mut arguments: Arguments) -> Result<()> {
+    let profile = if arguments.flag("--dev") {
         Profile::Dev
+    } else {
+        Profile::Release
     };
-    (profile, rest)
+    match arguments.rest().as_slice() {
+        [] | ["help" | "--help" | "-h"] => {
+            print!("{USAGE}");
+            Ok(())
+        }
+        ["build", ..] => {
+            let prefix = arguments
+                .option("--prefix")?
+                .map_or(Ok(profile.prefix()), path::absolute)?;
+            build::build(profile, &arguments.rest()[1..], &prefix)?;
+            eprintln!("       Built {}", prefix.display());
+            Ok(())
+        }
+        ["test", selection @ ..] => test::test(profile, selection),
+        ["lint"] => lint::lint(),
+        words => bail!("cannot make sense of `{}`\n\n{USAGE}", words.join(" ")),
+    }
 }

@@ -4,9 +4,8 @@ use anyhow::{Result, ensure};
 use rocscope_abi_tests::provision::{apt, entries};
 use rocscope_abi_tests::{areas, host, source};
 
-use crate::build::{Profile, build};
+use crate::build::{Profile, build_all};
 use crate::cargo::cargo;
-use crate::workspace::Workspace;
 
 /// `selection` is empty, or an area followed by arguments for its test program.
 ///
@@ -35,6 +34,6 @@ pub fn test(profile: Profile, selection: &[&str]) -> Result<()> {
         .collect();
     lists.push(source("apt.txt"));
     apt::install(&entries(&lists)?)?;
-    let prefix = build(&Workspace::load()?, profile, &[])?;
+    let prefix = build_all(profile)?;
     host::run(command.env("ROCSCOPE_BUILT_PREFIX", prefix))
 }

@@ -29,16 +29,20 @@ pub fn install(packages: &[impl AsRef<str>]) -> Result<()> {
 
     let _lock = host::lock(&cache().join("apt"))?;
     eprintln!("  Installing {}", missing.join(" "));
-    // One unreachable third-party source fails the update, though Debian's lists have arrived.
-    if let Err(error) = host::output(apt_get().arg("update")) {
-        eprintln!("warning: {error:#}");
-    }
+    update();
     host::output(
         apt_get()
             .args(["install", "--no-install-recommends"])
             .args(missing),
     )
     .map(drop)
+}
+
+pub(super) fn update() {
+    // One unreachable third-party source fails the update, though Debian's lists have arrived.
+    if let Err(error) = host::output(apt_get().arg("update")) {
+        eprintln!("warning: {error:#}");
+    }
 }
 
 fn apt_get() -> Command {

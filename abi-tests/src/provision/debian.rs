@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{apt, cached, older_glibc};
 use crate::{Scratch, host};
@@ -13,8 +13,29 @@ pub const SUITE: &str = "forky";
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const DEVELOPMENT_PACKAGES: [&str; 2] = ["libamdhip64-dev", "libhsa-runtime-dev"];
 
-pub fn mirror() -> String {
-    env::var("ROCSCOPE_DEBIAN_MIRROR").unwrap_or_else(|_| "http://deb.debian.org/debian".into())
+/// `ROCSCOPE_DEBIAN_MIRROR`, or else the archive that this machine takes Debian from.
+pub fn mirror() -> Result<String> {
+    if let Ok(mirror) = env::var("ROCSCOPE_DEBIAN_MIRROR") {
+        return Ok(mirror);
+    }
+    let known_mirror = || {
+        let mut command = Command::new("apt-get");
+        command.args([
+            "indextargets",
+            "--format=$(REPO_URI)",
+            "Origin: Debian",
+            "Label: Debian",
+        ]);
+        host::output(&mut command)
+            .ok()?
+            .lines()
+            .next()
+            .map(String::from)
+    };
+    if known_mirror().is_none() {
+        apt::update();
+    }
+    known_mirror().context("apt knows no Debian archive here; name one in ROCSCOPE_DEBIAN_MIRROR")
 }
 
 pub fn multiarch() -> String {
@@ -63,7 +84,7 @@ impl Archive {
         fs::write(state.join("status"), "")?;
         let source = format!(
             "deb [signed-by={KEYRING} target=Packages] {} {SUITE} main",
-            mirror()
+            mirror()?
         );
         fs::write(state.join("sources.list"), source + "\n")?;
         let folder = state.display();
