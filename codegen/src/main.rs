@@ -2,6 +2,7 @@
 //! fails if a header is out of date.
 
 mod declarations;
+mod libraries;
 mod sdk;
 
 use std::fs;
@@ -21,6 +22,7 @@ pub struct File {
 type Generator = fn(&Path) -> Result<Vec<File>>;
 
 const GENERATORS: &[Generator] = &[
+    libraries::generate,
     sdk::generate, //
 ];
 
