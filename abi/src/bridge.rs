@@ -25,6 +25,9 @@ pub type TracerCallback =
 /// The domain in which HIP asks its tracer about a call, passing a [`HipTraceData`].
 pub const HIP_API_DOMAIN: u32 = 3;
 
+/// The SDK's tracer answers this for a call that the SDK made itself, which roctracer must not see.
+pub const HIP_CALL_HIDDEN: c_int = 2;
+
 pub type HipPhase = Option<unsafe extern "C-unwind" fn(operation: u32, data: *mut HipTraceData)>;
 
 /// HIP's `hip_api_trace_data_t`: uninitialised stack space that lasts for one call.
@@ -106,6 +109,10 @@ unsafe extern "C-unwind" {
         client: HipTracer,
         tracer: Option<TracerCallback>,
     ) -> HipSlot;
+
+    /// Whether roctracer has ever set a HIP tracer. Its tools share each call's arguments with the SDK,
+    /// and may keep the strings that HIP copies into them.
+    pub safe fn rocscope_bridge_hip_tracer_was_shared() -> bool;
 
     /// Puts `wrapper` in the chain of the table entry at `entry`. The bridge keeps `*next` pointing
     /// to what the wrapper must call, which changes as others come and go: load it on each call. It

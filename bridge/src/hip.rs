@@ -7,7 +7,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
 
 use rocscope_abi::bridge::{
-    HIP_API_DOMAIN, HipPhase, HipSlot, HipTraceData, HipTracer, TracerCallback,
+    HIP_API_DOMAIN, HIP_CALL_HIDDEN, HipPhase, HipSlot, HipTraceData, HipTracer, TracerCallback,
 };
 use rocscope_lean::library::{Function, Library};
 use rocscope_lean::turn::Turn;
@@ -15,14 +15,22 @@ use rocscope_lean::{objects, text};
 
 static SDK: Function<TracerCallback> = Function::none();
 static ROCTRACER: Function<TracerCallback> = Function::none();
+static WAS_SHARED: AtomicBool = AtomicBool::new(false);
 static SET_SLOT: Function<unsafe extern "C" fn(Option<TracerCallback>)> = Function::none();
 
 pub fn set_tracer(client: HipTracer, tracer: Option<TracerCallback>) -> HipSlot {
     match client {
         HipTracer::Sdk => SDK.set(tracer),
-        HipTracer::Roctracer => ROCTRACER.set(tracer),
+        HipTracer::Roctracer => {
+            WAS_SHARED.fetch_or(tracer.is_some(), SeqCst);
+            ROCTRACER.set(tracer);
+        }
     }
     attach()
+}
+
+pub fn was_shared() -> bool {
+    WAS_SHARED.load(SeqCst)
 }
 
 pub fn attach_if_waiting() {
@@ -122,18 +130,19 @@ impl View {
 }
 
 unsafe extern "C-unwind" fn ask_both(domain: u32, operation: u32, data: *mut c_void) -> c_int {
-    let accepts = |client: &Function<TracerCallback>| {
+    let ask = |client: &Function<TracerCallback>| match client.get() {
         // SAFETY: HIP's own arguments.
-        let ask = |tracer: TracerCallback| unsafe { tracer(domain, operation, data) };
-        client.get().map(ask) == Some(0)
+        Some(tracer) => unsafe { tracer(domain, operation, data) },
+        None => -1,
     };
-    let sdk_accepts = accepts(&SDK);
-    if domain != HIP_API_DOMAIN || data.is_null() || !sdk_accepts {
-        return if accepts(&ROCTRACER) || sdk_accepts {
-            0
-        } else {
-            -1
-        };
+    match ask(&SDK) {
+        HIP_CALL_HIDDEN => return HIP_CALL_HIDDEN,
+        0 if domain == HIP_API_DOMAIN && !data.is_null() => {}
+        0 => {
+            ask(&ROCTRACER);
+            return 0;
+        }
+        _ => return ask(&ROCTRACER),
     }
     let data = data.cast::<HipTraceData>();
     // SAFETY: `data` is HIP's, and `call` lives until `leave_both`.
@@ -147,7 +156,7 @@ unsafe extern "C-unwind" fn ask_both(domain: u32, operation: u32, data: *mut c_v
         (*data).correlation_id = 0;
         call.write(Call {
             sdk,
-            roctracer: accepts(&ROCTRACER).then(|| View::save(data)),
+            roctracer: (ask(&ROCTRACER) == 0).then(|| View::save(data)),
         });
         take_over(data, call);
     }

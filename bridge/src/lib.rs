@@ -94,6 +94,10 @@ exports_deferring_to_leader! {
         hip::set_tracer(client, tracer)
     }
 
+    fn rocscope_bridge_hip_tracer_was_shared() -> bool {
+        hip::was_shared()
+    }
+
     fn rocscope_bridge_wrap(
         entry: &'static AtomicPtr<c_void>,
         wrapper: *mut c_void,
