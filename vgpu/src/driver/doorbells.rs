@@ -1,0 +1,58 @@
+//! Doorbells: shared memory that the program stores to and the GPU polls.
+
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{Errno, errno_of};
+
+const PER_GPU: usize = 1024;
+/// No producer stores this, so any store is seen, even of the same index again.
+const QUIET: u64 = 0x7667_7075_7667_7075;
+
+pub struct Doorbells(&'static [AtomicU64]);
+
+impl Doorbells {
+    pub fn map(file: &File, gpus: usize) -> Result<Doorbells, Errno> {
+        let count = gpus * PER_GPU;
+        let bytes = count * size_of::<AtomicU64>();
+        file.set_len(bytes as u64).map_err(errno_of)?;
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: the mapping is new, lies within the file, and is never removed.
+        unsafe {
+            let null = std::ptr::null_mut();
+            match libc::mmap(null, bytes, access, libc::MAP_SHARED, file.as_raw_fd(), 0) {
+                libc::MAP_FAILED => Err(libc::ENOMEM),
+                start => Ok(Doorbells(std::slice::from_raw_parts(start.cast(), count))),
+            }
+        }
+    }
+
+    /// Takes the first of the GPU's doorbells whose number isn't `taken`.
+    pub fn assign(&self, gpu: u32, taken: impl Fn(u32) -> bool) -> Option<Doorbell> {
+        let first = gpu * PER_GPU as u32;
+        let number = (first..first + PER_GPU as u32).find(|&number| !taken(number))?;
+        let word = &self.0[number as usize];
+        word.store(QUIET, Ordering::Relaxed);
+        Some(Doorbell { number, word })
+    }
+}
+
+pub struct Doorbell {
+    /// Also serves as the queue's id.
+    pub number: u32,
+    word: &'static AtomicU64,
+}
+
+impl Doorbell {
+    /// Its place in the device's file.
+    pub fn offset(&self) -> u64 {
+        u64::from(self.number) * size_of::<AtomicU64>() as u64
+    }
+
+    /// Whether it has rung since the last call.
+    pub fn answer(&self) -> bool {
+        self.word.load(Ordering::Relaxed) != QUIET
+            && self.word.swap(QUIET, Ordering::AcqRel) != QUIET
+    }
+}

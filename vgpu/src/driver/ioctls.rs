@@ -1,0 +1,223 @@
+//! The ioctls of `/dev/kfd`.
+
+use std::ffi::{c_ulong, c_void};
+use std::os::fd::IntoRawFd;
+use std::slice;
+
+use libc::{EFAULT, EINVAL, ENOMEM};
+
+use super::Device;
+use super::arguments::*;
+use crate::gpu::{Allocation, Queue, QueueKind, Ring};
+use crate::topology::FIRST_GPU_ID;
+use crate::{Errno, clock, lock};
+
+/// Where in the device every buffer is said to lie. Mapping it gives fresh memory.
+pub const BUFFER_OFFSET: u64 = 1 << 40;
+
+/// # Safety
+/// `argument`, and the arrays that it points to, are as long as the request says.
+pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) -> Result<(), Errno> {
+    macro_rules! argument {
+        () => {
+            // SAFETY: the caller's promise.
+            unsafe { typed(request, argument) }?
+        };
+    }
+    match request as u8 {
+        // From 1.14, events have ages.
+        0x01 => {
+            *argument!() = Version {
+                major: 1,
+                minor: 14,
+            }
+        }
+        0x02 => device.create_queue(argument!())?,
+        0x03 => drop(
+            device
+                .processor
+                .lock()
+                .queues
+                .remove(argument!())
+                .ok_or(EINVAL)?,
+        ),
+        0x05 => device.read_clocks(argument!()),
+        0x07 => device.update_queue(argument!())?,
+        0x08 => device.create_event(argument!())?,
+        0x09 => device.events.destroy(*argument!())?,
+        0x0a => device.events.raise(*argument!())?,
+        0x0b => device.events.reset(*argument!())?,
+        0x0c => {
+            let wait: &mut WaitEvents = argument!();
+            // SAFETY: the caller's promise.
+            let entries = unsafe { array(wait.entries, wait.count) }?;
+            // A thread that goes to sleep has usually just submitted work.
+            let on_sleep = || device.processor.wake();
+            let fired =
+                device
+                    .events
+                    .wait(entries, wait.for_all != 0, wait.timeout_ms, on_sleep)?;
+            wait.timed_out = u32::from(!fired);
+        }
+        0x12 => {
+            let tiles: &mut TileConfig = argument!();
+            (tiles.table_lengths, tiles.banks_and_ranks) = ([0; 2], [0; 2]);
+            tiles.address_config = 0x2a11_4042;
+        }
+        0x14 => {
+            let list: &mut AperturesList = argument!();
+            // SAFETY: the caller's promise.
+            list.count = device.describe_apertures(unsafe { array(list.entries, list.count) }?);
+        }
+        0x16 => device.allocate(argument!())?,
+        0x17 => device
+            .processor
+            .lock()
+            .memory
+            .remove(*argument!())
+            .ok_or(EINVAL)?,
+        // Mapping and unmapping: every GPU reaches every allocation.
+        0x18 | 0x19 => {
+            let map: &mut MapToGpus = argument!();
+            map.done = map.count;
+        }
+        0x1f => {
+            let open: &mut OpenMonitor = argument!();
+            open.fd = lock(&device.monitor)
+                .listen(device.gpu_with_id(open.gpu_id)?)?
+                .into_raw_fd();
+        }
+        0x21 => match argument!() {
+            1.. => return Err(libc::EPERM),
+            xnack => *xnack = 0i32,
+        },
+        0x23 => {
+            let query: &mut AvailableMemory = argument!();
+            let gpu = device.gpu_with_id(query.gpu_id)?;
+            query.bytes = device.processor.lock().memory.available(gpu);
+        }
+        // Memory policy, scratch base, trap handler, address space, compute unit mask, global wave
+        // synchronisation and debugger attachment matter only to code that runs.
+        0x04 | 0x11 | 0x13 | 0x15 | 0x1a | 0x1e | 0x25 => {}
+        _ => return Err(libc::ENOTTY),
+    }
+    Ok(())
+}
+
+/// # Safety
+/// `argument` is null, or as long as the request says.
+unsafe fn typed<'a, T>(request: c_ulong, argument: *mut c_void) -> Result<&'a mut T, Errno> {
+    if ((request >> 16 & 0x3fff) as usize) < size_of::<T>() {
+        return Err(EINVAL);
+    }
+    // SAFETY: the caller's promise, and any bytes are a valid argument structure.
+    unsafe { argument.cast::<T>().as_mut() }.ok_or(EFAULT)
+}
+
+/// # Safety
+/// `start` is null, or points to `count` elements.
+unsafe fn array<'a, T>(start: *mut T, count: u32) -> Result<&'a mut [T], Errno> {
+    match count {
+        0 => Ok(&mut []),
+        _ if start.is_null() => Err(EFAULT),
+        // SAFETY: the caller's promise.
+        _ => Ok(unsafe { slice::from_raw_parts_mut(start, count as usize) }),
+    }
+}
+
+impl Device {
+    fn create_queue(&self, request: &mut CreateQueue) -> Result<(), Errno> {
+        let gpu = self.gpu_with_id(request.gpu_id)?;
+        let kind = match request.kind {
+            2 => QueueKind::Aql {
+                save_area: request.save_area,
+            },
+            1 | 3 | 4 => QueueKind::Sdma,
+            _ => return Err(EINVAL),
+        };
+        if !request.ring_bytes.is_power_of_two() || request.ring_bytes < 64 {
+            return Err(EINVAL);
+        }
+        let ring = Ring {
+            base: request.ring,
+            bytes: request.ring_bytes.into(),
+            read_index: request.read_index,
+            write_index: request.write_index,
+        };
+        let mut hardware = self.processor.lock();
+        let doorbell = self
+            .doorbells
+            .assign(gpu, |id| hardware.queues.contains_key(&id));
+        let doorbell = doorbell.ok_or(ENOMEM)?;
+        (request.queue_id, request.doorbell_offset) = (doorbell.number, doorbell.offset());
+        let mut queue = Queue::new(gpu, kind, ring, doorbell);
+        queue.suspended = request.percentage as u8 == 0;
+        self.processor.start()?;
+        hardware.queues.insert(request.queue_id, queue);
+        Ok(())
+    }
+
+    fn update_queue(&self, request: &mut UpdateQueue) -> Result<(), Errno> {
+        let mut hardware = self.processor.lock();
+        let queue = hardware.queues.get_mut(&request.queue_id).ok_or(EINVAL)?;
+        queue.suspended = request.percentage as u8 == 0;
+        Ok(())
+    }
+
+    fn read_clocks(&self, counters: &mut ClockCounters) {
+        let now = clock::now();
+        counters.gpu = self
+            .gpu_with_id(counters.gpu_id)
+            .map_or(0, |gpu| clock::ticks(gpu, now));
+        (counters.cpu, counters.system) = (now, now);
+        counters.system_frequency = 1_000_000_000;
+    }
+
+    fn create_event(&self, request: &mut CreateEvent) -> Result<(), Errno> {
+        let id = self.events.create(request.kind, request.auto_reset != 0)?;
+        (request.id, request.trigger, request.slot) = (id, id, id);
+        // With an offset of 0, signals would get no mailbox and raise no event.
+        request.page_offset = BUFFER_OFFSET;
+        Ok(())
+    }
+
+    /// Returns how many entries were filled or, given none, how many there are.
+    fn describe_apertures(&self, entries: &mut [Apertures]) -> u32 {
+        let gpus = self.settings.gpus.len();
+        for (entry, gpu_id) in entries.iter_mut().take(gpus).zip(FIRST_GPU_ID..) {
+            *entry = Apertures {
+                group: [1 << 48, 1 << 48 | 0xffff_ffff],
+                scratch: [2 << 48, 2 << 48 | 0xffff_ffff],
+                // With all of the process's addresses, the runtime takes its own from plain mmap.
+                memory: [0x1_0000, (1 << 47) - 1],
+                gpu_id,
+            };
+        }
+        (if entries.is_empty() {
+            gpus
+        } else {
+            gpus.min(entries.len())
+        }) as u32
+    }
+
+    fn allocate(&self, request: &mut Allocate) -> Result<(), Errno> {
+        const VIDEO_MEMORY: u32 = 1 << 0;
+        const PROGRAMS_OWN: u32 = 1 << 2;
+        let gpu = self.gpu_with_id(request.gpu_id)?;
+        let host = if request.flags & PROGRAMS_OWN != 0 {
+            request.mmap_offset
+        } else {
+            request.address
+        };
+        let allocation = Allocation {
+            address: request.address,
+            bytes: request.bytes,
+            host,
+            owner: (request.flags & VIDEO_MEMORY != 0).then_some(gpu),
+        };
+        // SAFETY: the runtime maps what it allocates before use, and frees it before unmapping.
+        request.handle = unsafe { self.processor.lock().memory.insert(allocation) }?;
+        request.mmap_offset = BUFFER_OFFSET;
+        Ok(())
+    }
+}

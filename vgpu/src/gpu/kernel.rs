@@ -1,0 +1,180 @@
+//! A kernel, from its start to its end. Its code never runs.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use rocscope_vgpu_log::{Engine, Kernel, Record};
+
+use super::aql::Ticket;
+use super::blit::{self, RuntimeBlit, Transfer, Wait};
+use super::packet::Dispatch;
+use super::{Fault, Memory, Pass, symbols};
+use crate::clock::{self, NS_PER_TICK};
+use crate::durations::{Duration, Rules};
+
+/// A kernel that may run for longer is logged at its start too.
+const BRIEF_NS: u64 = 100_000;
+
+#[derive(Clone)]
+enum Code {
+    Named(Arc<str>, &'static Duration),
+    Runtime(RuntimeBlit),
+}
+
+/// What is known of each kernel object that has been dispatched.
+pub struct Catalogue {
+    rules: &'static Rules,
+    known: HashMap<u64, Code>,
+}
+
+impl Catalogue {
+    pub fn new(rules: &'static Rules) -> Catalogue {
+        Catalogue {
+            rules,
+            known: HashMap::new(),
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.known.clear();
+    }
+
+    fn identify(&mut self, object: u64, memory: &Memory) -> Result<Code, Fault> {
+        // These come and go with the runtime, unannounced, so they aren't remembered.
+        if let Some(blit) = RuntimeBlit::recognise(object, memory)? {
+            return Ok(Code::Runtime(blit));
+        }
+        let code = self.known.entry(object).or_insert_with(|| {
+            let name =
+                symbols::kernel_name(object, memory).unwrap_or_else(|| format!("{object:#x}"));
+            let duration = self.rules.duration_of(&name);
+            Code::Named(name.into(), duration)
+        });
+        Ok(code.clone())
+    }
+}
+
+enum End {
+    At(u64),
+    When(Wait),
+    WhenFileExists(&'static Path),
+    Never,
+}
+
+enum Job {
+    Kernel {
+        name: Arc<str>,
+        grid: [u32; 3],
+        workgroup: [u32; 3],
+    },
+    Copy(Transfer),
+}
+
+pub struct Running {
+    pub ticket: Ticket,
+    job: Job,
+    end: End,
+}
+
+impl Running {
+    pub fn start(ticket: Ticket, dispatch: &Dispatch, pass: &mut Pass) -> Result<Running, Fault> {
+        let Dispatch {
+            grid,
+            workgroup,
+            arguments,
+            ..
+        } = *dispatch;
+        let memory = pass.memory;
+        let (name, duration) = match pass.catalogue.identify(dispatch.kernel_object, memory)? {
+            Code::Named(name, duration) => (name, duration),
+            Code::Runtime(blit) => {
+                let job = Job::Copy(blit.run(arguments, memory)?);
+                let end = End::At(clock::now().max(ticket.start + NS_PER_TICK));
+                return Ok(Running { ticket, job, end });
+            }
+        };
+        let after = |ns: u64| {
+            End::At(
+                ticket
+                    .start
+                    .saturating_add(ns.div_ceil(NS_PER_TICK).saturating_mul(NS_PER_TICK)),
+            )
+        };
+        let end = match (blit::run_if_hips(&name, arguments, memory)?, duration) {
+            (Some(wait), _) => End::When(wait),
+            (_, Duration::Nanoseconds(ns)) => after(*ns),
+            (_, Duration::Argument) => after(memory.load64(arguments)?),
+            (_, Duration::Flag) => End::When(Wait::for_flag(memory.load64(arguments)?)),
+            (_, Duration::UntilFileExists(path)) => End::WhenFileExists(path),
+            (_, Duration::Forever) => End::Never,
+        };
+        let running = Running {
+            ticket,
+            job: Job::Kernel {
+                name,
+                grid,
+                workgroup,
+            },
+            end,
+        };
+        if running
+            .deadline()
+            .is_none_or(|end| end - ticket.start > BRIEF_NS)
+        {
+            pass.journal.record(|| running.record(pass.gpu, 0));
+        }
+        Ok(running)
+    }
+
+    pub fn deadline(&self) -> Option<u64> {
+        match self.end {
+            End::At(time) => Some(time),
+            _ => None,
+        }
+    }
+
+    /// When it ended, if it has. A set duration is exact, however late this is asked.
+    pub fn end(&self, memory: &Memory) -> Result<Option<u64>, Fault> {
+        Ok(match &self.end {
+            End::At(time) => (clock::now() >= *time).then_some(*time),
+            End::When(wait) => wait.is_over(memory)?.then(clock::now),
+            End::WhenFileExists(path) => path.exists().then(clock::now),
+            End::Never => None,
+        })
+    }
+
+    /// An `end` of 0 gives the record of its start.
+    pub fn record(&self, gpu: u32, end: u64) -> Record {
+        let Ticket {
+            queue,
+            index,
+            start,
+            ..
+        } = self.ticket;
+        match self.job {
+            Job::Kernel {
+                ref name,
+                grid,
+                workgroup,
+            } => {
+                let kernel = Kernel {
+                    name: name.to_string(),
+                    gpu,
+                    queue,
+                    index,
+                    grid,
+                    workgroup,
+                    start,
+                    end,
+                };
+                if end == 0 {
+                    Record::Running(kernel)
+                } else {
+                    Record::Kernel(kernel)
+                }
+            }
+            Job::Copy(transfer) => transfer.record(gpu, Engine::Blit, start, end),
+        }
+    }
+}

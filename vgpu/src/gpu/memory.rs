@@ -1,0 +1,193 @@
+//! The GPUs' address space. Every access that a packet asks for is checked against it.
+
+use std::collections::BTreeMap;
+use std::ptr;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use crate::Errno;
+
+/// An address that the GPU may not touch.
+#[derive(Debug)]
+pub struct Fault(pub u64);
+
+pub struct Allocation {
+    pub address: u64,
+    pub bytes: u64,
+    /// Where the host has it. It differs from `address` for memory that the program has pinned.
+    pub host: u64,
+    /// The GPU whose video memory it takes.
+    pub owner: Option<u32>,
+}
+
+/// Rows of bytes, in layers.
+pub struct Surface {
+    pub start: u64,
+    pub row_pitch: u64,
+    pub layer_pitch: u64,
+}
+
+impl Surface {
+    /// Where each row starts.
+    pub fn rows(self, rows: u64, layers: u64) -> impl Iterator<Item = u64> {
+        (0..layers).flat_map(move |z| {
+            (0..rows).map(move |y| self.start + y * self.row_pitch + z * self.layer_pitch)
+        })
+    }
+}
+
+pub struct Memory {
+    /// By address, which also serves as the handle.
+    allocations: BTreeMap<u64, Allocation>,
+    available: Vec<u64>,
+}
+
+impl Memory {
+    pub fn new(bytes_of_each_gpu: Vec<u64>) -> Memory {
+        Memory {
+            allocations: BTreeMap::new(),
+            available: bytes_of_each_gpu,
+        }
+    }
+
+    /// Returns the allocation's handle.
+    ///
+    /// # Safety
+    /// From its first use until it is removed, the host's range is mapped and the GPU's to access.
+    pub unsafe fn insert(&mut self, allocation: Allocation) -> Result<u64, Errno> {
+        let handle = allocation.address;
+        if handle == 0 || allocation.bytes == 0 || self.allocations.contains_key(&handle) {
+            return Err(libc::EINVAL);
+        }
+        if let Some(gpu) = allocation.owner {
+            let available = &mut self.available[gpu as usize];
+            *available = available
+                .checked_sub(allocation.bytes)
+                .ok_or(libc::ENOMEM)?;
+        }
+        self.allocations.insert(handle, allocation);
+        Ok(handle)
+    }
+
+    pub fn remove(&mut self, handle: u64) -> Option<()> {
+        let allocation = self.allocations.remove(&handle)?;
+        if let Some(gpu) = allocation.owner {
+            self.available[gpu as usize] += allocation.bytes;
+        }
+        Some(())
+    }
+
+    pub fn available(&self, gpu: u32) -> u64 {
+        self.available[gpu as usize]
+    }
+
+    pub(super) fn allocation_at(&self, address: u64) -> Result<&Allocation, Fault> {
+        let below = self
+            .allocations
+            .range(..=address)
+            .next_back()
+            .map(|(_, it)| it);
+        below
+            .filter(|it| address - it.address < it.bytes)
+            .ok_or(Fault(address))
+    }
+
+    /// The host's address of a range that lies within one allocation.
+    fn locate(&self, address: u64, bytes: u64) -> Result<*mut u8, Fault> {
+        let allocation = self.allocation_at(address)?;
+        let offset = address - allocation.address;
+        if bytes > allocation.bytes - offset {
+            return Err(Fault(allocation.address + allocation.bytes));
+        }
+        Ok((allocation.host + offset) as *mut u8)
+    }
+
+    fn locate_word<T>(&self, address: u64) -> Result<*mut T, Fault> {
+        let word = self.locate(address, size_of::<T>() as u64)?.cast::<T>();
+        if word.is_aligned() {
+            Ok(word)
+        } else {
+            Err(Fault(address))
+        }
+    }
+
+    pub(super) fn atomic32(&self, address: u64) -> Result<&AtomicU32, Fault> {
+        // SAFETY: the word is aligned, and mapped for as long as `self` is borrowed.
+        Ok(unsafe { AtomicU32::from_ptr(self.locate_word(address)?) })
+    }
+
+    pub(super) fn atomic64(&self, address: u64) -> Result<&AtomicU64, Fault> {
+        // SAFETY: the word is aligned, and mapped for as long as `self` is borrowed.
+        Ok(unsafe { AtomicU64::from_ptr(self.locate_word(address)?) })
+    }
+
+    pub(super) fn load32(&self, address: u64) -> Result<u32, Fault> {
+        Ok(self.atomic32(address)?.load(Ordering::Acquire))
+    }
+
+    pub(super) fn load64(&self, address: u64) -> Result<u64, Fault> {
+        Ok(self.atomic64(address)?.load(Ordering::Acquire))
+    }
+
+    pub(super) fn store32(&self, address: u64, value: u32) -> Result<(), Fault> {
+        self.atomic32(address)
+            .map(|word| word.store(value, Ordering::Release))
+    }
+
+    pub(super) fn store64(&self, address: u64, value: u64) -> Result<(), Fault> {
+        self.atomic64(address)
+            .map(|word| word.store(value, Ordering::Release))
+    }
+
+    pub(super) fn read_bytes(&self, address: u64, into: &mut [u8]) -> Result<(), Fault> {
+        let source = self.locate(address, into.len() as u64)?;
+        // SAFETY: the range is mapped, and `into` is ours.
+        unsafe { ptr::copy_nonoverlapping(source, into.as_mut_ptr(), into.len()) };
+        Ok(())
+    }
+
+    pub(super) fn read_words<const N: usize>(&self, address: u64) -> Result<[u64; N], Fault> {
+        let source = self.locate(address, size_of::<[u64; N]>() as u64)?;
+        // SAFETY: the range is mapped.
+        Ok(unsafe { source.cast::<[u64; N]>().read_unaligned() })
+    }
+
+    pub(super) fn copy(&self, source: u64, destination: u64, bytes: u64) -> Result<(), Fault> {
+        if bytes != 0 {
+            let (from, to) = (
+                self.locate(source, bytes)?,
+                self.locate(destination, bytes)?,
+            );
+            // SAFETY: both ranges are mapped.
+            unsafe { ptr::copy(from, to, bytes as usize) };
+        }
+        Ok(())
+    }
+
+    pub(super) fn copy_rectangle(
+        &self,
+        from: Surface,
+        to: Surface,
+        [bytes, rows, layers]: [u64; 3],
+    ) -> Result<(), Fault> {
+        let mut pairs = from.rows(rows, layers).zip(to.rows(rows, layers));
+        pairs.try_for_each(|(source, destination)| self.copy(source, destination, bytes))
+    }
+
+    pub(super) fn fill(&self, destination: u64, bytes: u64, pattern: &[u8]) -> Result<(), Fault> {
+        if bytes == 0 || pattern.is_empty() {
+            return Ok(());
+        }
+        let (to, bytes) = (self.locate(destination, bytes)?, bytes as usize);
+        let mut done = pattern.len().min(bytes);
+        // SAFETY: the range is mapped. Each step doubles what is filled, up to the range's end.
+        unsafe {
+            ptr::copy_nonoverlapping(pattern.as_ptr(), to, done);
+            while done < bytes {
+                let step = done.min(bytes - done);
+                ptr::copy_nonoverlapping(to, to.add(done), step);
+                done += step;
+            }
+        }
+        Ok(())
+    }
+}

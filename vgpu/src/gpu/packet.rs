@@ -1,0 +1,151 @@
+//! AQL packets, decoded.
+
+use rocscope_vgpu_log::BarrierKind;
+
+use super::signal::Signal;
+use super::{Fault, Memory};
+
+pub const BYTES: u64 = 64;
+pub const INVALID: u8 = 1;
+/// The vendor format that carries commands for the command processor.
+pub const PM4_FORMAT: u8 = 1;
+
+const VENDOR: u8 = 0;
+const DISPATCH: u8 = 2;
+const BARRIER_AND: u8 = 3;
+const BARRIER_OR: u8 = 5;
+const BARRIER_VALUE_FORMAT: u8 = 2;
+const EXTENDED_DISPATCH_FORMAT: u8 = 3;
+
+pub struct Packet {
+    /// The barrier bit: all earlier packets of the queue finish first.
+    pub in_order: bool,
+    pub completion: Option<Signal>,
+    pub work: Work,
+}
+
+pub enum Work {
+    Dispatch(Dispatch),
+    Barrier(Dependencies),
+    Vendor { format: u8 },
+    Unsupported { kind: u8 },
+}
+
+pub struct Dispatch {
+    pub grid: [u32; 3],
+    pub workgroup: [u32; 3],
+    pub private_bytes: u32,
+    pub kernel_object: u64,
+    pub arguments: u64,
+    /// An extended dispatch may wait for a signal to reach 0.
+    pub dependency: Option<Signal>,
+}
+
+pub enum Dependencies {
+    All([Option<Signal>; 5]),
+    Any([Option<Signal>; 5]),
+    Value {
+        signal: Option<Signal>,
+        value: i64,
+        mask: i64,
+        condition: u32,
+    },
+}
+
+impl Packet {
+    pub fn decode(words: [u64; 8]) -> Packet {
+        let field = |offset: usize, bytes: usize| {
+            (words[offset / 8] >> (offset % 8 * 8) & (u64::MAX >> (64 - bytes * 8))) as u32
+        };
+        let signal = |word: usize| Signal::from_handle(words[word]);
+        let workgroup = [4, 6, 8].map(|offset| field(offset, 2));
+        let dispatch = |grid, dependency| {
+            Work::Dispatch(Dispatch {
+                grid,
+                workgroup,
+                private_bytes: field(24, 4),
+                kernel_object: words[4],
+                arguments: words[5],
+                dependency,
+            })
+        };
+        let work = match (field(0, 1) as u8, field(2, 1) as u8) {
+            (DISPATCH, _) => dispatch([12, 16, 20].map(|offset| field(offset, 4)), None),
+            (BARRIER_AND, _) => Work::Barrier(Dependencies::All([1, 2, 3, 4, 5].map(signal))),
+            (BARRIER_OR, _) => Work::Barrier(Dependencies::Any([1, 2, 3, 4, 5].map(signal))),
+            (VENDOR, BARRIER_VALUE_FORMAT) => Work::Barrier(Dependencies::Value {
+                signal: signal(1),
+                value: words[2] as i64,
+                mask: words[3] as i64,
+                condition: field(32, 4),
+            }),
+            (VENDOR, EXTENDED_DISPATCH_FORMAT) => {
+                let clusters = [field(12, 4), field(16, 2), field(18, 2)];
+                let work_items = |axis: usize| {
+                    clusters[axis].saturating_mul(field(20 + axis, 1) * workgroup[axis])
+                };
+                dispatch([0, 1, 2].map(work_items), signal(6))
+            }
+            (VENDOR, format) => Work::Vendor { format },
+            (kind, _) => Work::Unsupported { kind },
+        };
+        Packet {
+            in_order: field(1, 1) & 1 != 0,
+            completion: signal(7),
+            work,
+        }
+    }
+}
+
+impl Dependencies {
+    pub fn kind(&self) -> BarrierKind {
+        match self {
+            Dependencies::All(_) => BarrierKind::And,
+            Dependencies::Any(_) => BarrierKind::Or,
+            Dependencies::Value { .. } => BarrierKind::Value,
+        }
+    }
+
+    pub fn count(&self) -> u32 {
+        match self {
+            Dependencies::All(signals) | Dependencies::Any(signals) => {
+                signals.iter().flatten().count() as u32
+            }
+            Dependencies::Value { signal, .. } => signal.is_some().into(),
+        }
+    }
+
+    /// Forgets each signal that is seen at 0, since it may rise again or be destroyed.
+    pub fn are_met(&mut self, memory: &Memory) -> Result<bool, Fault> {
+        let strike_off = |signals: &mut [Option<Signal>; 5]| {
+            let mut any = false;
+            for place in signals {
+                if place.map(|signal| signal.value(memory)).transpose()? == Some(0) {
+                    (*place, any) = (None, true);
+                }
+            }
+            Ok(any)
+        };
+        match self {
+            Dependencies::All(signals) => {
+                strike_off(signals).map(|_| signals.iter().all(Option::is_none))
+            }
+            Dependencies::Any(signals) => strike_off(signals),
+            Dependencies::Value { signal: None, .. } => Ok(true),
+            Dependencies::Value {
+                signal: Some(signal),
+                value,
+                mask,
+                condition,
+            } => {
+                let masked = signal.value(memory)? & *mask;
+                Ok(match condition {
+                    0 => masked == *value,
+                    1 => masked != *value,
+                    2 => masked < *value,
+                    _ => masked >= *value,
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! How a queue gets scratch memory from the runtime, and gives it back.
+
+use super::aql::Descriptor;
+use super::{Fault, Pass};
+
+/// Values of the queue's inactive signal.
+const TOO_LITTLE: i64 = 1;
+const TAKE_BACK: i64 = 512;
+
+#[derive(Clone, Copy)]
+pub enum Scratch {
+    Settled,
+    Requested,
+    /// The runtime has lent a large area for one dispatch.
+    Borrowed,
+    Returned,
+}
+
+impl Scratch {
+    /// Whether a dispatch that needs this much for each lane may start. If not, more is requested
+    /// as soon as the queue is `idle`.
+    pub fn admit(
+        &mut self,
+        bytes: u32,
+        queue: Descriptor,
+        idle: bool,
+        pass: &Pass,
+    ) -> Result<bool, Fault> {
+        if bytes == 0 {
+            return Ok(true);
+        }
+        let enough = bytes <= queue.scratch_bytes_per_lane(pass.memory)?;
+        if enough && queue.uses_scratch_once(pass.memory)? {
+            *self = Scratch::Borrowed;
+        } else if !enough && idle {
+            queue.inactive_signal(pass.memory)?.add(TOO_LITTLE, pass)?;
+            *self = Scratch::Requested;
+        }
+        Ok(enough)
+    }
+
+    /// Carries on an exchange with the runtime. Returns whether the queue may go on.
+    pub fn settle(&mut self, queue: Descriptor, idle: bool, pass: &Pass) -> Result<bool, Fault> {
+        let answered = || Ok(queue.inactive_signal(pass.memory)?.value(pass.memory)? == 0);
+        match self {
+            Scratch::Requested if answered()? => *self = Scratch::Settled,
+            Scratch::Borrowed if idle => {
+                queue.inactive_signal(pass.memory)?.add(TAKE_BACK, pass)?;
+                *self = Scratch::Returned;
+            }
+            Scratch::Returned if answered()? && !queue.uses_scratch_once(pass.memory)? => {
+                *self = Scratch::Settled
+            }
+            _ => {}
+        }
+        Ok(matches!(self, Scratch::Settled))
+    }
+}
