@@ -2,6 +2,7 @@
 //! fails if a header is out of date.
 
 mod declarations;
+mod functions;
 mod libraries;
 mod sdk;
 
@@ -23,6 +24,7 @@ type Generator = fn(&Path) -> Result<Vec<File>>;
 
 const GENERATORS: &[Generator] = &[
     libraries::generate,
+    functions::generate,
     sdk::generate, //
 ];
 

@@ -55,7 +55,7 @@ c_type! { enum hipJitInputType "15hipJitInputType" }
 c_type! { enum hipJitOption "12hipJitOption" }
 c_type! { enum hipLaunchAttributeID "20hipLaunchAttributeID" }
 c_type! { enum hipLibraryOption "18hipLibraryOption_e" }
-c_type! { enum hipLimit_t "10hipLimit_t" }
+c_type! { enum hipLimit_t = "enum hipLimit_t" "10hipLimit_t" }
 c_type! { enum hipMemAccessFlags "17hipMemAccessFlags" }
 c_type! { enum hipMemAllocationGranularity_flags "33hipMemAllocationGranularity_flags" }
 c_type! { enum hipMemAllocationHandleType "26hipMemAllocationHandleType" { 0 "None", 1 "PosixFileDescriptor", 2 "Win32", 4 "Win32Kmt" } }
@@ -71,8 +71,8 @@ c_type! { enum hipSharedMemConfig "18hipSharedMemConfig" }
 c_type! { enum hipStreamBatchMemOpType "23hipStreamBatchMemOpType" { 1 "WaitValue32", 2 "WriteValue32", 4 "WaitValue64", 5 "WriteValue64", 6 "Barrier", 3 "FlushRemoteWrites" } }
 c_type! { enum hipStreamCaptureMode "20hipStreamCaptureMode" }
 c_type! { enum hipStreamCaptureStatus "22hipStreamCaptureStatus" }
-c_type! { enum hipTextureAddressMode "21hipTextureAddressMode" }
-c_type! { enum hipTextureFilterMode "20hipTextureFilterMode" }
+c_type! { enum hipTextureAddressMode = "enum hipTextureAddressMode" "21hipTextureAddressMode" }
+c_type! { enum hipTextureFilterMode = "enum hipTextureFilterMode" "20hipTextureFilterMode" }
 
 c_type! { struct dim3 "4dim3" [u32; 3] { z: uint as 8, y: uint as 4, x: uint as 0 } }
 c_type! { struct HIP_ARRAY3D_DESCRIPTOR "22HIP_ARRAY3D_DESCRIPTOR" [u64; 5] { Flags: uint as 32, NumChannels: uint as 28, Format: int as 24, Depth: ulong as 16, Height: ulong as 8, Width: ulong as 0 } }
@@ -124,7 +124,7 @@ c_type! { struct hipMipmappedArray "17hipMipmappedArray" [u64; 8] { num_channels
 c_type! { struct hipPitchedPtr "13hipPitchedPtr" [u64; 4] { ysize: ulong as 24, xsize: ulong as 16, pitch: ulong as 8 } }
 c_type! { struct hipPointerAttribute_t "21hipPointerAttribute_t" [u64; 4] { allocationFlags: uint as 28, isManaged: int as 24, device: int as 4, type: int as 0 } }
 c_type! { struct hipResourceDesc "15hipResourceDesc" [u64; 8] { resType: int as 0 } }
-c_type! { struct hipResourceViewDesc "19hipResourceViewDesc" [u64; 6] { lastLayer: uint as 44, firstLayer: uint as 40, lastMipmapLevel: uint as 36, firstMipmapLevel: uint as 32, depth: ulong as 24, height: ulong as 16, width: ulong as 8, format: int as 0 } }
+c_type! { struct hipResourceViewDesc = "struct hipResourceViewDesc" "19hipResourceViewDesc" [u64; 6] { lastLayer: uint as 44, firstLayer: uint as 40, lastMipmapLevel: uint as 36, firstMipmapLevel: uint as 32, depth: ulong as 24, height: ulong as 16, width: ulong as 8, format: int as 0 } }
 c_type! { struct hipStreamBatchMemOpParams "31hipStreamBatchMemOpParams_union" [u64; 6] { operation: hipStreamBatchMemOpType as 0, waitValueOperation: hipStreamBatchMemOpType as 0, waitValueAddress: *const void as 8, waitValueValue: uint as 16, waitValueValue64: ulong as 16, waitValueFlags: uint as 24, writeValueOperation: hipStreamBatchMemOpType as 0, writeValueAddress: *const void as 8, writeValueValue: uint as 16, writeValueValue64: ulong as 16, writeValueFlags: uint as 24, flushRemoteWritesOperation: hipStreamBatchMemOpType as 0, flushRemoteWritesFlags: uint as 4, memoryBarrierOperation: hipStreamBatchMemOpType as 0, memoryBarrierFlags: uint as 4 } }
 c_type! { struct hipTextureDesc "14hipTextureDesc" [u32; 16] { maxMipmapLevelClamp: float as 60, minMipmapLevelClamp: float as 56, mipmapLevelBias: float as 52, mipmapFilterMode: int as 48, maxAnisotropy: uint as 44, normalizedCoords: int as 40, borderColor: [float; 4] as 24, sRGB: int as 20, readMode: int as 16, filterMode: int as 12 } }
 c_type! { struct hipUUID "9hipUUID_t" [u8; 16] { bytes: [c_char; 16] as 0 } }

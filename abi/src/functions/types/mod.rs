@@ -1,12 +1,13 @@
 //! The C types that the function lists use, one line each. Strings are C++ mangled names.
 //!
 //! - `typedef NAME = TYPE` is another name for a type.
-//! - `handle NAME "P..."` is a pointer to a hidden struct or to a function. One that has no name
-//!   in C is given one here, followed by its spelling: `handle NAME = "void (*)(void*)" "P..."`.
+//! - `handle NAME "P..."` is a pointer to a hidden struct or to a function.
 //! - `enum NAME "..." { VALUE "LABEL", ... }` lists labels if the value is printed as one.
 //! - `struct NAME "..." [WORD; COUNT] { FIELD: TYPE as OFFSET, ... }` has the alignment and size
 //!   of that array, and lists the fields to print. `bare` before them leaves out the braces.
 //! - `opaque NAME "..."` is a struct that is only ever pointed to, and isn't printed.
+//!
+//! Where C has no such name, the spelling follows it: `enum hipLimit_t = "enum hipLimit_t" "..."`.
 
 use super::c_type::Aggregate;
 use super::{CType, Field, Shape, Type};
@@ -25,24 +26,21 @@ macro_rules! c_type {
     (typedef $name:ident = $target:ty) => {
         c_type!($name, <$target as CType>::Passed, Type { name: stringify!($name), ..*<$target>::TYPE });
     };
-    (handle $name:ident $mangled:literal) => {
-        c_type!($name, u64, stringify!($name), $mangled, HANDLE);
-    };
-    (handle $name:ident = $spelling:literal $mangled:literal) => {
-        c_type!($name, u64, $spelling, $mangled, HANDLE);
+    (handle $name:ident $(= $spelling:literal)? $mangled:literal) => {
+        c_type!($name, u64, [$($spelling,)? stringify!($name)][0], $mangled, HANDLE);
     };
     (opaque $name:ident $mangled:literal) => {
         c_type!($name, (), stringify!($name), $mangled, Shape::Opaque);
     };
-    (enum $name:ident $mangled:literal $({ $($value:literal $label:literal),* })?) => {
-        c_type!($name, u32, stringify!($name), $mangled, Shape::Enum {
+    (enum $name:ident $(= $spelling:literal)? $mangled:literal $({ $($value:literal $label:literal),* })?) => {
+        c_type!($name, u32, [$($spelling,)? stringify!($name)][0], $mangled, Shape::Enum {
             labels: &[$($(($value, $label)),*)?],
         });
     };
-    (struct $name:ident $mangled:literal [$word:ty; $count:literal] $($bare:ident)? {
+    (struct $name:ident $(= $spelling:literal)? $mangled:literal [$word:ty; $count:literal] $($bare:ident)? {
         $($field:ident: $type:ty as $offset:literal),*
     }) => {
-        c_type!($name, Aggregate<[$word; $count]>, stringify!($name), $mangled, Shape::Record {
+        c_type!($name, Aggregate<[$word; $count]>, [$($spelling,)? stringify!($name)][0], $mangled, Shape::Record {
             fields: &[$(Field { name: stringify!($field), offset: $offset, c_type: <$type>::TYPE }),*],
             braces: stringify!($($bare)?).is_empty(),
         });
