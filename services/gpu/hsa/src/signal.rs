@@ -1,0 +1,67 @@
+//! A signal's memory, which the host and the GPU's firmware share.
+
+use crate::Interval;
+use rocscope_abi::hsa::{AMD_SIGNAL_KIND_DOORBELL, amd_signal_t, hsa_queue_t, hsa_signal_t};
+use std::mem::offset_of;
+use std::num::NonZeroU64;
+use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct Signal(NonZeroU64);
+
+impl Signal {
+    /// `None` for the null handle.
+    ///
+    /// # Safety
+    /// The handle is null or a live signal's, and the result isn't used after it is destroyed.
+    #[inline]
+    pub unsafe fn new(signal: hsa_signal_t) -> Option<Self> {
+        NonZeroU64::new(signal.handle).map(Self)
+    }
+
+    #[inline]
+    pub fn handle(self) -> hsa_signal_t {
+        hsa_signal_t {
+            handle: self.0.get(),
+        }
+    }
+
+    #[inline]
+    fn field(&self, offset: usize) -> &AtomicU64 {
+        // SAFETY: the signal is live, and the offset is that of an aligned 64-bit field.
+        unsafe { AtomicU64::from_ptr((self.0.get() as usize + offset) as *mut u64) }
+    }
+
+    #[inline]
+    pub fn value(self) -> i64 {
+        self.field(offset_of!(amd_signal_t, value)).load(Acquire) as i64
+    }
+
+    /// What the firmware last wrote here, in the GPU's ticks.
+    #[inline]
+    pub fn ticks(self) -> Interval {
+        Interval {
+            start: self.field(offset_of!(amd_signal_t, start_ts)).load(Relaxed),
+            end: self.field(offset_of!(amd_signal_t, end_ts)).load(Relaxed),
+        }
+    }
+
+    /// Readies a signal of ours for another use. No host thread is woken.
+    #[inline]
+    pub fn reset(self, value: i64) {
+        self.field(offset_of!(amd_signal_t, end_ts))
+            .store(0, Relaxed);
+        self.field(offset_of!(amd_signal_t, value))
+            .store(value as u64, Release);
+    }
+
+    /// The hardware queue whose doorbell this is.
+    #[inline]
+    pub fn doorbell_of(self) -> Option<*const hsa_queue_t> {
+        let kind = self.field(offset_of!(amd_signal_t, kind)).load(Relaxed) as i64;
+        (kind == AMD_SIGNAL_KIND_DOORBELL).then(|| {
+            self.field(offset_of!(amd_signal_t, queue_ptr))
+                .load(Relaxed) as _
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! Reading and wrapping entries of ROCr's tables, within the size that each table states.
+
+use rocscope_abi::bridge::{Layer, rocscope_bridge_original, rocscope_bridge_wrap};
+use rocscope_abi::hsa::slots::{Slot, Table};
+use rocscope_abi::hsa::{ApiTableVersion, HsaApiTable};
+use std::ffi::c_void;
+use std::mem::{offset_of, transmute_copy};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering::Acquire};
+
+#[derive(Clone, Copy)]
+pub struct Tables {
+    core: *mut ApiTableVersion,
+    amd_ext: *mut ApiTableVersion,
+}
+
+impl Tables {
+    /// `None` if the table is too short to hold the core and AMD tables.
+    ///
+    /// # Safety
+    /// `root` is null or ROCr's `HsaApiTable`.
+    pub unsafe fn new(root: *mut c_void) -> Option<Self> {
+        // SAFETY: the table starts with its version, whose size says which fields exist.
+        unsafe {
+            let size = root.cast::<ApiTableVersion>().as_ref()?.minor_id as usize;
+            let root = root.cast::<HsaApiTable>();
+            (size >= offset_of!(HsaApiTable, finalizer_ext_)).then(|| Self {
+                core: (*root).core_,
+                amd_ext: (*root).amd_ext_,
+            })
+        }
+    }
+
+    fn entry<F>(&self, slot: &Slot<F>) -> Option<*mut *mut c_void> {
+        let table = match slot.table {
+            Table::Core => self.core,
+            Table::AmdExt => self.amd_ext,
+        };
+        // SAFETY: each table starts with its version, and lives as long as ROCr is loaded.
+        let size = unsafe { table.as_ref() }?.minor_id as usize;
+        (slot.offset + size_of::<F>() <= size).then(|| table.wrapping_byte_add(slot.offset).cast())
+    }
+
+    /// The runtime's own function, if this runtime has it.
+    pub fn original<F>(&self, slot: Slot<F>) -> Option<F> {
+        // SAFETY: the entry lies inside its table.
+        let function = unsafe { rocscope_bridge_original(self.entry(&slot)?) };
+        // SAFETY: a slot's `F` is the function pointer type of its entry.
+        (!function.is_null()).then(|| unsafe { transmute_copy(&function) })
+    }
+}
+
+/// What a wrapper of one entry must call.
+pub struct Hook<F> {
+    slot: Slot<F>,
+    next: AtomicPtr<c_void>,
+}
+
+impl<F> Hook<F> {
+    pub const fn new(slot: Slot<F>) -> Self {
+        Self {
+            slot,
+            next: AtomicPtr::new(ptr::null_mut()),
+        }
+    }
+
+    /// Does nothing if this runtime lacks the function.
+    pub fn install(&'static self, tables: &Tables, layer: Layer, wrapper: F) {
+        if let Some(entry) = tables.entry(&self.slot) {
+            // SAFETY: the entry lies inside its table, and `F` is its function pointer type.
+            unsafe { rocscope_bridge_wrap(entry, transmute_copy(&wrapper), &self.next, layer) };
+        }
+    }
+
+    /// # Safety
+    /// The hook has been installed, as it has whenever its wrapper runs.
+    #[inline]
+    pub unsafe fn next(&self) -> F {
+        // SAFETY: the bridge stored a function of type `F` before it published the wrapper.
+        unsafe { transmute_copy(&self.next.load(Acquire)) }
+    }
+}
