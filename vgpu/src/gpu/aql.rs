@@ -101,8 +101,6 @@ impl AqlQueue {
             pass.outcome.progressed = true;
         }
         let outcome = &mut *pass.outcome;
-        outcome.pending |=
-            self.next < announced || !self.running.is_empty() || self.barrier.is_some();
         outcome.deadline = self
             .running
             .iter()

@@ -99,8 +99,6 @@ pub struct Hardware {
 #[derive(Default)]
 struct Outcome {
     progressed: bool,
-    /// Some work has begun, or been announced, and hasn't ended.
-    pending: bool,
     /// When the next kernel of known duration ends.
     deadline: Option<u64>,
 }

@@ -18,8 +18,7 @@ use crate::{Errno, clock, errno_of, lock};
 
 /// A sleep shorter than this costs more than polling through it.
 const SPIN_NS: u64 = 20_000;
-const LONGEST_SLEEP_NS: u64 = 8_000_000;
-const LONGEST_SLEEP_WITH_WORK_PENDING_NS: u64 = 2_000_000;
+const LONGEST_SLEEP_NS: u64 = 10_000_000;
 const IDLE_TIME_PER_SLEEP: u64 = 8;
 
 struct Shared {
@@ -131,13 +130,8 @@ fn sleep_time(outcome: &Outcome, now: u64, idle: u64) -> u64 {
     if idle < SPIN_NS || until_deadline < SPIN_NS {
         return 0;
     }
-    let longest = if outcome.pending {
-        LONGEST_SLEEP_WITH_WORK_PENDING_NS
-    } else {
-        LONGEST_SLEEP_NS
-    };
     (idle / IDLE_TIME_PER_SLEEP)
-        .clamp(SPIN_NS, longest)
+        .clamp(SPIN_NS, LONGEST_SLEEP_NS)
         .min(until_deadline)
 }
 
@@ -153,7 +147,7 @@ mod tests {
         assert_eq!(sleep_time(&nothing, 0, u64::MAX), LONGEST_SLEEP_NS);
         let running = Outcome {
             progressed: false,
-            pending: true,
+
             deadline: Some(500_000),
         };
         assert_eq!(sleep_time(&running, 200_000, u64::MAX), 300_000);

@@ -90,7 +90,6 @@ impl SdmaQueue {
                 memory: pass.memory,
             };
             let Some(words) = self.execute(packet, pass)? else {
-                pass.outcome.pending = true;
                 break;
             };
             self.next += 4 * words;
