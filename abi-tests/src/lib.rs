@@ -39,6 +39,13 @@ pub fn python() -> std::path::PathBuf {
     or_panic(provision::python::environment("python", &lists)).join("bin/python")
 }
 
+/// A file or folder among the packages of [`python`]'s environment, such as `triton/_C`.
+pub fn python_package(path: &str) -> std::path::PathBuf {
+    let script = "import sysconfig; print(sysconfig.get_path('platlib'), end='')";
+    let packages = Run::new(python()).args(["-c", script]).succeed().stdout;
+    std::path::Path::new(&packages).join(path)
+}
+
 #[track_caller]
 fn or_panic<T>(result: anyhow::Result<T>) -> T {
     match result {
