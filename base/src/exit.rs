@@ -1,9 +1,9 @@
 //! Running code at `exit`, ahead of the static destructors of everything constructed so far.
 
-use crate::{loader, thread};
+use crate::thread;
+use rocscope_lean::objects;
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::ops::Range;
 
 pub type Handler = extern "C-unwind" fn();
 
@@ -39,35 +39,16 @@ pub fn before_destructors(handler: Handler) {
 
 /// Whether any frame of this thread belongs to the executable, and not just to the loader and libraries.
 fn called_from_the_program() -> bool {
-    struct Search {
-        code: Range<usize>,
-        found: bool,
-    }
-    unsafe extern "C" fn visit(frame: *mut c_void, search: *mut c_void) -> c_int {
-        // SAFETY: the unwinder passes a live frame, and the search that it was given.
-        let (search, address) = unsafe { (&mut *search.cast::<Search>(), _Unwind_GetIP(frame)) };
-        search.found = search.code.contains(&address);
-        search.found.into()
+    unsafe extern "C" fn visit(frame: *mut c_void, found: *mut c_void) -> c_int {
+        // SAFETY: the unwinder passes a live frame, and the flag that it was given.
+        let (found, address) = unsafe { (&mut *found.cast::<bool>(), _Unwind_GetIP(frame)) };
+        // The program is the first object.
+        *found = objects::find(|program| Some(program.contains(address))) == Some(true);
+        (*found).into()
     }
 
-    let mut search = Search {
-        code: 0..0,
-        found: false,
-    };
-    loader::for_each_object(|program| {
-        // SAFETY: the loader lists this many headers.
-        let headers =
-            unsafe { std::slice::from_raw_parts(program.dlpi_phdr, program.dlpi_phnum.into()) };
-        let is_code = |header: &&libc::Elf64_Phdr| {
-            header.p_type == libc::PT_LOAD && header.p_flags & libc::PF_X != 0
-        };
-        if let Some(code) = headers.iter().find(is_code) {
-            let start = (program.dlpi_addr + code.p_vaddr) as usize;
-            search.code = start..start + code.p_memsz as usize;
-        }
-        false
-    });
-    // SAFETY: the search outlives the call.
-    unsafe { _Unwind_Backtrace(visit, (&raw mut search).cast()) };
-    search.found
+    let mut found = false;
+    // SAFETY: the flag outlives the call.
+    unsafe { _Unwind_Backtrace(visit, (&raw mut found).cast()) };
+    found
 }

@@ -13,7 +13,6 @@ pub mod clock;
 pub mod env;
 pub mod exit;
 pub mod fork;
-pub mod loader;
 pub mod memory;
 pub mod queue;
 pub mod thread;

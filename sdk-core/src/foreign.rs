@@ -50,7 +50,7 @@ pub type TableNotice = Foreign<rocprofiler_intercept_library_cb_t>;
 impl Configure {
     /// # Safety
     /// `symbol` is a `rocprofiler_configure`, in a library that stays loaded.
-    pub(crate) unsafe fn from_symbol(symbol: rocscope_base::loader::Symbol) -> Self {
+    pub(crate) unsafe fn from_symbol(symbol: std::ptr::NonNull<c_void>) -> Self {
         // SAFETY: the caller's promise.
         unsafe {
             let function =

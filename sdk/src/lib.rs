@@ -1,1 +1,41 @@
-//! librocprofiler-sdk: the exported functions.
+//! `librocprofiler-sdk`: each exported function checks its arguments and calls the engine.
+//!
+//! Enumerations arrive as integers, since C may pass any value. Pointers arrive as `Option<&T>`
+//! wherever that has the same ABI, so that NULL is an error and never a crash.
+
+#![deny(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::indexing_slicing
+)]
+
+mod agents;
+mod arguments;
+mod buffers;
+mod contexts;
+mod copies;
+mod edge;
+mod names;
+mod ompt;
+mod registration;
+mod status;
+mod unimplemented;
+
+use rocscope_sdk_core::Service;
+
+/// A table goes to these in order, so those that wrap it first are nearest to the runtime.
+#[rustfmt::skip]
+static SERVICES: &[&dyn Service] = &[
+    &rocscope_markers::SERVICE,
+];
+
+ctor::declarative::ctor! {
+    #[ctor(unsafe)]
+    fn start() {
+        if copies::leader().is_none() {
+            rocscope_sdk_core::start(SERVICES);
+            registration::follow_runtimes();
+        }
+    }
+}

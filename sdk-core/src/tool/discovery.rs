@@ -1,11 +1,13 @@
 //! Finding the tools that the environment names or that are loaded already.
 
 use crate::foreign::Configure;
-use rocscope_base::loader::{self, Library};
 use rocscope_base::{Bell, Lock, env, warn};
+use rocscope_lean::library::{self, Library};
+use rocscope_lean::objects;
+use rocscope_lean::text::Path;
 use std::cell::Cell;
 use std::ffi::{CStr, CString};
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 const ENTRY_POINT: &CStr = c"rocprofiler_configure";
@@ -14,8 +16,6 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Entries of `ROCP_TOOL_LIBRARIES` that have been tried, so that a bad one is named once.
 static TRIED: Lock<Vec<CString>> = Lock::new(Vec::new());
-/// The loader's count of loads, as of the last search.
-static SEARCHED_AT: AtomicU64 = AtomicU64::new(0);
 static SEARCHES_UNDER_WAY: AtomicU32 = AtomicU32::new(0);
 static SEARCH_ENDED: Bell = Bell::new();
 
@@ -52,6 +52,7 @@ pub(super) fn discover_with(forced: Option<Configure>) {
     if !is_nested {
         found.extend(named_in_environment());
         found.extend(loaded_already());
+        found.extend(recorder_for_attaching());
     }
     super::start(found);
 }
@@ -76,15 +77,14 @@ fn named_in_environment() -> Vec<Configure> {
         untried
     };
     let load = |name: CString| {
-        let problem = match Library::load(&name).map(|library| entry_point(&library)) {
-            Ok(Some(configure)) => return Some(configure),
-            Ok(None) => c"it has no rocprofiler_configure".to_owned(),
-            Err(problem) => problem,
+        let problem = match Library::open(&Path::of(&[name.as_bytes()]), 0).map(entry_point) {
+            Some(Some(configure)) => return Some(configure),
+            Some(None) => "it has no rocprofiler_configure".into(),
+            None => String::from_utf8_lossy(library::last_error().bytes()).into_owned(),
         };
         warn!(
-            "ROCP_TOOL_LIBRARIES: {} is left out: {}",
-            name.to_string_lossy(),
-            problem.to_string_lossy()
+            "ROCP_TOOL_LIBRARIES: {} is left out: {problem}",
+            name.to_string_lossy()
         );
         None
     };
@@ -95,25 +95,37 @@ fn named_in_environment() -> Vec<Configure> {
 }
 
 fn loaded_already() -> Vec<Configure> {
-    let loads = loader::load_count();
-    if SEARCHED_AT.swap(loads, SeqCst) == loads {
-        return Vec::new();
-    }
-    let global = loader::global_symbol(ENTRY_POINT).map(pinned);
-    let libraries = loader::library_paths()
-        .into_iter()
-        .filter_map(|path| entry_point(&Library::find(&path)?));
-    global.into_iter().chain(libraries).collect()
+    let mut paths = Vec::new();
+    objects::any(|object| {
+        paths.extend(
+            object
+                .defines(ENTRY_POINT.to_bytes())
+                .then(|| object.path().to_vec()),
+        );
+        false
+    });
+    paths
+        .iter()
+        .filter_map(|path| entry_point(Library::loaded(|object| object.path() == path)?))
+        .collect()
 }
 
-fn entry_point(library: &Library) -> Option<Configure> {
-    library.symbol(ENTRY_POINT).map(pinned)
+/// The profiler's recorder waits in a process that wants to be attachable. It may not be installed.
+fn recorder_for_attaching() -> Option<Configure> {
+    env::flag(c"ROCP_TOOL_ATTACH").filter(|&wanted| wanted)?;
+    let recorder = Library::open(
+        &library::beside_this(b"rocscope/librocscope-recorder.so"),
+        0,
+    );
+    library::last_error();
+    entry_point(recorder?)
 }
 
-fn pinned(entry_point: loader::Symbol) -> Configure {
-    loader::pin(entry_point.addr().get());
-    // SAFETY: the ABI reserves the name for tools, and the library is pinned.
-    unsafe { Configure::from_symbol(entry_point) }
+fn entry_point(library: Library) -> Option<Configure> {
+    let address = library.address(ENTRY_POINT);
+    library::last_error();
+    // SAFETY: the ABI reserves the name for tools, and the library stays open.
+    address.map(|address| unsafe { Configure::from_symbol(address) })
 }
 
 #[cfg(test)]

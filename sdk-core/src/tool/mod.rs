@@ -12,7 +12,9 @@ pub(crate) use visit::Visits;
 use crate::foreign::{Configure, Finalize};
 use crate::{Result, buffer, context, runtime, service};
 use rocscope_abi::sdk::*;
-use rocscope_base::{Registry, loader, warn};
+use rocscope_base::{Registry, warn};
+use rocscope_lean::library::Library;
+use rocscope_lean::objects;
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::OnceLock;
@@ -93,10 +95,14 @@ impl Tool {
 
     /// Where its code is, for messages.
     pub(crate) fn path(&self) -> String {
-        loader::path_of(self.configure.address())
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+        let address = self.configure.address();
+        let path = objects::find(|object| {
+            object
+                .contains(address)
+                .then(|| String::from_utf8_lossy(object.path()).into_owned())
+        });
+        path.filter(|path| !path.is_empty())
+            .unwrap_or_else(|| "the program".to_owned())
     }
 
     fn handle(&self) -> u32 {
@@ -178,7 +184,8 @@ fn start(functions: impl IntoIterator<Item = Configure>) {
     );
     let mut configured = Vec::new();
     for tool in functions.into_iter().filter_map(add) {
-        loader::pin(tool.configure.address());
+        // Opened for good, so that no `dlclose` takes its callbacks away.
+        Library::loaded(|object| object.contains(tool.configure.address()));
         match tool.configuring(|| {
             tool.configure
                 .call(version, tool.index as u32, tool.handle())

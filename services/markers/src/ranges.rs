@@ -1,0 +1,47 @@
+//! The range domain, in which a push and its pop, or a start and its stop, are one event.
+
+use crate::hooks::{Hook, hook};
+use crate::open_ranges::{self, ThreadRanges};
+use rocscope_abi::sdk::*;
+use rocscope_base::PerThread;
+use rocscope_sdk_core::{Audience, Domain, Operation};
+use std::ffi::{c_char, c_int};
+
+/// Ends come first, so that no range begins unless its end will be seen.
+pub const HOOKS: &[Hook] = &[pop::HOOK, stop::HOOK, push::HOOK, start::HOOK];
+
+hook! {
+    mod push: 0 roctxCoreApiTable_t.roctxRangePushA_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
+    fn(message: *const c_char) -> c_int, |next, library| {
+        let audience = Audience::of(DOMAIN, OPERATION);
+        // SAFETY: the program passes NULL or a C string.
+        if audience.is_empty() { next() } else { unsafe { open_ranges::push(audience, library, message, next) } }
+    }
+}
+
+hook! {
+    mod pop: 0 roctxCoreApiTable_t.roctxRangePop_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
+    fn() -> c_int, |next, library| {
+        match ThreadRanges::existing().filter(|ranges| !ranges.is_empty()) {
+            Some(ranges) => ranges.pop(library, next),
+            None => next(),
+        }
+    }
+}
+
+hook! {
+    mod start: 0 roctxCoreApiTable_t.roctxRangeStartA_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA;
+    fn(message: *const c_char) -> u64, |next, library| {
+        let audience = Audience::of(DOMAIN, OPERATION);
+        // SAFETY: the program passes NULL or a C string.
+        if audience.is_empty() { next() } else { unsafe { open_ranges::start(audience, library, message, next) } }
+    }
+}
+
+hook! {
+    mod stop: 0 roctxCoreApiTable_t.roctxRangeStop_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA;
+    fn(id: u64) -> (), |next, library| {
+        next();
+        open_ranges::stop(library, id);
+    }
+}
