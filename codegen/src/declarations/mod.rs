@@ -86,3 +86,61 @@ fn run_cbindgen(item: &Item, function_suffix: &str) -> Result<String> {
     }
     Ok(text.trim().to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::translate_source;
+
+    fn c(rust: &str) -> String {
+        let text = translate_source(rust, "API").unwrap().text;
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn a_c_block_replaces_or_removes_a_field() {
+        let rust = "#[repr(C)] pub struct s {
+            /// ```c
+            /// int low : 4;
+            /// int high : 28;
+            /// ```
+            pub bits: u32,
+            /// ```c
+            /// ```
+            pub hidden: u32,
+            pub kept: u8,
+        }";
+        assert_eq!(
+            c(rust),
+            "typedef struct s { int low : 4; int high : 28; uint8_t kept; } s;"
+        );
+    }
+
+    #[test]
+    fn camel_case_types_are_written_in_place() {
+        let rust = "#[repr(C)] pub struct s { pub anonymous: Either }
+            #[repr(C)] pub union Either { pub word: u16, pub halves: Halves }
+            #[repr(C)] pub struct Halves { pub low: u8 }";
+        let expected = "union { uint16_t word; struct { uint8_t low; } halves; };";
+        assert_eq!(c(rust), format!("typedef struct s {{ {expected} }} s;"));
+    }
+
+    #[test]
+    fn a_constant_joins_the_enum_before_it() {
+        let rust = "c_enum! { pub enum e { A = 1, } } pub const B: e = A; pub const C: u8 = 2;";
+        assert_eq!(c(rust), "typedef enum e { A = 1, B = A, } e; #define C 2");
+    }
+
+    #[test]
+    fn a_prototype_ends_with_the_attribute() {
+        let rust = r#"unsafe extern "C-unwind" { pub fn f(size: usize) -> c_int; }"#;
+        assert_eq!(c(rust), "int f(size_t size) API;");
+    }
+
+    #[test]
+    fn an_item_that_c_cant_express_is_an_error() {
+        let error = translate_source("pub const TEXT: &str = \"\";", "")
+            .err()
+            .unwrap();
+        assert_eq!(error.to_string(), "cbindgen can't express TEXT");
+    }
+}
