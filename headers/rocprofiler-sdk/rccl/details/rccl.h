@@ -20,7 +20,7 @@
 #include <stdint.h>
 
 typedef struct ihipStream_t *hipStream_t;
-typedef const struct ncclComm *ncclComm_t;
+typedef struct ncclComm *ncclComm_t;
 typedef int mscclAlgoHandle_t;
 
 #define NCCL_UNIQUE_ID_BYTES 128
