@@ -116,7 +116,7 @@ impl Client {
         or_panic(self.try_build())
     }
 
-    fn try_build(&self) -> Result<PathBuf> {
+    pub fn try_build(&self) -> Result<PathBuf> {
         let compilers: Vec<_> = self
             .sources
             .iter()

@@ -24,10 +24,12 @@ mod runtime;
 mod scratch;
 
 pub use client::Client;
-pub use paths::{areas, built_prefix, cache, library, prefix, repository, source, target};
+pub use paths::{
+    areas, built_prefix, cache, library, prefix, repository, source, target, virtual_gpu,
+};
 pub use process::{Output, Process};
 pub use run::Run;
-pub use runtime::{Runtime, debian_roctx, rocm_headers, runtimes};
+pub use runtime::{Runtime, debian_roctx, rocm_headers, runtimes, system_rocm};
 pub use scratch::Scratch;
 
 /// The interpreter of a virtual environment that holds every area's `requirements.txt`.

@@ -30,7 +30,15 @@ pub fn prefix() -> PathBuf {
 
 /// A file in `lib/` of the prefix under test, such as `libroctx64.so.4`.
 pub fn library(name: &str) -> PathBuf {
-    let path = prefix().join("lib").join(name);
+    built(prefix().join("lib").join(name))
+}
+
+/// The library to preload in place of AMD's kernel driver.
+pub fn virtual_gpu() -> PathBuf {
+    built(built_prefix().join("lib/rocscope/librocscope-vgpu.so"))
+}
+
+fn built(path: PathBuf) -> PathBuf {
     assert!(
         path.exists(),
         "{} is missing; `cargo xtask test` builds it",

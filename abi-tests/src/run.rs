@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::{Output, Process, Runtime, Scratch, built_prefix, library, prefix};
+use crate::{Output, Process, Runtime, Scratch, library, prefix, virtual_gpu};
 
 /// A program with a clean environment, a time limit and an empty working folder.
 ///
@@ -81,16 +81,11 @@ impl Run {
     /// Uses `runtime`'s HIP and ROCr, over the virtual GPU. Child processes inherit both.
     pub fn on(self, runtime: &Runtime) -> Self {
         let run = self.library_path(&runtime.lib);
-        if !runtime.is_virtual {
-            return run;
+        if runtime.is_virtual {
+            run.preload(virtual_gpu())
+        } else {
+            run
         }
-        let virtual_gpu = built_prefix().join("lib/rocscope/librocscope-vgpu.so");
-        assert!(
-            virtual_gpu.exists(),
-            "{} has not been built",
-            virtual_gpu.display()
-        );
-        run.preload(virtual_gpu)
     }
 
     pub fn current_dir(mut self, folder: impl AsRef<Path>) -> Self {

@@ -75,7 +75,7 @@ fn provide(name: &str) -> Result<Runtime> {
 }
 
 /// The prefix of an installed ROCm, and its library folder.
-fn system_rocm() -> Option<(PathBuf, PathBuf)> {
+pub fn system_rocm() -> Option<(PathBuf, PathBuf)> {
     let prefixes = env::var_os("ROCM_PATH")
         .into_iter()
         .chain(["/opt/rocm".into(), "/usr".into()]);

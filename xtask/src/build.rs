@@ -34,10 +34,13 @@ impl Profile {
     }
 }
 
-/// Builds everything into the profile's usual prefix, and returns that.
+/// Builds everything into the profile's usual prefix, which the harness then uses, and returns it.
 pub fn build_all(profile: Profile) -> Result<PathBuf> {
-    build(profile, &[], &profile.prefix())?;
-    Ok(profile.prefix())
+    let prefix = profile.prefix();
+    build(profile, &[], &prefix)?;
+    // SAFETY: the driver has no other thread until it runs a client.
+    unsafe { env::set_var("ROCSCOPE_BUILT_PREFIX", &prefix) };
+    Ok(prefix)
 }
 
 /// Builds the named crates and what they need, or all when none is named.

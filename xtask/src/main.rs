@@ -1,6 +1,7 @@
 //! `cargo xtask`: the one driver for building, testing and packaging.
 
 mod arguments;
+mod bench;
 mod build;
 mod cargo;
 mod files;
@@ -9,7 +10,6 @@ mod lint;
 mod test;
 mod workspace;
 
-use std::path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -22,6 +22,13 @@ usage: cargo xtask COMMAND [--dev]
 
   build [--prefix DIR] [CRATE...]  fill target/prefix with libraries, headers and the command
   test [AREA [FILTER...]]          build, install what the tests need, and run all or some
+  bench [OPTION...] [FILTER...]    measure the rows whose names contain a filter, or all
+      --baseline PREFIX            measure another install too
+      --baseline-preload LIBRARY   what its SDK needs to see a runtime built without register
+      --scale N                    make each workload N times as large (1)
+      --rounds N                   repeat each workload up to N times (7)
+      --plot FILE                  where the SVG goes (target/bench.svg)
+  bench --instructions             check the hot paths against their instruction budgets
   lint                             rustfmt, clippy, shellcheck, ruff and mypy
 
 With --dev the build is not optimised, and goes to target/prefix-dev.
@@ -50,13 +57,14 @@ fn dispatch(mut arguments: Arguments) -> Result<()> {
         }
         ["build", ..] => {
             let prefix = arguments
-                .option("--prefix")?
-                .map_or(Ok(profile.prefix()), path::absolute)?;
-            build::build(profile, &arguments.rest()[1..], &prefix)?;
+                .path("--prefix")?
+                .unwrap_or_else(|| profile.prefix());
+            build::build(profile, &arguments.operands()?, &prefix)?;
             eprintln!("       Built {}", prefix.display());
             Ok(())
         }
         ["test", selection @ ..] => test::test(profile, selection),
+        ["bench", ..] => bench::bench(profile, arguments),
         ["lint"] => lint::lint(),
         words => bail!("cannot make sense of `{}`\n\n{USAGE}", words.join(" ")),
     }

@@ -34,6 +34,6 @@ pub fn test(profile: Profile, selection: &[&str]) -> Result<()> {
         .collect();
     lists.push(source("apt.txt"));
     apt::install(&entries(&lists)?)?;
-    let prefix = build_all(profile)?;
-    host::run(command.env("ROCSCOPE_BUILT_PREFIX", prefix))
+    build_all(profile)?;
+    host::run(&mut command)
 }

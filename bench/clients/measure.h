@@ -1,0 +1,63 @@
+// Times a piece of work, and reports what the tool saw of it.
+#pragma once
+
+#include <unistd.h>
+
+#include "report.h"
+#include "tool.h"
+
+// A line of /proc/self/status, in kB.
+static inline long memory_kb(const char* field) {
+    char line[256];
+    long size = -1;
+    FILE* status = fopen("/proc/self/status", "r");
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, field, strlen(field)) == 0) size = atol(line + strlen(field));
+    fclose(status);
+    return size;
+}
+
+static inline long seen(void) {
+    return bench_tool_seen ? bench_tool_seen() : 0;
+}
+
+// Some libraries deliver records a while after the flush that should have brought them.
+static inline long seen_in_the_end(void) {
+    long before, after = seen();
+    do {
+        before = after;
+        if (bench_tool_seen) usleep(10000);
+    } while ((after = seen()) != before);
+    return after;
+}
+
+// The instruction counts cover this function alone, and find it by name.
+__attribute__((noinline)) static void measured_part(void (*work)(long), long count) {
+    work(count);
+    seen();
+}
+
+// Does `count` operations to time, after a tenth as many to warm up.
+static inline void measure(void (*work)(long), long count) {
+    if (bench_tool_prepare) bench_tool_prepare();
+    work(count / 10);
+    report("warm", now_ns());
+    long seen_before = seen_in_the_end();
+    long resident = memory_kb("VmRSS:");
+
+    long start = now_ns();
+    measured_part(work, count);
+    report("elapsed", now_ns() - start);
+
+    report("grown_kb", memory_kb("VmRSS:") - resident);
+    report("peak_kb", memory_kb("VmHWM:"));
+    long seen_after = seen_in_the_end();
+    report("seen", seen_after - seen_before);
+    if (bench_tool_start) {
+        // Shows that even a tool that was to see nothing is connected.
+        bench_tool_start();
+        work(count / 10);
+        report("seen_once_started", seen_in_the_end() - seen_after);
+    }
+    report("returned", now_ns());
+}

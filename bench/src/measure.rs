@@ -1,0 +1,248 @@
+//! Runs one workload once, on one install, and checks that every record arrived.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use rocscope_abi_tests::provision::apt;
+use rocscope_abi_tests::{Run, Scratch, host, runtimes, virtual_gpu};
+
+use crate::clients::{self, library, program};
+use crate::workload::{Format, Hip, Metric, Roctx, Tool, Work, Workload};
+
+pub struct Install {
+    pub prefix: PathBuf,
+    /// A library that its SDK needs in order to see the kernels of a runtime without register.
+    pub gpu_preload: Option<PathBuf>,
+}
+
+pub struct Sample {
+    pub figures: BTreeMap<Metric, f64>,
+    /// Says so if there were more or fewer records than operations.
+    pub loss: Option<String>,
+}
+
+/// A command line, and what it must record.
+#[derive(Default)]
+struct Plan {
+    command: Vec<OsString>,
+    preloads: Vec<PathBuf>,
+    environment: Vec<(&'static str, &'static str)>,
+    library_path: Option<PathBuf>,
+    threads: u64,
+    /// Records that the tool must see while the clock runs.
+    seen: u64,
+    /// Whether the tool sees nothing at first, and must show afterwards that it is connected.
+    is_idle: bool,
+}
+
+/// `launcher` is a command, such as Valgrind, that goes in front of the workload's.
+pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Result<Sample> {
+    let Workload { work, count } = workload;
+    let folder = Scratch::new();
+    if let Work::Strip(name) = work {
+        let size = stripped_size(&install.prefix.join("lib").join(name), &folder)?;
+        return Ok(Sample {
+            figures: [(Metric::Size, size as f64 / 1024.0)].into(),
+            loss: None,
+        });
+    }
+
+    let plan = Plan::new(workload, install)?;
+    let reports = plan.run(install, launcher, &folder)?;
+    let report = |name: &str| reports.get(name).copied();
+    let required = |name: &str| report(name).with_context(|| format!("`{name}` wasn't reported"));
+    if plan.is_idle {
+        ensure!(
+            required("seen_once_started")? > 0.0,
+            "the tool was never connected"
+        );
+    }
+    // A recording holds the warm-up too.
+    let (found, expected) = match work {
+        Work::Profiled(format) => (ranges_in(format, &folder)?, count + count / 10),
+        Work::Lttng => (required("recorded")? as u64, count + count / 10),
+        _ => (required("seen")? as u64, plan.seen),
+    };
+    ensure!(found > 0 || expected == 0, "nothing was traced");
+    let loss = (found != expected).then(|| format!("{found} records instead of {expected}"));
+
+    let processors = plan
+        .threads
+        .min(thread::available_parallelism()?.get() as u64) as f64;
+    let between = |from: &str, to: &str| Some(report(to)? - report(from)?);
+    let megabytes = |name: &str| Some(report(name)? / 1024.0);
+    let figures = [
+        (
+            Metric::Each,
+            report("elapsed").map(|ns| ns * processors / count as f64),
+        ),
+        (
+            Metric::StartUp,
+            between("started", "warm").map(|ns| ns / 1e6),
+        ),
+        (
+            Metric::Finish,
+            between("returned", "ended").map(|ns| ns / 1e9),
+        ),
+        (Metric::Peak, megabytes("peak_kb")),
+        (Metric::Growth, megabytes("grown_kb")),
+        (Metric::Largest, megabytes("largest_kb")),
+        (Metric::Drift, report("drift")),
+    ];
+    let figures = figures
+        .into_iter()
+        .filter_map(|(metric, value)| Some((metric, value?)));
+    Ok(Sample {
+        figures: figures.collect(),
+        loss,
+    })
+}
+
+impl Plan {
+    fn new(Workload { work, count }: Workload, install: &Install) -> Result<Self> {
+        let mut plan = Self {
+            threads: 1,
+            ..Self::default()
+        };
+        match work {
+            Work::Counter => plan.add_program(program("counter.c").try_build()?, count, None),
+            Work::Ranges {
+                library,
+                tool,
+                threads,
+            } => {
+                plan.add_program(clients::ranges(library)?, count, Some(&threads.to_string()));
+                plan.add_tool(tool, "markers", 2 * count)?;
+                plan.threads = threads;
+            }
+            Work::Profiled(format) => {
+                plan.command
+                    .push(install.prefix.join("bin/rocprofv3").into());
+                let format = format.option_and_file().0;
+                let options = ["--marker-trace", "-f", format, "-d", ".", "-o", "out", "--"];
+                plan.command.extend(options.map(From::from));
+                plan.add_program(clients::ranges(Roctx::Sdk)?, count, Some("1"));
+            }
+            Work::Lttng => {
+                apt::install(&["babeltrace2", "liblttng-ust-dev", "lttng-tools"])?;
+                plan.command.push(clients::source("lttng.sh").into());
+                plan.add_program(clients::lttng_ranges()?, count, Some("1"));
+            }
+            Work::Hip(hip, tool) => plan.add_hip(hip, tool, count, install)?,
+            Work::Drift => {
+                let drift = program("drift.c").link("rocprofiler-sdk-roctx");
+                plan.add_program(drift.link("rocprofiler-sdk").try_build()?, count, None);
+                plan.seen = count;
+            }
+            Work::Strip(_) => unreachable!("nothing runs"),
+        }
+        Ok(plan)
+    }
+
+    fn add_program(&mut self, path: PathBuf, count: u64, argument: Option<&str>) {
+        self.command.extend([path.into(), count.to_string().into()]);
+        self.command.extend(argument.map(From::from));
+    }
+
+    fn add_hip(&mut self, hip: Hip, tool: Tool, count: u64, install: &Install) -> Result<()> {
+        let (mode, domain) = match hip {
+            Hip::Call | Hip::RegisteredCall => ("call", "calls"),
+            Hip::Launch => ("launch", "kernels"),
+            Hip::Graph => ("graph", "kernels"),
+        };
+        self.add_program(program("gpu.hip").try_build()?, count, Some(mode));
+        self.library_path = Some(runtimes()[0].lib.clone());
+        self.preloads.push(virtual_gpu());
+        self.environment.push(("ROCSCOPE_VGPU_KERNELS", "*=0ns"));
+        if hip == Hip::RegisteredCall {
+            let table = library("hip_table.cpp")
+                .rocm_headers()
+                .link("rocprofiler-register");
+            self.preloads.push(table.try_build()?);
+        }
+        self.add_tool(tool, domain, count)?;
+        if domain == "kernels" && matches!(tool, Tool::Stopped | Tool::Buffered) {
+            self.preloads.extend(install.gpu_preload.clone());
+        }
+        Ok(())
+    }
+
+    fn add_tool(&mut self, tool: Tool, domain: &'static str, records: u64) -> Result<()> {
+        let sdk_tool = library("sdk_tool.c").link("rocprofiler-sdk");
+        let (client, domain, mode) = match tool {
+            Tool::None => return Ok(()),
+            Tool::Stopped => (sdk_tool, domain, "stopped"),
+            Tool::Elsewhere => (sdk_tool, "other-calls", "callback"),
+            Tool::Callback => (sdk_tool, domain, "callback"),
+            Tool::Buffered => (sdk_tool, domain, "buffered"),
+            Tool::Roctracer => (library("roctracer_tool.c").link("roctracer64"), domain, ""),
+        };
+        if tool == Tool::Roctracer {
+            // AMD's links ROCr.
+            self.library_path = Some(runtimes()[0].lib.clone());
+        }
+        self.preloads.push(client.try_build()?);
+        self.environment
+            .extend([("BENCH_DOMAIN", domain), ("BENCH_MODE", mode)]);
+        self.is_idle = matches!(tool, Tool::Stopped | Tool::Elsewhere);
+        self.seen = if self.is_idle { 0 } else { records };
+        Ok(())
+    }
+
+    /// Returns the lines of `report.h`.
+    fn run(
+        &self,
+        install: &Install,
+        launcher: &[&str],
+        folder: &Path,
+    ) -> Result<BTreeMap<String, f64>> {
+        let libraries = [Some(install.prefix.join("lib")), self.library_path.clone()];
+        let run = Run::new(program("timed.c").try_build()?)
+            .args(launcher)
+            .args(&self.command)
+            .env(
+                "LD_LIBRARY_PATH",
+                env::join_paths(libraries.into_iter().flatten())?,
+            )
+            .env("BENCH_PRELOAD", env::join_paths(&self.preloads)?)
+            .current_dir(folder)
+            .timeout(Duration::from_secs(2 * 60 * 60));
+        let output = self
+            .environment
+            .iter()
+            .fold(run, |run, (name, value)| run.env(name, value))
+            .output();
+        ensure!(output.status.success(), "the program failed\n{output}");
+        let parse = |line: &str| {
+            let (name, value) = line.strip_prefix("bench ")?.split_once(' ')?;
+            Some((name.to_string(), value.parse().ok()?))
+        };
+        Ok(output.stdout.lines().filter_map(parse).collect())
+    }
+}
+
+fn stripped_size(library: &Path, folder: &Path) -> Result<u64> {
+    let stripped = folder.join("stripped");
+    host::output(Command::new("strip").arg("-o").arg(&stripped).arg(library))?;
+    Ok(fs::metadata(stripped)?.len())
+}
+
+fn ranges_in(format: Format, folder: &Path) -> Result<u64> {
+    let file = folder.join(format.option_and_file().1);
+    ensure!(
+        file.exists(),
+        "{} wasn't written",
+        format.option_and_file().1
+    );
+    let mut counter = Command::new("python3");
+    Ok(
+        host::output(counter.arg(clients::source("count_ranges.py")).arg(file))?
+            .trim()
+            .parse()?,
+    )
+}

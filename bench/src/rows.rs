@@ -1,0 +1,361 @@
+//! The rows of the table, and the goal of each.
+
+use crate::workload::{Format, Hip, Metric, Roctx, Tool, Work, Workload};
+
+pub struct Row {
+    pub name: String,
+    pub workload: Workload,
+    pub metric: Metric,
+    /// A workload whose figure, on the same install, is subtracted.
+    pub minus: Option<Workload>,
+    /// What the baseline runs.
+    pub rival: Option<Workload>,
+    pub goals: Vec<Goal>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Goal {
+    /// At least this many times better than the baseline.
+    Better(f64),
+    /// In the unit of the row.
+    AtMost(f64),
+    /// At most this many times another workload of ours, which the text names.
+    Times(f64, Workload, &'static str),
+}
+
+use Goal::{AtMost, Better, Times};
+
+const MILLION: u64 = 1_000_000;
+
+pub fn all(scale: u64) -> Vec<Row> {
+    [marker_rows, hip_rows, profiler_rows, footprint_rows]
+        .iter()
+        .flat_map(|rows| rows(scale))
+        .collect()
+}
+
+fn marker_rows(scale: u64) -> Vec<Row> {
+    let counter = Workload {
+        work: Work::Counter,
+        count: 5 * MILLION * scale,
+    };
+    let idle = |library| ranges(library, Tool::None, 1, 10 * MILLION * scale);
+    let traced = |tool, threads| ranges(Roctx::Sdk, tool, threads, MILLION * scale);
+    let roctracer = |threads| {
+        ranges(
+            Roctx::Roctx64,
+            Tool::Roctracer,
+            threads,
+            2 * MILLION * scale,
+        )
+    };
+    let mut rows = vec![
+        row("Floor: two empty calls", idle(Roctx::Empty), []).alone(),
+        row("Floor: one rdtsc", counter, []).alone(),
+        row(
+            "Range, no tool, libroctx64",
+            idle(Roctx::Roctx64),
+            [Better(1.0)],
+        ),
+        row(
+            "Range, no tool, sdk-roctx against libroctx64",
+            idle(Roctx::Sdk),
+            [Better(1.0)],
+        )
+        .against(idle(Roctx::Roctx64)),
+        row(
+            "Range, context stopped",
+            ranges(Roctx::Sdk, Tool::Stopped, 1, 5 * MILLION * scale),
+            [Better(4.0)],
+        ),
+    ];
+    for (name, tool, better, counters) in [
+        ("callback", Tool::Callback, 12.0, 8.0),
+        ("buffered", Tool::Buffered, 10.0, 12.0),
+    ] {
+        let goals = [Better(better), Times(counters, counter, "rdtsc")];
+        rows.push(row(format!("Range, {name}"), traced(tool, 1), goals));
+        rows.extend([2, 16].map(|threads| {
+            row(
+                format!("Range, {name}, {threads} threads"),
+                traced(tool, threads),
+                [Better(5.0)],
+            )
+        }));
+    }
+    rows.extend([
+        row("Range, roctracer callback", roctracer(1), [Better(2.0)]),
+        // The tenth allows for noise.
+        row(
+            "Range, roctracer callback, 2 threads",
+            roctracer(2),
+            [Better(2.0), Times(1.1, roctracer(1), "one thread")],
+        ),
+    ]);
+    rows
+}
+
+fn hip_rows(scale: u64) -> Vec<Row> {
+    let hip = |hip, tool| {
+        let count = if matches!(hip, Hip::Launch | Hip::Graph) {
+            50_000
+        } else {
+            MILLION
+        };
+        Workload {
+            work: Work::Hip(hip, tool),
+            count: count * scale,
+        }
+    };
+    let added = |name: &str, work, tool, goals: &[Goal]| {
+        row(format!("{name}, added"), hip(work, tool), goals).minus(hip(work, Tool::None))
+    };
+    let (call, registered) = (Hip::Call, Hip::RegisteredCall);
+    let untraced_launch = hip(Hip::Launch, Tool::None);
+    vec![
+        row("HIP call, no tool", hip(registered, Tool::None), []),
+        added(
+            "HIP call, another function traced",
+            registered,
+            Tool::Elsewhere,
+            &[],
+        ),
+        added(
+            "HIP call, callback",
+            registered,
+            Tool::Callback,
+            &[Better(7.0), AtMost(60.0)],
+        ),
+        added(
+            "HIP call, buffered",
+            registered,
+            Tool::Buffered,
+            &[Better(7.0), AtMost(90.0)],
+        ),
+        added(
+            "HIP call without register, callback",
+            call,
+            Tool::Callback,
+            &[],
+        )
+        .alone(),
+        added(
+            "HIP call without register, buffered",
+            call,
+            Tool::Buffered,
+            &[],
+        )
+        .alone(),
+        added(
+            "HIP call, roctracer callback",
+            call,
+            Tool::Roctracer,
+            &[Better(1.0)],
+        ),
+        row("Launch, no tool", untraced_launch, []),
+        row(
+            "Launch, context stopped",
+            hip(Hip::Launch, Tool::Stopped),
+            [Times(1.05, untraced_launch, "no tool")],
+        ),
+        added(
+            "Launch, traced",
+            Hip::Launch,
+            Tool::Buffered,
+            &[Better(7.0), AtMost(3000.0)],
+        ),
+        added(
+            "Launch, traced by roctracer",
+            Hip::Launch,
+            Tool::Roctracer,
+            &[Better(1.0)],
+        ),
+        row("Graph kernel, no tool", hip(Hip::Graph, Tool::None), []),
+        added(
+            "Graph kernel, traced",
+            Hip::Graph,
+            Tool::Buffered,
+            &[Better(7.0), AtMost(3000.0)],
+        ),
+    ]
+}
+
+fn profiler_rows(scale: u64) -> Vec<Row> {
+    // With the warm-up, the recording holds `count` ranges.
+    let timed_of = |count: u64| (count * scale * 10).div_ceil(11);
+    let profiled = |format, count| Workload {
+        work: Work::Profiled(format),
+        count: timed_of(count),
+    };
+    let (csv, long) = (
+        profiled(Format::Csv, MILLION),
+        profiled(Format::Csv, 10 * MILLION),
+    );
+    let untraced = ranges(Roctx::Sdk, Tool::None, 1, 10 * MILLION * scale);
+    let finish = |name: &str, format, seconds: f64| {
+        let name = format!("End of main to {name}, {scale} million ranges");
+        let goals = [Better(8.0), AtMost(seconds * scale as f64)];
+        row(name, profiled(format, MILLION), goals).metric(Metric::Finish)
+    };
+    let memory = |name: &str, workload, millions: u64, megabytes| {
+        let name = format!("{name}, {} million ranges", millions * scale);
+        row(name, workload, [AtMost(megabytes)])
+    };
+    vec![
+        row(
+            "Range under rocprofv3, added",
+            csv,
+            [Better(10.0), AtMost(100.0)],
+        )
+        .minus(untraced),
+        row(
+            "Range under LTTng-UST",
+            Workload {
+                work: Work::Lttng,
+                ..csv
+            },
+            [],
+        )
+        .alone(),
+        finish("CSV", Format::Csv, 0.3),
+        finish("JSON", Format::Json, 0.3),
+        finish("Perfetto", Format::Perfetto, 0.3).alone(),
+        finish("rocpd", Format::Rocpd, 3.5),
+        memory("Memory added by rocprofv3", csv, 1, 32.0)
+            .metric(Metric::Peak)
+            .minus(untraced),
+        memory("Memory added by rocprofv3", long, 10, 32.0)
+            .metric(Metric::Peak)
+            .minus(untraced)
+            .alone(),
+        memory("Memory to write CSV", long, 10, 512.0)
+            .metric(Metric::Largest)
+            .alone(),
+    ]
+}
+
+fn footprint_rows(scale: u64) -> Vec<Row> {
+    // The warm-up of ten ranges is one range.
+    let (bare, with_tool) = (
+        ranges(Roctx::Sdk, Tool::None, 1, 10),
+        ranges(Roctx::Sdk, Tool::Buffered, 1, 10),
+    );
+    let growth = |millions: u64| {
+        let name = format!("Memory growth, {} million buffered calls", millions * scale);
+        let workload = ranges(
+            Roctx::Sdk,
+            Tool::Buffered,
+            1,
+            millions * scale * MILLION / 2,
+        );
+        row(name, workload, [AtMost(1.0)]).metric(Metric::Growth)
+    };
+    let size = |library, kilobytes| {
+        let workload = Workload {
+            work: Work::Strip(library),
+            count: 1,
+        };
+        row(
+            format!("Stripped size, {library}"),
+            workload,
+            [AtMost(kilobytes)],
+        )
+        .metric(Metric::Size)
+    };
+    let drift = Workload {
+        work: Work::Drift,
+        count: 300 * scale,
+    };
+    vec![
+        row("Start-up with a tool, time added", with_tool, [AtMost(3.0)])
+            .metric(Metric::StartUp)
+            .minus(bare),
+        row(
+            "Start-up with a tool, memory added",
+            with_tool,
+            [AtMost(4.0)],
+        )
+        .metric(Metric::Peak)
+        .minus(bare),
+        growth(2),
+        growth(100).alone(),
+        row(
+            format!("Clock drift, worst in {} s", 3 * scale),
+            drift,
+            [AtMost(1000.0)],
+        )
+        .metric(Metric::Drift)
+        .alone(),
+        size("libroctx64.so.4", 48.0),
+        size("librocprofiler-sdk-roctx.so.1", 48.0),
+        size("librocprofiler-register.so.0", 96.0),
+        size("librocprofiler-sdk.so.1", 2048.0),
+    ]
+}
+
+pub fn ranges(library: Roctx, tool: Tool, threads: u64, count: u64) -> Workload {
+    Workload {
+        work: Work::Ranges {
+            library,
+            tool,
+            threads,
+        },
+        count,
+    }
+}
+
+/// The time of one operation, on both installs.
+fn row(name: impl Into<String>, workload: Workload, goals: impl Into<Vec<Goal>>) -> Row {
+    let (name, goals) = (name.into(), goals.into());
+    Row {
+        name,
+        workload,
+        metric: Metric::Each,
+        minus: None,
+        rival: Some(workload),
+        goals,
+    }
+}
+
+impl Row {
+    fn metric(self, metric: Metric) -> Self {
+        Self { metric, ..self }
+    }
+
+    fn minus(self, workload: Workload) -> Self {
+        Self {
+            minus: Some(workload),
+            ..self
+        }
+    }
+
+    fn against(self, workload: Workload) -> Self {
+        Self {
+            rival: Some(workload),
+            ..self
+        }
+    }
+
+    /// Not run on the baseline.
+    fn alone(mut self) -> Self {
+        self.goals.retain(|goal| !matches!(goal, Better(_)));
+        Self {
+            rival: None,
+            ..self
+        }
+    }
+
+    pub fn our_workloads(&self) -> impl Iterator<Item = Workload> {
+        let yardsticks = self.goals.iter().filter_map(|goal| match goal {
+            Times(_, workload, _) => Some(*workload),
+            _ => None,
+        });
+        yardsticks.chain(self.minus).chain([self.workload])
+    }
+
+    pub fn baseline_workloads(&self) -> impl Iterator<Item = Workload> {
+        self.rival
+            .into_iter()
+            .flat_map(|rival| self.minus.into_iter().chain([rival]))
+    }
+}

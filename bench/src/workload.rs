@@ -1,0 +1,110 @@
+//! The things that can be run.
+
+/// Some work, and the number of operations to time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Workload {
+    pub work: Work,
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Work {
+    /// Reads the processor's time counter.
+    Counter,
+    /// Pushes and pops ranges.
+    Ranges {
+        library: Roctx,
+        tool: Tool,
+        threads: u64,
+    },
+    /// Pushes and pops ranges under `rocprofv3`, which writes this format.
+    Profiled(Format),
+    /// Pushes and pops ranges that LTTng-UST records.
+    Lttng,
+    Hip(Hip, Tool),
+    /// Compares timestamps with `CLOCK_BOOTTIME`.
+    Drift,
+    /// Strips the library of this name.
+    Strip(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Roctx {
+    /// Functions that do nothing.
+    Empty,
+    Roctx64,
+    Sdk,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hip {
+    /// `hipGetDevice`, in a runtime built without register.
+    Call,
+    /// `hipGetDevice`, through a table given to register.
+    RegisteredCall,
+    Launch,
+    Graph,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tool {
+    None,
+    /// An SDK tool whose context is stopped.
+    Stopped,
+    /// An SDK tool that traces another HIP function than the one called.
+    Elsewhere,
+    Callback,
+    Buffered,
+    Roctracer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Format {
+    Csv,
+    Json,
+    Perfetto,
+    Rocpd,
+}
+
+/// A figure of one run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Metric {
+    /// The time of one operation. With several threads: wall time, times the processors in use.
+    Each,
+    /// From before `exec` until the warm-up is done.
+    StartUp,
+    /// From the end of `main` until the command has exited.
+    Finish,
+    /// The program's peak resident memory.
+    Peak,
+    /// How much the program's resident memory grew after the warm-up.
+    Growth,
+    /// The peak resident memory of the largest process, the profiler included.
+    Largest,
+    Drift,
+    Size,
+}
+
+impl Metric {
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Each | Self::Drift => "ns",
+            Self::StartUp => "ms",
+            Self::Finish => "s",
+            Self::Peak | Self::Growth | Self::Largest => "MB",
+            Self::Size => "KB",
+        }
+    }
+}
+
+impl Format {
+    /// Its name on the command line, and the file that it gives with `-o out`.
+    pub fn option_and_file(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Csv => ("csv", "out_marker_api_trace.csv"),
+            Self::Json => ("json", "out_results.json"),
+            Self::Perfetto => ("pftrace", "out_results.pftrace"),
+            Self::Rocpd => ("rocpd", "out_results.db"),
+        }
+    }
+}
