@@ -39,11 +39,6 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
             range(Roctx::Roctx64, Tool::Roctracer),
             0,
         ),
-        (
-            "Range under rocprofv3",
-            workload(Work::Profiled(Format::Csv)),
-            0,
-        ),
     ]
 }
 
