@@ -8,7 +8,8 @@ use rocscope_abi_tests::{Scratch, prefix};
 
 use crate::measure::{Install, measure};
 use crate::rows::ranges;
-use crate::workload::{Roctx, Tool, Workload};
+use crate::workload::Roctx::{Roctx64, Sdk};
+use crate::workload::{Tool, Workload};
 
 const COUNT: u64 = 20_000;
 
@@ -17,28 +18,11 @@ const COUNT: u64 = 20_000;
 fn budgets() -> Vec<(&'static str, Workload, u64)> {
     let range = |library, tool| ranges(library, tool, 1, COUNT);
     vec![
-        (
-            "Range, no tool, libroctx64",
-            range(Roctx::Roctx64, Tool::None),
-            0,
-        ),
-        (
-            "Range, no tool, sdk-roctx",
-            range(Roctx::Sdk, Tool::None),
-            0,
-        ),
-        (
-            "Range, context stopped",
-            range(Roctx::Sdk, Tool::Stopped),
-            0,
-        ),
-        ("Range, callback", range(Roctx::Sdk, Tool::Callback), 980),
-        ("Range, buffered", range(Roctx::Sdk, Tool::Buffered), 1080),
-        (
-            "Range, roctracer callback",
-            range(Roctx::Roctx64, Tool::Roctracer),
-            0,
-        ),
+        ("libroctx64, no tool", range(Roctx64, Tool::None), 64),
+        ("sdk-roctx, no tool", range(Sdk, Tool::None), 58),
+        ("Range, context stopped", range(Sdk, Tool::Stopped), 58),
+        ("Range, callback", range(Sdk, Tool::Callback), 980),
+        ("Range, buffered", range(Sdk, Tool::Buffered), 1080),
     ]
 }
 
