@@ -1,1 +1,0 @@
-//! `librocprofiler-sdk-rocpd`.

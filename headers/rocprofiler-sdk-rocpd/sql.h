@@ -1,0 +1,23 @@
+// The SQL that creates a rocpd database.
+
+#pragma once
+
+#include "details/sql_types.h"
+#include "types.h"
+
+ROCPD_EXTERN_C_INIT
+
+/// Calls `callback` once with a part of the schema, and with `variables` filled in unless it is NULL.
+///
+/// The part is built in. A file of its name replaces it, if there is one in the folders of
+/// `schema_path_hints` or of the variable ROCPD_SCHEMA_PATH. Colons separate folders in both.
+rocpd_status_t rocpd_sql_load_schema(rocpd_sql_engine_t engine,
+                                     rocpd_sql_schema_kind_t kind,
+                                     rocpd_sql_options_t options,
+                                     const rocpd_sql_schema_jinja_variables_t *variables,
+                                     rocpd_sql_load_schema_cb_t callback,
+                                     const char **schema_path_hints,
+                                     uint64_t num_schema_path_hints,
+                                     void *user_data) ROCPD_API ROCPD_NONNULL(5);
+
+ROCPD_EXTERN_C_FINI

@@ -1,0 +1,1 @@
+-- Markers have no views of their own: ranges are in regions, and marks in samples.
