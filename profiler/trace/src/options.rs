@@ -76,6 +76,12 @@ pub struct Summary {
     pub file: Option<String>,
 }
 
+impl Summary {
+    pub fn is_wanted(&self) -> bool {
+        self.overall || self.per_domain || !self.groups.is_empty()
+    }
+}
+
 /// Which dispatches to keep. The patterns are searched for in the kernel's displayed name.
 #[derive(Clone, Debug, Default)]
 pub struct KernelFilter {

@@ -1,0 +1,163 @@
+//! Projects ranges onto the GPU work that was launched inside them.
+//!
+//! Work names only its innermost range, and may end long after that range has. So ended ranges wait
+//! in a queue for their work, and on leaving it pass what they have gathered to their parents.
+
+use std::collections::VecDeque;
+use std::io;
+
+use rocscope_format::RangeKind;
+use rustc_hash::FxHashMap;
+
+use super::{Activity, Detail, Place};
+
+/// Work is missed if more ranges than this, or more text, end while it runs.
+const MAX_WAITING: usize = 1 << 19;
+const MAX_WAITING_TEXT: usize = 64 << 20;
+
+#[derive(Clone, Copy)]
+struct Extent {
+    place: Place,
+    start: u64,
+    end: u64,
+    busy: u64,
+}
+
+struct Ended {
+    id: u64,
+    parent: u64,
+    thread: u32,
+    name_length: usize,
+}
+
+#[derive(Default)]
+pub struct Projector {
+    waiting: VecDeque<Ended>,
+    /// The names of `waiting`, one after another.
+    names: VecDeque<u8>,
+    /// Ranges that never ended, with their names. They are recorded in no order.
+    unfinished: Vec<(Ended, String)>,
+    extents: FxHashMap<u64, Vec<Extent>>,
+}
+
+impl Projector {
+    pub fn add(
+        &mut self,
+        activity: &Activity,
+        visit: &mut impl FnMut(&Activity) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let range = match activity.detail {
+            Detail::Kernel(dispatch, _) => dispatch.range,
+            Detail::Copy(copy) => copy.range,
+            Detail::Range(range) if range.kind == RangeKind::Thread => {
+                return self.queue(activity, visit);
+            }
+            _ => return Ok(()),
+        };
+        if let Some(place) = activity.place.filter(|_| !activity.unfinished) {
+            let (start, end, busy) = (activity.start, activity.end, activity.duration());
+            self.gather(
+                range,
+                Extent {
+                    place,
+                    start,
+                    end,
+                    busy,
+                },
+            );
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, visit: &mut impl FnMut(&Activity) -> io::Result<()>) -> io::Result<()> {
+        while !self.waiting.is_empty() && !self.extents.is_empty() {
+            self.release_oldest(visit)?;
+        }
+        let mut unfinished = std::mem::take(&mut self.unfinished);
+        unfinished.sort_by_key(|(range, _)| range.id);
+        let mut innermost_first = unfinished.iter().rev();
+        innermost_first.try_for_each(|(range, name)| self.project(range, name, visit))
+    }
+
+    fn queue(
+        &mut self,
+        range: &Activity,
+        visit: &mut impl FnMut(&Activity) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let ended = Ended {
+            id: range.correlation,
+            parent: range.ancestor(),
+            thread: range.thread,
+            name_length: range.name.len(),
+        };
+        if range.unfinished {
+            self.unfinished.push((ended, range.name.to_owned()));
+            return Ok(());
+        }
+        while self.waiting.len() >= MAX_WAITING || self.names.len() > MAX_WAITING_TEXT {
+            self.release_oldest(visit)?;
+        }
+        self.waiting.push_back(ended);
+        self.names.extend(range.name.as_bytes());
+        Ok(())
+    }
+
+    fn release_oldest(
+        &mut self,
+        visit: &mut impl FnMut(&Activity) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let Some(range) = self.waiting.pop_front() else {
+            return Ok(());
+        };
+        let name = self.names.drain(..range.name_length);
+        if !self.extents.contains_key(&range.id) {
+            return Ok(());
+        }
+        let name: Vec<u8> = name.collect();
+        self.project(&range, &String::from_utf8_lossy(&name), visit)
+    }
+
+    fn project(
+        &mut self,
+        range: &Ended,
+        name: &str,
+        visit: &mut impl FnMut(&Activity) -> io::Result<()>,
+    ) -> io::Result<()> {
+        for extent in self.extents.remove(&range.id).unwrap_or_default() {
+            visit(&Activity {
+                name,
+                start: extent.start,
+                end: extent.end,
+                thread: range.thread,
+                correlation: range.id,
+                unfinished: false,
+                place: Some(extent.place),
+                detail: Detail::Projection { busy: extent.busy },
+            })?;
+            self.gather(range.parent, extent);
+        }
+        Ok(())
+    }
+
+    fn gather(&mut self, range: u64, work: Extent) {
+        if range == 0 {
+            return;
+        }
+        // Only ranges that are missing from the recording can pile up like this.
+        if self.extents.len() > 2 * MAX_WAITING {
+            self.extents.clear();
+        }
+        let extents = self
+            .extents
+            .entry(range)
+            .or_insert_with(|| Vec::with_capacity(1));
+        match extents.iter_mut().find(|it| it.place == work.place) {
+            Some(extent) => {
+                extent.start = extent.start.min(work.start);
+                extent.end = extent.end.max(work.end);
+                extent.busy = extent.busy.saturating_add(work.busy);
+            }
+            None => extents.push(work),
+        }
+    }
+}

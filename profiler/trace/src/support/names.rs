@@ -1,0 +1,73 @@
+//! A map from names that cannot grow without limit, whatever a program calls its ranges.
+
+use rustc_hash::FxHashMap;
+
+const MAX_NAMES: usize = 1 << 18;
+const MAX_TEXT: usize = 32 << 20;
+
+/// Stands for the names that a full map has no room for.
+pub const OTHER_NAMES: &str = "(other names)";
+
+pub struct Names<T> {
+    map: FxHashMap<Box<str>, T>,
+    text: usize,
+}
+
+impl<T> Default for Names<T> {
+    fn default() -> Self {
+        Self {
+            map: FxHashMap::default(),
+            text: 0,
+        }
+    }
+}
+
+impl<T> Names<T> {
+    pub fn is_full(&self) -> bool {
+        self.map.len() >= MAX_NAMES || self.text >= MAX_TEXT
+    }
+
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.map.get(name)
+    }
+
+    /// Adds a name that is not there. If the map is full, it forgets the others.
+    pub fn remember(&mut self, name: &str, value: T) {
+        if self.is_full() {
+            *self = Self::default();
+        }
+        self.text += name.len();
+        self.map.insert(name.into(), value);
+    }
+
+    /// Changes the value of `name`, which `new` makes from the name if there is none. If the map is
+    /// full, the name is [`OTHER_NAMES`].
+    #[inline]
+    pub fn update<R>(
+        &mut self,
+        name: &str,
+        new: impl FnOnce(&str) -> T,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> R {
+        if let Some(value) = self.map.get_mut(name) {
+            return change(value);
+        }
+        if !self.is_full() {
+            self.text += name.len();
+            return change(self.map.entry(name.into()).or_insert(new(name)));
+        }
+        match self.map.get_mut(OTHER_NAMES) {
+            Some(value) => change(value),
+            None => change(
+                self.map
+                    .entry(OTHER_NAMES.into())
+                    .or_insert(new(OTHER_NAMES)),
+            ),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
+        self.map.iter().map(|(name, value)| (&**name, value))
+    }
+}
