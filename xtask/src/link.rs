@@ -8,7 +8,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
-use rocscope_abi_tests::host;
+use rocscope_abi_tests::{host, repository};
 
 use crate::build::Artifact;
 use crate::files;
@@ -42,6 +42,11 @@ pub fn link(
         command.arg("-Wl,--strip-debug");
     }
     command.args(words("LDFLAGS"));
+    if library.never_panics {
+        let personality = repository().join("xtask/src/c_personality.s");
+        command.arg(&personality);
+        inputs.push(personality);
+    }
     command.arg("-Wl,--whole-archive").arg(&archive.path);
     command.arg("-Wl,--no-whole-archive,--no-as-needed");
     for soname in &library.needs {

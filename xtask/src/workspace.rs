@@ -38,6 +38,8 @@ pub struct SharedLibrary {
     pub needs: Vec<String>,
     /// A subfolder of `lib/`, for libraries that nobody links.
     pub directory: Option<String>,
+    /// It neither raises nor catches a panic, so it can do without Rust's unwinding routine.
+    pub never_panics: bool,
 }
 
 impl Workspace {
@@ -99,6 +101,7 @@ impl Product {
                     .map(From::from)
                     .collect(),
                 directory: text(table, "directory").ok(),
+                never_panics: table["never-panics"] == true,
             })
         } else if name == COMMAND_CRATE && has_binary {
             Kind::Command
