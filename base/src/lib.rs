@@ -15,6 +15,7 @@ pub mod exit;
 pub mod fork;
 pub mod memory;
 pub mod queue;
+pub mod sys;
 pub mod thread;
 pub mod warning;
 
@@ -23,7 +24,6 @@ mod lock;
 mod per_thread;
 mod registry;
 mod stable_array;
-mod sys;
 
 pub use bell::Bell;
 pub use lock::{Lock, LockGuard, locking_is_safe};

@@ -1,7 +1,79 @@
-//! Allocation that reports failure instead of aborting.
+//! Running out of memory without aborting the program.
 
-use std::alloc::{Layout, alloc};
-use std::ptr::NonNull;
+use std::alloc::{GlobalAlloc, Layout, System, alloc};
+use std::cell::UnsafeCell;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicU64, Ordering::AcqRel, Ordering::Acquire};
+
+const RESERVE_BYTES: usize = 1 << 20;
+const LARGEST_FROM_RESERVE: usize = 16 << 10;
+const RESERVE_ALIGN: usize = 128;
+
+/// The system's allocator, with a reserve for small requests that it refuses.
+///
+/// Rust aborts when a `Vec` or a map can't grow. Whatever grows with the program's work asks in a way
+/// that can fail; this is for the small, bounded rest. The reserve costs no memory until it is used.
+#[repr(C, align(128))]
+pub struct WithReserve {
+    reserve: UnsafeCell<[u8; RESERVE_BYTES]>,
+    /// The number of live blocks in the upper half, and the bytes handed out in the lower.
+    used: AtomicU64,
+}
+
+// SAFETY: `used` gives each caller a part of the reserve to itself.
+unsafe impl Sync for WithReserve {}
+
+impl WithReserve {
+    const ONE_BLOCK: u64 = 1 << 32;
+
+    #[expect(clippy::new_without_default, reason = "it only makes sense as a static")]
+    pub const fn new() -> Self {
+        Self { reserve: UnsafeCell::new([0; RESERVE_BYTES]), used: AtomicU64::new(0) }
+    }
+
+    #[cold]
+    fn borrow(&self, layout: Layout) -> *mut u8 {
+        if layout.size() > LARGEST_FROM_RESERVE || layout.align() > RESERVE_ALIGN {
+            return ptr::null_mut();
+        }
+        let bytes = layout.size().next_multiple_of(RESERVE_ALIGN) as u64;
+        let take = |used| (used % Self::ONE_BLOCK + bytes <= RESERVE_BYTES as u64).then_some(used + Self::ONE_BLOCK + bytes);
+        match self.used.fetch_update(AcqRel, Acquire, take) {
+            Ok(used) => self.reserve.get().cast::<u8>().wrapping_add((used % Self::ONE_BLOCK) as usize),
+            Err(_) => ptr::null_mut(),
+        }
+    }
+
+    /// Space comes back when its block was the newest, or the last.
+    #[cold]
+    fn give_back(&self, offset: usize, layout: Layout) {
+        let bytes = layout.size().next_multiple_of(RESERVE_ALIGN) as u64;
+        let _ = self.used.fetch_update(AcqRel, Acquire, |used| {
+            Some(match used - Self::ONE_BLOCK {
+                left if left < Self::ONE_BLOCK => 0,
+                left if left % Self::ONE_BLOCK == offset as u64 + bytes => left - bytes,
+                left => left,
+            })
+        });
+    }
+}
+
+// SAFETY: a block comes from the system or is an unshared, aligned part of the reserve, and goes back there.
+unsafe impl GlobalAlloc for WithReserve {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        let block = unsafe { System.alloc(layout) };
+        if block.is_null() { self.borrow(layout) } else { block }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        match block.addr().wrapping_sub(self.reserve.get().addr()) {
+            offset @ ..RESERVE_BYTES => self.give_back(offset, layout),
+            // SAFETY: the caller's promise.
+            _ => unsafe { System.dealloc(block, layout) },
+        }
+    }
+}
 
 /// `Box::new`, or `None` when memory has run out.
 pub fn try_box<T>(value: T) -> Option<Box<T>> {

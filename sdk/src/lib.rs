@@ -22,7 +22,11 @@ mod registration;
 mod status;
 mod unimplemented;
 
+use rocscope_base::memory::WithReserve;
 use rocscope_sdk_core::Service;
+
+#[global_allocator]
+static ALLOCATOR: WithReserve = WithReserve::new();
 
 /// A table goes to these in order, so those that wrap it first are nearest to the runtime.
 #[rustfmt::skip]
