@@ -26,9 +26,15 @@ unsafe impl Sync for WithReserve {}
 impl WithReserve {
     const ONE_BLOCK: u64 = 1 << 32;
 
-    #[expect(clippy::new_without_default, reason = "it only makes sense as a static")]
+    #[expect(
+        clippy::new_without_default,
+        reason = "it only makes sense as a static"
+    )]
     pub const fn new() -> Self {
-        Self { reserve: UnsafeCell::new([0; RESERVE_BYTES]), used: AtomicU64::new(0) }
+        Self {
+            reserve: UnsafeCell::new([0; RESERVE_BYTES]),
+            used: AtomicU64::new(0),
+        }
     }
 
     #[cold]
@@ -37,9 +43,16 @@ impl WithReserve {
             return ptr::null_mut();
         }
         let bytes = layout.size().next_multiple_of(RESERVE_ALIGN) as u64;
-        let take = |used| (used % Self::ONE_BLOCK + bytes <= RESERVE_BYTES as u64).then_some(used + Self::ONE_BLOCK + bytes);
+        let take = |used| {
+            (used % Self::ONE_BLOCK + bytes <= RESERVE_BYTES as u64)
+                .then_some(used + Self::ONE_BLOCK + bytes)
+        };
         match self.used.fetch_update(AcqRel, Acquire, take) {
-            Ok(used) => self.reserve.get().cast::<u8>().wrapping_add((used % Self::ONE_BLOCK) as usize),
+            Ok(used) => self
+                .reserve
+                .get()
+                .cast::<u8>()
+                .wrapping_add((used % Self::ONE_BLOCK) as usize),
             Err(_) => ptr::null_mut(),
         }
     }
@@ -63,7 +76,11 @@ unsafe impl GlobalAlloc for WithReserve {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
         let block = unsafe { System.alloc(layout) };
-        if block.is_null() { self.borrow(layout) } else { block }
+        if block.is_null() {
+            self.borrow(layout)
+        } else {
+            block
+        }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {

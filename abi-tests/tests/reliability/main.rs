@@ -24,8 +24,16 @@ fn race_fork_while_others_trace() {
 
 #[test]
 fn race_fork_from_a_signal_handler() {
-    let output = scenario("reliability/fork.c", "from_a_signal_handler").arg(rounds().to_string()).succeed();
-    assert!(output.stderr.lines().all(|line| line.contains("forked in the middle of tracing")), "{output}");
+    let output = scenario("reliability/fork.c", "from_a_signal_handler")
+        .arg(rounds().to_string())
+        .succeed();
+    assert!(
+        output
+            .stderr
+            .lines()
+            .all(|line| line.contains("forked in the middle of tracing")),
+        "{output}"
+    );
 }
 
 scenarios!("reliability/reentry.c":
@@ -38,5 +46,11 @@ scenarios!("reliability/reentry.c":
 #[test]
 fn markers_in_a_signal_handler_are_whole_or_counted() {
     let output = scenario("reliability/reentry.c", "markers_in_a_signal_handler").succeed();
-    assert!(output.stderr.lines().all(|line| line.contains("were dropped")), "{output}");
+    assert!(
+        output
+            .stderr
+            .lines()
+            .all(|line| line.contains("were dropped")),
+        "{output}"
+    );
 }

@@ -11,22 +11,38 @@ scenarios!("reliability/pressure.c":
 
 #[track_caller]
 fn warns(name: &str, expected: &[&[&str]]) {
-    assert_warnings(&scenario("reliability/pressure.c", name).succeed(), expected);
+    assert_warnings(
+        &scenario("reliability/pressure.c", name).succeed(),
+        expected,
+    );
 }
 
 #[test]
 fn a_stuck_consumer_costs_counted_drops() {
-    warns("a_stuck_consumer_costs_counted_drops", &[&["1000 records", "dropped"]]);
+    warns(
+        "a_stuck_consumer_costs_counted_drops",
+        &[&["1000 records", "dropped"]],
+    );
 }
 
 #[test]
 fn a_stuck_consumer_does_not_hold_up_the_exit() {
-    warns("exit_with_a_stuck_consumer", &[&["has not returned"], &["5 records", "dropped"]]);
+    warns(
+        "exit_with_a_stuck_consumer",
+        &[&["has not returned"], &["5 records", "dropped"]],
+    );
 }
 
 #[test]
 fn without_memory_each_record_is_delivered_or_counted() {
-    warns("without_memory", &[&["range is not traced"], &["out of memory"], &["records", "dropped"]]);
+    warns(
+        "without_memory",
+        &[
+            &["out of memory"],
+            &["range is not traced"],
+            &["records", "dropped"],
+        ],
+    );
 }
 
 #[test]

@@ -45,13 +45,20 @@ scenarios!("sdk/queries.c":
 
 #[test]
 fn a_tool_is_drained_and_finalised_at_exit() {
-    let printed = quietly(scenario("sdk/life_cycle.c", "a_tool_is_drained_and_finalised_at_exit"));
+    let printed = quietly(scenario(
+        "sdk/life_cycle.c",
+        "a_tool_is_drained_and_finalised_at_exit",
+    ));
     assert_eq!(printed, "finalized with 3\nafter\n");
 }
 
 #[test]
 fn only_the_part_that_a_table_covers_is_wrapped() {
-    let output = scenario("sdk/queries.c", "only_the_part_that_a_table_covers_is_wrapped").succeed();
+    let output = scenario(
+        "sdk/queries.c",
+        "only_the_part_that_a_table_covers_is_wrapped",
+    )
+    .succeed();
     assert_warnings(&output, &[&["roctx", "3 tables"]]);
 }
 
@@ -60,17 +67,36 @@ fn kinds_and_statuses_are_named_after_their_enumerators() {
     let listing = quietly(scenario("sdk/queries.c", "list_names"));
     let facts = std::fs::read_to_string(repository().join("abi-tests/facts/enums.tsv")).unwrap();
     for (family, enumeration, prefix) in [
-        ("callback", "rocprofiler_callback_tracing_kind_t", "ROCPROFILER_CALLBACK_TRACING_"),
-        ("buffer", "rocprofiler_buffer_tracing_kind_t", "ROCPROFILER_BUFFER_TRACING_"),
-        ("request", "rocprofiler_external_correlation_id_request_kind_t", "ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_"),
+        (
+            "callback",
+            "rocprofiler_callback_tracing_kind_t",
+            "ROCPROFILER_CALLBACK_TRACING_",
+        ),
+        (
+            "buffer",
+            "rocprofiler_buffer_tracing_kind_t",
+            "ROCPROFILER_BUFFER_TRACING_",
+        ),
+        (
+            "request",
+            "rocprofiler_external_correlation_id_request_kind_t",
+            "ROCPROFILER_EXTERNAL_CORRELATION_REQUEST_",
+        ),
         ("status", "rocprofiler_status_t", ""),
     ] {
         let rows = facts.lines().map(|row| row.split('\t').collect::<Vec<_>>());
-        let rows: Vec<_> = rows.filter(|row| row[0] == enumeration && !row[1].ends_with("_LAST")).collect();
+        let rows: Vec<_> = rows
+            .filter(|row| row[0] == enumeration && !row[1].ends_with("_LAST"))
+            .collect();
         assert!(rows.len() > 10);
         for row in rows {
             let expected = [family, row[2], row[1].strip_prefix(prefix).unwrap()];
-            assert!(listing.lines().any(|line| line.split(' ').take(3).eq(expected)), "{expected:?}");
+            assert!(
+                listing
+                    .lines()
+                    .any(|line| line.split(' ').take(3).eq(expected)),
+                "{expected:?}"
+            );
         }
     }
     for line in [
@@ -93,18 +119,36 @@ fn a_named_tool_sees_either_roctx_library_with_no_preloading() {
 
 #[test]
 fn a_tool_inside_the_program_is_found() {
-    let program = program("sdk/three_marks.c").source("sdk/tool.c").flag("-DNAME=\"inside\"");
-    assert_eq!(quietly(Run::new(program.build())), "inside: priority 0, 3 markers\n");
+    let program = program("sdk/three_marks.c")
+        .source("sdk/tool.c")
+        .flag("-DNAME=\"inside\"");
+    assert_eq!(
+        quietly(Run::new(program.build())),
+        "inside: priority 0, 3 markers\n"
+    );
 }
 
 #[test]
 fn every_listed_and_loaded_tool_runs_once_however_it_is_found() {
     let (one, two) = (counting_tool("one").build(), counting_tool("two").build());
-    let forced = counting_tool("forced").flag("-DFORCE").flag("-Wl,-Bsymbolic").build();
-    let run = Run::new(three_marks("roctx64")).named_tool(&one).named_tool(&two).named_tool(&one).named_tool(&forced);
-    let printed = quietly(run.preload(&forced).preload(counting_tool("three").build()).preload(&two));
+    let forced = counting_tool("forced")
+        .flag("-DFORCE")
+        .flag("-Wl,-Bsymbolic")
+        .build();
+    let run = Run::new(three_marks("roctx64"))
+        .named_tool(&one)
+        .named_tool(&two)
+        .named_tool(&one)
+        .named_tool(&forced);
+    let printed = quietly(
+        run.preload(&forced)
+            .preload(counting_tool("three").build())
+            .preload(&two),
+    );
     let expected = ["forced", "one", "two", "three"].iter().zip(0..);
-    let expected: String = expected.map(|(name, priority)| format!("{name}: priority {priority}, 3 markers\n")).collect();
+    let expected: String = expected
+        .map(|(name, priority)| format!("{name}: priority {priority}, 3 markers\n"))
+        .collect();
     assert_eq!(printed, expected);
 }
 
@@ -120,12 +164,26 @@ fn bad_tools_are_named_once_and_the_others_go_on() {
         .named_tool("/no/such/tool.so")
         .succeed();
     assert_eq!(output.stdout, "one: priority 2, 3 markers\n");
-    assert_warnings(&output, &[&["/no/such/tool.so", "No such file"], &["libthree_marks.so", "no rocprofiler_configure"], &["libfailing.so", "returned -1"]]);
+    assert_warnings(
+        &output,
+        &[
+            &["/no/such/tool.so", "No such file"],
+            &["libthree_marks.so", "no rocprofiler_configure"],
+            &["libfailing.so", "returned -1"],
+        ],
+    );
 }
 
 #[test]
 fn the_constructor_starts_tools_only_when_asked() {
-    let idle = || Run::new("/bin/true").preload(library("librocprofiler-sdk.so.1")).named_tool(counting_tool("one").build());
+    let idle = || {
+        Run::new("/bin/true")
+            .preload(library("librocprofiler-sdk.so.1"))
+            .named_tool(counting_tool("one").build())
+    };
     assert_eq!(quietly(idle()), "");
-    assert_eq!(quietly(idle().env("ROCPROFILER_LIBRARY_CTOR", "1")), "one: priority 0, 0 markers\n");
+    assert_eq!(
+        quietly(idle().env("ROCPROFILER_LIBRARY_CTOR", "1")),
+        "one: priority 0, 0 markers\n"
+    );
 }

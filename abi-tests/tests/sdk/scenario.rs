@@ -13,7 +13,9 @@ pub fn program(file: &str) -> Client {
 
 /// `tool.c`, which prints `NAME: priority P, N markers` when it is finalised.
 pub fn counting_tool(name: &str) -> Client {
-    sdk_client(Client::library("sdk/tool.c")).name(&format!("lib{name}.so")).flag(format!("-DNAME=\"{name}\""))
+    sdk_client(Client::library("sdk/tool.c"))
+        .name(&format!("lib{name}.so"))
+        .flag(format!("-DNAME=\"{name}\""))
 }
 
 pub fn three_marks(roctx: &str) -> PathBuf {
@@ -37,7 +39,10 @@ pub fn quietly(run: Run) -> String {
 pub fn assert_warnings(output: &Output, expected: &[&[&str]]) {
     assert_eq!(output.stderr.lines().count(), expected.len(), "{output}");
     for (line, words) in output.stderr.lines().zip(expected) {
-        assert!(words.iter().all(|word| line.contains(word)), "{words:?}: {output}");
+        assert!(
+            words.iter().all(|word| line.contains(word)),
+            "{words:?}: {output}"
+        );
     }
 }
 
