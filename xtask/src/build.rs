@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result};
+use rocscope_abi_tests::provision::apt;
 use rocscope_abi_tests::{host, repository, target};
 use serde_json::Value;
 
@@ -34,8 +35,17 @@ impl Profile {
     }
 }
 
+/// Installs the compilers and C libraries that the crates and the clients need. A plain build
+/// doesn't, since packagers call it.
+pub fn install_dependencies() -> Result<()> {
+    let mut packages = vec!["binutils", "g++", "libsqlite3-dev"];
+    packages.extend(host::find("pkg-config").is_none().then_some("pkgconf"));
+    apt::install(&packages)
+}
+
 /// Builds everything into the profile's usual prefix, which the harness then uses, and returns it.
 pub fn build_all(profile: Profile) -> Result<PathBuf> {
+    install_dependencies()?;
     let prefix = profile.prefix();
     build(profile, &[], &prefix)?;
     // SAFETY: the driver has no other thread until it runs a client.
