@@ -32,6 +32,7 @@ static ALLOCATOR: WithReserve = WithReserve::new();
 #[rustfmt::skip]
 static SERVICES: &[&dyn Service] = &[
     &rocscope_markers::SERVICE,
+    &rocscope_calls::SERVICE,
 ];
 
 ctor::declarative::ctor! {

@@ -86,9 +86,9 @@ impl Type {
         }
     }
 
-    /// Whether this is `const char*`.
+    /// Whether this is `char*` or `const char*`.
     pub fn is_string(&self) -> bool {
-        matches!(self.shape, Shape::Pointer { to, constant: true } if matches!(to.shape, Shape::Char))
+        matches!(self.shape, Shape::Pointer { to, .. } if matches!(to.shape, Shape::Char))
     }
 }
 

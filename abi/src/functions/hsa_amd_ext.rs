@@ -48,7 +48,7 @@ functions! {
     42 hsa_amd_memory_lock_to_pool(host_ptr: *mut void, size: size_t, agents: *mut hsa_agent_t, num_agent: int, pool: hsa_amd_memory_pool_t, flags: uint32_t, agent_ptr: *mut *mut void) -> hsa_status_t, tracer 167;
     43 hsa_amd_register_deallocation_callback(ptr: *mut void, callback: hsa_amd_deallocation_callback_t, user_data: *mut void) -> hsa_status_t, tracer 168;
     44 hsa_amd_deregister_deallocation_callback(ptr: *mut void, callback: hsa_amd_deallocation_callback_t) -> hsa_status_t, tracer 169;
-    45 hsa_amd_signal_value_pointer(signal: hsa_signal_t, value_ptr: *mut *mut hsa_signal_value_t) -> hsa_status_t, tracer 170;
+    45 hsa_amd_signal_value_pointer(signal: hsa_signal_t, value_ptr: *mut *mut volatile_signal_value) -> hsa_status_t, tracer 170;
     46 hsa_amd_svm_attributes_set(ptr: *mut void, size: size_t, attribute_list: *mut hsa_amd_svm_attribute_pair_t, attribute_count: size_t) -> hsa_status_t, tracer 171;
     47 hsa_amd_svm_attributes_get(ptr: *mut void, size: size_t, attribute_list: *mut hsa_amd_svm_attribute_pair_t, attribute_count: size_t) -> hsa_status_t, tracer 172;
     48 hsa_amd_svm_prefetch_async(ptr: *mut void, size: size_t, agent: hsa_agent_t, num_dep_signals: uint32_t, dep_signals: *const hsa_signal_t, completion_signal: hsa_signal_t) -> hsa_status_t, tracer 173;

@@ -53,7 +53,7 @@ impl Table {
         while id < self.functions.len() {
             let function = &self.functions[id];
             assert!(function.id as usize == id, "ids must count from 0");
-            assert!(function.arguments_size() <= union_size);
+            assert!(function.offset(function.types.len()) <= union_size);
             id += 1;
         }
         self
@@ -91,9 +91,10 @@ pub struct Function {
     /// roctracer's id: a `hip_api_id_t` of HIP 7, or an `hsa_api_id_t`.
     pub tracer: Option<u16>,
     pub result: &'static Type,
+    /// The types of the arguments.
+    pub types: &'static [&'static Type],
     /// The function's name and those of its arguments, each with a terminator.
     pub(super) names: &'static str,
-    pub(super) types: &'static [&'static Type],
 }
 
 impl Function {
@@ -101,8 +102,11 @@ impl Function {
         ids.first().copied()
     }
 
-    pub fn name(&self) -> &'static CStr {
-        self.names().next().unwrap_or_default()
+    pub const fn name(&self) -> &'static CStr {
+        match CStr::from_bytes_until_nul(self.names.as_bytes()) {
+            Ok(name) => name,
+            Err(_) => c"",
+        }
     }
 
     /// The arguments, laid out as in the function's member of the SDK's argument union.
@@ -118,7 +122,9 @@ impl Function {
 
     fn laid_out(&self, with_pointees: bool) -> impl Iterator<Item = Argument> + use<> {
         let mut end = 0usize;
-        let named = self.types.iter().zip(self.names().skip(1));
+        let names = self.names.as_bytes().split_inclusive(|&byte| byte == 0);
+        let names = names.skip(1).flat_map(CStr::from_bytes_until_nul);
+        let named = self.types.iter().zip(names);
         named.map(move |(&c_type, name)| {
             let offset = end.next_multiple_of(c_type.align.into());
             end = offset + usize::from(c_type.size);
@@ -140,18 +146,18 @@ impl Function {
         self.arguments().find(|argument| argument.name == name)
     }
 
-    fn names(&self) -> impl Iterator<Item = &'static CStr> + use<> {
-        let names = self.names.as_bytes().split_inclusive(|&byte| byte == 0);
-        names.flat_map(CStr::from_bytes_until_nul)
-    }
-
-    const fn arguments_size(&self) -> usize {
-        let (mut end, mut rest) = (0usize, self.types);
-        while let [first, others @ ..] = rest {
-            end = end.next_multiple_of(first.align as usize) + first.size as usize;
-            rest = others;
+    /// Where argument `index` lies in the SDK's union. One past the last gives their end.
+    pub const fn offset(&self, index: usize) -> usize {
+        let (mut offset, mut each) = (0usize, 0);
+        while each < self.types.len() {
+            offset = offset.next_multiple_of(self.types[each].align as usize);
+            if each == index {
+                break;
+            }
+            offset += self.types[each].size as usize;
+            each += 1;
         }
-        end
+        offset
     }
 }
 

@@ -6,6 +6,7 @@ c_type! { typedef hsa_amd_ipc_signal_t = hsa_amd_ipc_memory_t }
 c_type! { typedef hsa_file_t = int }
 c_type! { typedef hsa_queue_type32_t = uint }
 c_type! { typedef hsa_signal_value_t = long }
+c_type! { volatile_signal_value, u64, "volatile hsa_signal_value_t", "Vl", Shape::Signed }
 
 c_type! { handle agent_visitor = "hsa_status_t (*)(hsa_agent_t, void*)" "PF12hsa_status_t11hsa_agent_sPvE" }
 c_type! { handle allocator = "void* (*)(size_t)" "PFPvmE" }

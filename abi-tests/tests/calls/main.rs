@@ -1,0 +1,9 @@
+//! Tracing of API calls, as a tool sees it.
+
+mod correlation;
+mod hip;
+mod hip_late;
+mod hsa;
+mod libraries;
+mod lists;
+mod trace;

@@ -1,0 +1,121 @@
+//! One call of any runtime, as tools see it.
+
+use rocscope_abi::functions::{self as lists, Function, Table, TableId, Target};
+use rocscope_sdk_core::{Audience, Call, Domain, Operation};
+
+use crate::arguments;
+
+#[inline(always)]
+pub const fn domain(table: TableId) -> Domain {
+    match table {
+        TableId::HipCompiler => Domain::HipCompilerApi,
+        TableId::HipRuntime => Domain::HipRuntimeApi,
+        TableId::HsaCore => Domain::HsaCoreApi,
+        TableId::HsaAmdExt => Domain::HsaAmdExtApi,
+        TableId::HsaImageExt => Domain::HsaImageExtApi,
+        TableId::HsaFinalizeExt => Domain::HsaFinalizeExtApi,
+        TableId::Rccl => Domain::RcclApi,
+        TableId::RocDecode => Domain::RocdecodeApi,
+        TableId::RocJpeg => Domain::RocjpegApi,
+    }
+}
+
+pub const fn list(table: TableId) -> &'static Table {
+    match table {
+        TableId::HipCompiler => &lists::hip_compiler::TABLE,
+        TableId::HipRuntime => &lists::hip_runtime::TABLE,
+        TableId::HsaCore => &lists::hsa_core::TABLE,
+        TableId::HsaAmdExt => &lists::hsa_amd_ext::TABLE,
+        TableId::HsaImageExt => &lists::hsa_image_ext::TABLE,
+        TableId::HsaFinalizeExt => &lists::hsa_finalize_ext::TABLE,
+        TableId::Rccl => &lists::rccl::TABLE,
+        TableId::RocDecode => &lists::rocdecode::TABLE,
+        TableId::RocJpeg => &lists::rocjpeg::TABLE,
+    }
+}
+
+pub fn table_of(wanted: Domain) -> Option<TableId> {
+    TableId::ALL
+        .into_iter()
+        .find(|&table| domain(table) == wanted)
+}
+
+pub fn function(domain: Domain, operation: Operation) -> Option<&'static Function> {
+    list(table_of(domain)?).operations().get(operation as usize)
+}
+
+#[inline(always)]
+pub fn audience(target: Target) -> Audience {
+    Audience::of(domain(target.table), target.id.into())
+}
+
+/// The layout of every `rocprofiler_callback_tracing_*_api_data_t`.
+#[repr(C)]
+struct Payload<Arguments, Returned> {
+    size: u64,
+    arguments: Arguments,
+    result: Returned,
+}
+
+/// A call, given its runtime's two unions. Fill in the arguments, `enter`, make the call, store its
+/// result and `exit`.
+pub struct ApiCall<Arguments, Returned> {
+    target: Target,
+    call: Call,
+    payload: Payload<Arguments, Returned>,
+}
+
+impl<Arguments: Default, Returned: Default> ApiCall<Arguments, Returned> {
+    #[inline(always)]
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            call: Call::default(),
+            payload: Payload {
+                size: size_of::<Payload<Arguments, Returned>>() as u64,
+                arguments: Arguments::default(),
+                result: Returned::default(),
+            },
+        }
+    }
+
+    #[inline(always)]
+    pub fn arguments(&mut self) -> &mut Arguments {
+        &mut self.payload.arguments
+    }
+
+    #[inline(always)]
+    pub fn result(&mut self) -> &mut Returned {
+        &mut self.payload.result
+    }
+
+    /// Whether anybody will see the result.
+    #[inline(always)]
+    pub fn shows_result(&self) -> bool {
+        self.call.wants_callback() || self.call.wants_extended_record()
+    }
+
+    #[inline(always)]
+    pub fn enter(&mut self) {
+        let audience = audience(self.target);
+        if !audience.is_empty() {
+            let operation = self.target.id.into();
+            self.call.enter(audience, operation, &mut self.payload);
+        }
+    }
+
+    /// # Safety
+    /// The strings among the arguments are still valid.
+    #[inline(always)]
+    pub unsafe fn exit(&mut self) {
+        self.call.exit_without_record(&mut self.payload);
+        if self.call.wants_extended_record() {
+            let functions = list(self.target.table).functions;
+            let values = (&raw mut self.payload.arguments).cast();
+            // SAFETY: these are the function's arguments; the rest is the caller's promise.
+            unsafe { arguments::keep_strings(&functions[usize::from(self.target.id)], values) };
+        }
+        self.call.record_call(&self.payload);
+        self.call.close();
+    }
+}

@@ -1,0 +1,67 @@
+//! Numbers for HIP's handles, which are addresses that HIP uses again and again.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Known {
+    pub handle: u64,
+    pub id: u64,
+}
+
+/// Counts from 1, and never gives a number twice.
+pub struct Ids {
+    living: BTreeMap<u64, u64>,
+    last: u64,
+}
+
+impl Ids {
+    pub const fn new() -> Self {
+        Self {
+            living: BTreeMap::new(),
+            last: 0,
+        }
+    }
+
+    pub fn fresh(&mut self) -> u64 {
+        self.last += 1;
+        self.last
+    }
+
+    pub fn add(&mut self, handle: u64) -> Known {
+        let id = self.fresh();
+        self.living.insert(handle, id);
+        Known { handle, id }
+    }
+
+    /// The second result is true for a handle that was made before anybody watched.
+    pub fn find_or_add(&mut self, handle: u64) -> (Known, bool) {
+        match self.living.get(&handle) {
+            Some(&id) => (Known { handle, id }, false),
+            None => (self.add(handle), true),
+        }
+    }
+
+    /// Leaves alone a new object that another thread has made at the same address meanwhile.
+    pub fn remove(&mut self, gone: Known) {
+        if self.living.get(&gone.handle) == Some(&gone.id) {
+            self.living.remove(&gone.handle);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_removal_spares_the_next_owner_of_the_address() {
+        let mut ids = Ids::new();
+        let first = ids.add(0x1000);
+        let second = ids.add(0x1000);
+        ids.remove(first);
+        assert_eq!(ids.find_or_add(0x1000), (second, false));
+        ids.remove(second);
+        let (third, is_new) = ids.find_or_add(0x1000);
+        assert_eq!((third.id, is_new), (3, true));
+    }
+}
