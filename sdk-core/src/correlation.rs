@@ -190,6 +190,13 @@ impl Origin {
         }
     }
 
+    /// This thread with a fresh id, whose ancestor is its innermost traced call or range.
+    pub fn nested() -> Self {
+        let mut origin = Self::current();
+        origin.scope = Scope::new(origin.scope.id).share();
+        origin
+    }
+
     /// This origin if it has an id, and otherwise the same with a fresh one.
     pub fn with_id(mut self) -> Self {
         if self.scope.id == 0 {

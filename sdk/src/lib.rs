@@ -33,6 +33,7 @@ static ALLOCATOR: WithReserve = WithReserve::new();
 static SERVICES: &[&dyn Service] = &[
     &rocscope_markers::SERVICE,
     &rocscope_calls::SERVICE,
+    &rocscope_ompt::SERVICE,
 ];
 
 ctor::declarative::ctor! {

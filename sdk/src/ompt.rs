@@ -1,21 +1,26 @@
 //! The entry points for OpenMP runtimes.
 
 use crate::edge::*;
+use rocscope_sdk_core::tool;
+use std::ffi::c_uint;
 
 exports! {
-    fn ompt_start_tool() -> *mut c_void {
-        std::ptr::null_mut()
+    fn ompt_start_tool(version: c_uint, runtime: *const c_char) -> *mut ompt_start_tool_result_t {
+        tool::discover();
+        // SAFETY: the argument is the runtime's.
+        unsafe { rocscope_ompt::start_tool_if_traced(version, runtime) }
     }
 
-    fn rocprofiler_ompt_start_tool() -> *mut c_void {
-        std::ptr::null_mut()
+    fn rocprofiler_ompt_start_tool(version: c_uint, _runtime: *const c_char) -> *mut ompt_start_tool_result_t {
+        tool::discover();
+        rocscope_ompt::start_tool(version)
     }
 
-    fn rocprofiler_ompt_is_initialized() -> Status {
-        ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED
+    fn rocprofiler_ompt_is_initialized(place: Out<c_int>) -> Status {
+        status(|| give(place, rocscope_ompt::initialization_status()))
     }
 
-    fn rocprofiler_ompt_is_finalized() -> Status {
-        ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED
+    fn rocprofiler_ompt_is_finalized(place: Out<c_int>) -> Status {
+        status(|| give(place, rocscope_ompt::finalization_status()))
     }
 }
