@@ -113,6 +113,18 @@ fn copies_work_without_the_copy_engines() {
 }
 
 #[test]
+fn graphs_scratch_priorities_and_other_allocators_work() {
+    on_each_runtime("features", &[("ROCSCOPE_VGPU_ARCH", "gfx942")], |_, log| {
+        let mut own = names(&log.kernels);
+        own.retain(|name| !name.starts_with("__amd_rocclr_"));
+        assert_eq!(
+            own,
+            ["plain", "uses_scratch", "plain", "uses_scratch", "other"]
+        );
+    });
+}
+
+#[test]
 fn a_stream_longer_than_the_ring_loses_nothing() {
     on_each_runtime("stream", &[], |_, log| {
         assert_eq!(log.kernels.len(), 20_000);

@@ -20,6 +20,10 @@ extern "C" __global__ void plain() {}
 extern "C" __global__ void other() {}
 extern "C" __global__ void vgpu_sleep(uint64_t) {}
 extern "C" __global__ void vgpu_wait(uint32_t*) {}
+extern "C" __global__ void uses_scratch(int index) {
+    volatile int numbers[64];
+    numbers[index] = numbers[index + 1];
+}
 
 using Bytes = std::vector<unsigned char>;
 
@@ -184,6 +188,33 @@ static void memory() {
     REQUIRE(total == size_t{64} << 30 && before - after >= size_t{7} << 30);
 }
 
+static void features() {
+    int *managed, *pooled, lowest, highest;
+    hipStream_t urgent, masked;
+    const uint32_t mask = 0xff;
+    HIP(hipDeviceGetStreamPriorityRange(&lowest, &highest));
+    HIP(hipStreamCreateWithPriority(&urgent, 0, highest));
+    HIP(hipExtStreamCreateWithCUMask(&masked, 1, &mask));
+    HIP(hipMallocManaged(&managed, 4096));
+    HIP(hipMallocAsync(&pooled, 4096, urgent));
+    HIP(hipMemsetD32Async(pooled, 0x01020304, 1024, urgent));
+    HIP(hipMemcpyAsync(managed, pooled, 4096, hipMemcpyDefault, urgent));
+    HIP(hipStreamSynchronize(urgent));
+    REQUIRE(managed[1023] == 0x01020304);
+
+    hipGraph_t graph;
+    hipGraphExec_t replay;
+    HIP(hipStreamBeginCapture(masked, hipStreamCaptureModeGlobal));
+    plain<<<1, 1, 0, masked>>>();
+    uses_scratch<<<1, 1, 0, masked>>>(3);
+    HIP(hipStreamEndCapture(masked, &graph));
+    HIP(hipGraphInstantiate(&replay, graph, nullptr, nullptr, 0));
+    for (int round = 0; round < 2; round++) HIP(hipGraphLaunch(replay, masked));
+    HIP(hipStreamSynchronize(masked));
+    HIP(hipLaunchCooperativeKernel(reinterpret_cast<void*>(other), 1, 1, nullptr, 0, urgent));
+    HIP(hipDeviceSynchronize());
+}
+
 // More packets than a ring holds.
 static void stream() {
     for (int launch = 0; launch < 20000; launch++) plain<<<1, 1>>>();
@@ -218,6 +249,7 @@ int main(int count, char** arguments) {
     const std::map<std::string, void (*)()> modes = {
         {"devices", devices}, {"durations", durations}, {"overlap", overlap}, {"held", held},
         {"memory", memory},   {"stream", stream},       {"family", family},
+        {"features", features},
         {"one", [] { run_one(other); }},
     };
     REQUIRE(count == 2);
