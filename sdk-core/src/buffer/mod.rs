@@ -103,7 +103,8 @@ impl Buffer {
 
     /// Returns once the tool has seen every record of the work that had finished.
     pub fn flush(&'static self) -> Result {
-        if self.context.tool.is_open() {
+        // A service may have to wait for a thread that is waiting for this callback to make room.
+        if self.context.tool.is_open() && !in_buffer_callback() {
             service::all().for_each(service::Service::settle);
         }
         self.thread().deliver_and_wait(self)
