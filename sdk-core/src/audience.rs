@@ -100,6 +100,14 @@ impl Audience {
     }
 
     #[inline(always)]
+    pub(crate) fn sole_member(self) -> Option<&'static Subscriber> {
+        let index = self.members.trailing_zeros();
+        let is_alone = self.members & self.members.wrapping_sub(1) == 0;
+        subscriber::of(self.domain)
+            .get(index as usize)
+            .filter(|_| is_alone)
+    }
+
     pub(crate) fn subscribers(self) -> impl Iterator<Item = &'static Subscriber> {
         let mut left = self.members;
         std::iter::from_fn(move || {

@@ -1,14 +1,14 @@
 //! Reporting a call into a runtime, or a range: ENTER, the call, EXIT, then its record.
 
 use crate::correlation::{Innermost, Scope};
-use crate::delivery::{Delivery, Stamp};
+use crate::delivery::{Delivery, Identity, Stamp};
 use crate::event::thread_for;
 use crate::subscriber::Roles;
 use crate::thread::{self, Thread};
 use crate::{Audience, Operation};
 use rocscope_abi::sdk::*;
 use rocscope_base::PerThread;
-use std::mem::{self, MaybeUninit};
+use std::mem::{self, ManuallyDrop, MaybeUninit};
 use std::ptr;
 
 /// The records of all APIs have this layout.
@@ -42,7 +42,7 @@ pub enum Nesting {
 pub struct Call {
     delivery: Delivery,
     /// The scope that this call displaced, or its own if it is detached.
-    kept: Scope,
+    kept: ManuallyDrop<Scope>,
     start: u64,
     end: u64,
     operation: Operation,
@@ -70,21 +70,23 @@ impl Call {
         };
         let scope = Scope::new(thread.scopes.current_id());
         let delivery = &mut self.delivery;
-        (delivery.id, delivery.ancestor, delivery.thread_id) =
-            (scope.id, scope.ancestor, thread.shared().id());
+        delivery.identity = Identity {
+            id: scope.id,
+            ancestor: scope.ancestor,
+            thread_id: thread.shared().id(),
+        };
         let kept = match innermost(thread, nesting) {
             Some(innermost) => innermost.replace(scope),
             None => scope,
         };
-        // A closed call keeps nothing, and saying so saves a check.
-        mem::forget(mem::replace(&mut self.kept, kept));
+        self.kept = ManuallyDrop::new(kept);
         (self.nesting, self.operation) = (nesting, operation);
 
         self.roles = delivery.gather(thread, Some(thread.shared()), audience, operation);
         if self.roles.has(Roles::CALLBACK) {
             delivery.call_back(
                 thread,
-                u64::MAX,
+                None,
                 operation,
                 ROCPROFILER_CALLBACK_PHASE_ENTER,
                 ptr::from_mut(payload).cast(),
@@ -96,11 +98,12 @@ impl Call {
         }
     }
 
-    /// Stops the clock, runs the EXIT callbacks and writes the records.
+    /// Stops the clock, runs the EXIT callbacks, writes the records and closes the call.
     #[inline(always)]
     pub fn exit<P>(&mut self, payload: &mut P) {
         self.exit_without_record(payload);
         self.record_call(payload);
+        self.close();
     }
 
     /// The first half of [`Self::exit`].
@@ -116,7 +119,7 @@ impl Call {
             let payload = ptr::from_mut(payload).cast();
             self.delivery.call_back(
                 thread,
-                u64::MAX,
+                None,
                 self.operation,
                 ROCPROFILER_CALLBACK_PHASE_EXIT,
                 payload,
@@ -173,7 +176,7 @@ impl Call {
     /// The correlation id, or 0 if the call isn't open.
     #[inline(always)]
     pub fn id(&self) -> u64 {
-        self.delivery.id
+        self.delivery.identity.id
     }
 
     /// When the call began and ended. Measured only if somebody wants a record.
@@ -200,19 +203,21 @@ impl Call {
     /// Gives the thread its former id back, and lets this one retire.
     #[inline(always)]
     pub fn close(&mut self) {
-        self.end_scope();
-        self.reset();
+        if self.id() != 0 {
+            self.end_scope();
+            self.reset();
+        }
     }
 
     /// For a call that belongs to the parent process, or to a thread that has ended.
     pub fn abandon(&mut self) {
-        mem::forget(mem::take(&mut self.kept));
+        self.kept = ManuallyDrop::default();
         self.reset();
     }
 
     #[inline(always)]
     fn end_scope(&mut self) {
-        let kept = mem::take(&mut self.kept);
+        let kept = mem::take(&mut *self.kept);
         match Thread::existing().and_then(|thread| innermost(thread, self.nesting)) {
             Some(innermost) => innermost.replace(kept).close(),
             None => kept.close(),
@@ -222,14 +227,21 @@ impl Call {
     #[inline(always)]
     fn reset(&mut self) {
         self.delivery.clear();
-        (self.delivery.id, self.roles, self.nesting) = (0, Roles::default(), Nesting::Detached);
+        (self.delivery.identity.id, self.roles, self.nesting) =
+            (0, Roles::default(), Nesting::Detached);
     }
 }
 
 impl Drop for Call {
     #[inline(always)]
     fn drop(&mut self) {
-        self.end_scope();
+        #[inline(never)]
+        fn close(call: &mut Call) {
+            call.close();
+        }
+        if self.id() != 0 {
+            close(self);
+        }
     }
 }
 

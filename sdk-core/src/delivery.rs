@@ -7,6 +7,7 @@ use rocscope_abi::sdk::*;
 use rocscope_base::warn_once;
 use smallvec::SmallVec;
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 
 /// What the core contributes to a buffer record.
 #[derive(Clone, Copy)]
@@ -25,6 +26,14 @@ impl Stamp {
     }
 }
 
+/// What all listeners are told alike.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Identity {
+    pub id: u64,
+    pub ancestor: u64,
+    pub thread_id: u64,
+}
+
 struct Listener {
     subscriber: &'static Subscriber,
     external_id: u64,
@@ -32,12 +41,33 @@ struct Listener {
     user_data: rocprofiler_user_data_t,
 }
 
+impl Listener {
+    #[inline(always)]
+    fn correlation_id(&self, identity: &Identity) -> rocprofiler_correlation_id_t {
+        let external = rocprofiler_user_data_t::new(self.external_id);
+        rocprofiler_correlation_id_t {
+            internal: identity.id,
+            external,
+            ancestor: identity.ancestor,
+        }
+    }
+}
+
+/// Most events have one listener, which gets straight-line code. The others are visited out of line.
 #[derive(Default)]
 pub(crate) struct Delivery {
-    pub id: u64,
-    pub ancestor: u64,
-    pub thread_id: u64,
-    listeners: SmallVec<[Listener; 4]>,
+    pub identity: Identity,
+    first: Option<Listener>,
+    /// Emptied by `clear`, so that dropping the usual delivery is one test.
+    others: ManuallyDrop<SmallVec<[Listener; 3]>>,
+    has_others: bool,
+}
+
+impl Drop for Delivery {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.clear();
+    }
 }
 
 impl Delivery {
@@ -50,98 +80,151 @@ impl Delivery {
         audience: Audience,
         operation: Operation,
     ) -> Roles {
-        let mut roles = Roles::default();
+        let (Some(subscriber), true) = (audience.sole_member(), self.first.is_none()) else {
+            return self.gather_several(thread, owner, audience, operation);
+        };
+        self.first = Some(self.listener(thread, owner, subscriber, operation));
+        subscriber.roles(operation)
+    }
+
+    #[inline(never)]
+    fn gather_several(
+        &mut self,
+        thread: &Thread,
+        owner: Option<&Shared>,
+        audience: Audience,
+        operation: Operation,
+    ) -> Roles {
         for subscriber in audience.subscribers() {
-            if self.listeners.len() == self.listeners.capacity() && !self.grow(subscriber) {
-                continue;
+            let listener = self.listener(thread, owner, subscriber, operation);
+            if self.first.is_none() {
+                self.first = Some(listener);
+            } else if self.others.try_reserve(1).is_ok() {
+                self.others.push(listener);
+                self.has_others = true;
+            } else {
+                warn_once!("out of memory: some events are not traced");
+                Audience {
+                    members: subscriber.bit,
+                    ..audience
+                }
+                .count_lost(1);
             }
-            let external_id = owner.map_or(0, |owner| {
-                subscriber.external_id(thread, owner, operation, self.id)
-            });
-            self.listeners.push(Listener {
-                subscriber,
-                external_id,
-                user_data: rocprofiler_user_data_t::new(0),
-            });
-            roles = roles.with(subscriber.roles(operation));
         }
-        roles
+        self.roles(operation)
     }
 
-    #[cold]
-    fn grow(&mut self, subscriber: &Subscriber) -> bool {
-        let grown = self.listeners.try_reserve(1).is_ok();
-        if !grown {
-            warn_once!("out of memory: some events are not traced");
-            Audience {
-                domain: subscriber.domain,
-                members: subscriber.bit,
-            }
-            .count_lost(1);
+    #[inline(always)]
+    fn listener(
+        &self,
+        thread: &Thread,
+        owner: Option<&Shared>,
+        subscriber: &'static Subscriber,
+        operation: Operation,
+    ) -> Listener {
+        let external_id = match owner {
+            Some(owner) => subscriber.external_id(thread, owner, operation, self.identity.id),
+            None => 0,
+        };
+        Listener {
+            subscriber,
+            external_id,
+            user_data: rocprofiler_user_data_t::new(0),
         }
-        grown
     }
 
+    #[inline(always)]
+    fn for_each(&mut self, visit: impl Fn(&Identity, &mut Listener)) {
+        #[cold]
+        #[inline(never)]
+        fn out_of_line(delivery: &mut Delivery, visit: impl Fn(&Identity, &mut Listener)) {
+            let listeners = delivery.first.iter_mut().chain(delivery.others.iter_mut());
+            listeners.for_each(|listener| visit(&delivery.identity, listener));
+        }
+
+        if self.has_others {
+            out_of_line(self, visit);
+        } else if let Some(listener) = &mut self.first {
+            visit(&self.identity, listener);
+        }
+    }
+
+    #[inline(always)]
     pub fn clear(&mut self) {
-        self.listeners.clear();
+        self.first = None;
+        if self.has_others {
+            self.clear_others();
+        }
+    }
+
+    #[inline(never)]
+    fn clear_others(&mut self) {
+        (*self.others, self.has_others) = (SmallVec::new(), false);
+    }
+
+    fn subscribers(&self) -> impl Iterator<Item = &'static Subscriber> {
+        self.first
+            .iter()
+            .chain(self.others.iter())
+            .map(|listener| listener.subscriber)
     }
 
     pub fn members(&self) -> u64 {
-        self.listeners
-            .iter()
-            .fold(0, |members, listener| members | listener.subscriber.bit)
+        self.subscribers()
+            .fold(0, |members, subscriber| members | subscriber.bit)
     }
 
     pub fn roles(&self, operation: Operation) -> Roles {
-        self.listeners
-            .iter()
-            .fold(Roles::default(), |roles, listener| {
-                roles.with(listener.subscriber.roles(operation))
+        self.subscribers()
+            .fold(Roles::default(), |roles, subscriber| {
+                roles.with(subscriber.roles(operation))
             })
     }
 
-    /// Runs the callbacks of those listeners whose bit is in `members`.
+    /// Runs the callbacks of the listeners in `chosen`, or of all.
     #[inline(always)]
     pub fn call_back(
         &mut self,
         thread: &Thread,
-        members: u64,
+        chosen: Option<Audience>,
         operation: Operation,
         phase: rocprofiler_callback_phase_t,
         payload: *mut c_void,
     ) {
-        for listener in &mut self.listeners {
-            let subscriber = listener.subscriber;
-            if subscriber.bit & members != 0
-                && subscriber.roles(operation).has(Roles::CALLBACK)
-                && let Some(callback) = subscriber.callback.get()
-                && let Some(_visit) = subscriber.tool.visit(thread)
-            {
-                let record = rocprofiler_callback_tracing_record_t {
-                    context_id: subscriber.context.id(),
-                    thread_id: self.thread_id,
-                    correlation_id: rocprofiler_correlation_id_t {
-                        internal: self.id,
-                        external: rocprofiler_user_data_t::new(listener.external_id),
-                        ancestor: self.ancestor,
-                    },
-                    kind: subscriber.kinds.callback,
-                    operation,
-                    phase,
-                    payload,
-                };
-                callback.call(record, &mut listener.user_data);
-            }
-        }
+        self.for_each(
+            #[inline(always)]
+            move |identity, listener| {
+                let subscriber = listener.subscriber;
+                if chosen.is_none_or(|chosen| chosen.members & subscriber.bit != 0)
+                    && subscriber.roles(operation).has(Roles::CALLBACK)
+                    && let Some(callback) = subscriber.callback.get()
+                    && let Some(_visit) = subscriber.tool.visit(thread)
+                {
+                    let record = rocprofiler_callback_tracing_record_t {
+                        context_id: subscriber.context_id,
+                        thread_id: identity.thread_id,
+                        correlation_id: listener.correlation_id(identity),
+                        kind: subscriber.kinds.callback,
+                        operation,
+                        phase,
+                        payload,
+                    };
+                    callback.call(record, &mut listener.user_data);
+                }
+            },
+        );
     }
 
     #[inline(always)]
     pub fn refresh_external_ids(&mut self, owner: &Shared) {
-        for listener in &mut self.listeners {
-            if let Some(id) = listener.subscriber.refreshed_external_id(owner) {
-                listener.external_id = id;
-            }
-        }
+        self.for_each(
+            #[inline(always)]
+            move |_, listener| {
+                listener
+                    .subscriber
+                    .refresh_external_id(owner, &mut listener.external_id)
+            },
+        );
     }
 
     /// Appends `make`'s record, then `tail`, to the buffer of each listener that has `role`.
@@ -154,31 +237,44 @@ impl Delivery {
         make: impl Fn(Stamp) -> R,
         tail: &[T],
     ) {
-        for listener in &self.listeners {
-            let subscriber = listener.subscriber;
-            let (sink, kind) = if role.has(Roles::EXTENDED_RECORD) {
-                (&subscriber.extended_buffer, subscriber.kinds.extended)
-            } else {
-                (&subscriber.buffer, subscriber.kinds.buffer)
-            };
-            if subscriber.roles(operation).has(role)
-                && let Some(&buffer) = sink.get()
-                && let Some(_visit) = subscriber.tool.visit(thread)
-            {
-                let correlation_id = rocprofiler_correlation_id_t {
-                    internal: self.id,
-                    external: rocprofiler_user_data_t::new(listener.external_id),
-                    ancestor: self.ancestor,
-                };
-                let record = make(Stamp {
-                    kind,
-                    correlation_id,
-                    thread_id: self.thread_id,
-                });
-                buffer
-                    .queue
-                    .push_with_tail(&thread.slot, record, tail, buffer);
+        if let Some(listener) = &self.first {
+            self.record_for(listener, thread, operation, role, &make, tail);
+        }
+        if self.has_others {
+            for listener in self.others.iter() {
+                self.record_for(listener, thread, operation, role, &make, tail);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn record_for<R: Copy, T: Copy>(
+        &self,
+        listener: &Listener,
+        thread: &Thread,
+        operation: Operation,
+        role: Roles,
+        make: impl Fn(Stamp) -> R,
+        tail: &[T],
+    ) {
+        let subscriber = listener.subscriber;
+        let (sink, kind) = if role.has(Roles::EXTENDED_RECORD) {
+            (&subscriber.extended_buffer, subscriber.kinds.extended)
+        } else {
+            (&subscriber.buffer, subscriber.kinds.buffer)
+        };
+        if subscriber.roles(operation).has(role)
+            && let Some(&buffer) = sink.get()
+            && let Some(_visit) = subscriber.tool.visit(thread)
+        {
+            let stamp = Stamp {
+                kind,
+                correlation_id: listener.correlation_id(&self.identity),
+                thread_id: self.identity.thread_id,
+            };
+            buffer
+                .queue
+                .push_with_tail(&thread.slot, make(stamp), tail, buffer);
         }
     }
 }

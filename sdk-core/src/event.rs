@@ -1,6 +1,6 @@
 //! Reporting things that aren't plain calls: GPU work, code objects, notifications.
 
-use crate::delivery::{Delivery, Stamp};
+use crate::delivery::{Delivery, Identity, Stamp};
 use crate::subscriber::Roles;
 use crate::thread::{self, Thread};
 use crate::{Audience, Domain, Operation, Origin};
@@ -25,8 +25,11 @@ impl Event {
     pub fn begin(audience: Audience, operation: Operation, origin: Origin) -> Self {
         let origin = origin.with_id();
         let mut delivery = Delivery::default();
-        (delivery.id, delivery.ancestor, delivery.thread_id) =
-            (origin.scope.id, origin.scope.ancestor, origin.thread_id);
+        delivery.identity = Identity {
+            id: origin.scope.id,
+            ancestor: origin.scope.ancestor,
+            thread_id: origin.thread_id,
+        };
         if let Some(thread) = thread_for(audience) {
             // A thread's state passes to another when it ends.
             let owner = origin.thread.filter(|owner| owner.id() == origin.thread_id);
@@ -67,7 +70,7 @@ impl Event {
     }
 
     pub fn id(&self) -> u64 {
-        self.delivery.id
+        self.delivery.identity.id
     }
 
     pub fn wants_callback(&self, operation: Operation) -> bool {
@@ -86,12 +89,7 @@ impl Event {
         phase: rocprofiler_callback_phase_t,
         payload: &mut P,
     ) {
-        self.call_back(
-            u64::MAX,
-            operation,
-            phase,
-            std::ptr::from_mut(payload).cast(),
-        );
+        self.call_back(None, operation, phase, std::ptr::from_mut(payload).cast());
     }
 
     /// Like [`Self::callback`], for those listeners that are in `audience`.
@@ -104,7 +102,7 @@ impl Event {
         payload: &mut P,
     ) {
         self.call_back(
-            audience.members,
+            Some(audience),
             operation,
             phase,
             std::ptr::from_mut(payload).cast(),
@@ -113,7 +111,7 @@ impl Event {
 
     fn call_back(
         &mut self,
-        members: u64,
+        chosen: Option<Audience>,
         operation: Operation,
         phase: rocprofiler_callback_phase_t,
         payload: *mut std::ffi::c_void,
@@ -122,13 +120,13 @@ impl Event {
             return thread::report_no_state();
         };
         if self.origin.is_none() {
-            self.delivery.thread_id = thread.shared().id();
+            self.delivery.identity.thread_id = thread.shared().id();
         }
         self.delivery
-            .call_back(thread, members, operation, phase, payload);
+            .call_back(thread, chosen, operation, phase, payload);
         if phase == ROCPROFILER_CALLBACK_PHASE_ENTER
             && self.origin.is_some()
-            && self.delivery.thread_id == thread.shared().id()
+            && self.delivery.identity.thread_id == thread.shared().id()
         {
             self.delivery.refresh_external_ids(thread.shared());
         }

@@ -165,11 +165,13 @@ impl Subscriber {
 
     /// A tool may push an id from its ENTER callback, and expects the rest of the event to carry it.
     #[inline(always)]
-    pub(crate) fn refreshed_external_id(&self, owner: &Shared) -> Option<u64> {
-        (self.context.external_ids.in_use.load(Relaxed) && self.requests().is_none())
-            .then(|| self.pushed_id(owner))
+    pub(crate) fn refresh_external_id(&self, owner: &Shared, id: &mut u64) {
+        if self.context.external_ids.in_use.load(Relaxed) && self.requests().is_none() {
+            *id = self.pushed_id(owner);
+        }
     }
 
+    #[inline(never)]
     fn requests(&self) -> Option<&Requests> {
         self.context
             .external_ids
@@ -178,6 +180,7 @@ impl Subscriber {
             .filter(|requests| requests.kinds & 1 << self.kinds.request as u32 != 0)
     }
 
+    #[inline(never)]
     fn pushed_id(&self, owner: &Shared) -> u64 {
         owner
             .tops

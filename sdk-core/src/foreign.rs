@@ -115,9 +115,51 @@ impl TracingCallback {
     ) {
         if let Some(function) = self.function {
             // SAFETY: the promise made to `new`.
-            unsafe { function(record, user_data, self.data.0) }
+            unsafe { pass_record(function, record, user_data, self.data.0) }
         }
     }
+}
+
+type TracingFunction = unsafe extern "C-unwind" fn(
+    rocprofiler_callback_tracing_record_t,
+    *mut rocprofiler_user_data_t,
+    *mut c_void,
+);
+
+/// Calls `function`. On x86-64 the record goes on the stack, where integers go once the six argument
+/// registers are taken. Passing it as integers stores each field once; otherwise the compiler builds
+/// it and copies it with wide loads, which stall, at a third of a callback's whole cost.
+///
+/// # Safety
+/// `function` may be called with these arguments.
+#[inline(always)]
+unsafe fn pass_record(
+    function: TracingFunction,
+    record: rocprofiler_callback_tracing_record_t,
+    user_data: *mut rocprofiler_user_data_t,
+    data: *mut c_void,
+) {
+    #[cfg(target_arch = "x86_64")]
+    #[rustfmt::skip]
+    // SAFETY: the System V ABI puts the same bytes in the same places for both signatures.
+    unsafe {
+        type Unused = std::mem::MaybeUninit<u64>;
+        type Spread = unsafe extern "C-unwind" fn(
+            *mut rocprofiler_user_data_t, *mut c_void, Unused, Unused, Unused, Unused,
+            u64, u64, u64, u64, u64, u64, u64, *mut c_void,
+        );
+        let (unused, ids) = (Unused::uninit(), record.correlation_id);
+        std::mem::transmute::<TracingFunction, Spread>(function)(
+            user_data, data, unused, unused, unused, unused,
+            record.context_id.handle, record.thread_id, ids.internal, ids.external.get(), ids.ancestor,
+            record.kind as u64 | (record.operation as u64) << 32, record.phase as u64, record.payload,
+        );
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: the caller's promise.
+    unsafe {
+        function(record, user_data, data)
+    };
 }
 
 impl BufferCallback {

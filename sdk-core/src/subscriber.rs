@@ -6,6 +6,7 @@ use crate::domain::Kinds;
 use crate::foreign::TracingCallback;
 use crate::tool::Tool;
 use crate::{Domain, MAX_OPERATIONS, Operation};
+use rocscope_abi::sdk::rocprofiler_context_id_t;
 use rocscope_base::Registry;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Acquire, Ordering::Release};
@@ -44,6 +45,7 @@ pub(crate) struct Subscriber {
     pub kinds: Kinds,
     pub bit: u64,
     pub context: &'static Context,
+    pub context_id: rocprofiler_context_id_t,
     pub tool: &'static Tool,
     pub callback: OnceLock<TracingCallback>,
     pub buffer: OnceLock<&'static Buffer>,
@@ -67,6 +69,7 @@ impl Subscriber {
             kinds: domain.kinds(),
             bit: 1 << index,
             context,
+            context_id: context.id(),
             tool: context.tool,
             callback: OnceLock::new(),
             buffer: OnceLock::new(),

@@ -10,6 +10,7 @@
 mod arguments;
 mod calls;
 mod hooks;
+mod message;
 mod open_ranges;
 mod ranges;
 

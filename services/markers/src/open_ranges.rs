@@ -1,11 +1,11 @@
 //! The traced ranges that have begun and not yet ended.
 
 use crate::calls::Returned;
+use crate::message::Message;
 use crate::{Payload, new_payload};
 use rocscope_abi::sdk::*;
 use rocscope_base::{Lock, PerThread, StableArray, ThreadSlot, locking_is_safe, memory, warn_once};
 use rocscope_sdk_core::{Audience, Call, Nesting, Operation};
-use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int};
@@ -23,8 +23,7 @@ static PROCESS_RANGE_COUNT: AtomicUsize = AtomicUsize::new(0);
 #[derive(Default)]
 struct Range {
     call: Call,
-    /// A copy for the EXIT callbacks, as the program's string is usually gone by then. Empty for NULL.
-    message: SmallVec<[u8; 96]>,
+    message: Message,
 }
 
 impl Range {
@@ -40,25 +39,15 @@ impl Range {
     ) {
         self.call
             .enter_as(nesting, audience, operation, &mut payload(message));
-        self.message.clear();
-        if self.call.wants_callback() && !message.is_null() {
-            // SAFETY: the caller's promise.
-            let text = unsafe { CStr::from_ptr(message) }.to_bytes_with_nul();
-            if text.len() <= self.message.capacity()
-                || self.message.try_reserve_exact(text.len()).is_ok()
-            {
-                self.message.extend_from_slice(text);
-            }
-        }
+        // SAFETY: the caller's promise.
+        let text = (self.call.wants_callback() && !message.is_null())
+            .then(|| unsafe { CStr::from_ptr(message) });
+        self.message.set(text);
     }
 
     #[inline(always)]
     fn report_end(&mut self, result: impl Returned) {
-        let mut payload = payload(
-            self.message
-                .first()
-                .map_or(std::ptr::null(), |_| self.message.as_ptr().cast()),
-        );
+        let mut payload = payload(self.message.as_ptr());
         result.store(&mut payload);
         self.call.exit(&mut payload);
     }
