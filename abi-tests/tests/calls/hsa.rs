@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use rocscope_abi_tests::runtimes;
+use rocscope_abi_tests::{Client, Run, runtimes};
 
-use crate::trace::{ENTER, EXIT, Trace, steps, with_tool};
+use crate::trace::{ENTER, EXIT, Trace, steps, tool, with_tool};
 
 static TRACES: LazyLock<Vec<Trace>> = LazyLock::new(|| {
     let program = with_tool("calls/hsa_program.c")
@@ -102,4 +102,16 @@ fn a_tools_own_wrapper_runs_outside_ours() {
             "{trace}"
         );
     }
+}
+
+#[test]
+fn a_tool_that_comes_after_hsa_started_unseen_is_told_the_remedy() {
+    let program = Client::program("calls/hsa_first.c").link_rocm("hsa-runtime64");
+    let run = Run::new(program.build()).arg(tool()).on(&runtimes()[0]);
+    let output = run.env("SUBSCRIBE", "late callback:HSA_CORE_API").succeed();
+    assert!(output.stderr.contains("ERROR_HSA_NOT_LOADED"), "{output}");
+    assert!(
+        output.stderr.contains("preload librocprofiler-sdk.so.1"),
+        "{output}"
+    );
 }

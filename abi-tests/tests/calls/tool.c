@@ -220,8 +220,10 @@ static void subscribe(int is_buffer, char *words) {
     for (; (wanted = strsep(&words, ",")); ++count)
         for (operations[count] = 0; strcmp(name_of(is_buffer, kind, operations[count]), wanted);)
             REQUIRE(++operations[count] < 1024);
-    if (is_buffer) CALL(rocprofiler_configure_buffer_tracing_service(context, kind, operations, count, buffer));
-    else CALL(rocprofiler_configure_callback_tracing_service(context, kind, operations, count, on_callback, NULL));
+    rocprofiler_status_t status =
+        is_buffer ? rocprofiler_configure_buffer_tracing_service(context, kind, operations, count, buffer)
+                  : rocprofiler_configure_callback_tracing_service(context, kind, operations, count, on_callback, NULL);
+    if (status) fprintf(stderr, "refused: %s\n", rocprofiler_get_status_name(status));
 }
 
 static int is_set(const char *word) { return strstr(getenv("SUBSCRIBE"), word) != NULL; }

@@ -181,7 +181,7 @@ pub fn with_tool(source: &str) -> Client {
     Client::program(source).link_flag(tool())
 }
 
-fn tool() -> PathBuf {
+pub fn tool() -> PathBuf {
     let tool = Client::library("calls/tool.c").rocm_headers();
     tool.flag("-D__HIP_PLATFORM_AMD__")
         .link("rocprofiler-sdk")

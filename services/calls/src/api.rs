@@ -116,6 +116,11 @@ impl<Arguments: Default, Returned: Default> ApiCall<Arguments, Returned> {
             unsafe { arguments::keep_strings(&functions[usize::from(self.target.id)], values) };
         }
         self.call.record_call(&self.payload);
+    }
+
+    /// Ends the call's id before the value is dropped.
+    #[inline(always)]
+    pub fn close(&mut self) {
         self.call.close();
     }
 }

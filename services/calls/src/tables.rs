@@ -128,7 +128,10 @@ unsafe impl Interceptor for Tracing {
     #[inline(never)]
     fn intercept(target: Target, call: &mut dyn PendingCall) {
         let trace = match target.table {
-            TableId::HipCompiler | TableId::HipRuntime => trace_hip,
+            TableId::HipRuntime if hip::roles(target).are_due() => trace_with_roles,
+            TableId::HipCompiler | TableId::HipRuntime => {
+                trace::<rocprofiler_hip_api_args_t, rocprofiler_hip_api_retval_t>
+            }
             TableId::HsaCore
             | TableId::HsaAmdExt
             | TableId::HsaImageExt
@@ -172,7 +175,7 @@ unsafe fn trace<Arguments: Default, Returned: Default>(
 
 /// # Safety
 /// `pending` is a call of `target`, which is one of HIP's functions.
-unsafe fn trace_hip(target: Target, pending: &mut dyn PendingCall) {
+unsafe fn trace_with_roles(target: Target, pending: &mut dyn PendingCall) {
     let mut call = HipCall::new(target);
     // SAFETY: the caller's promise. The program's pointers last as long as its call.
     unsafe {

@@ -14,7 +14,9 @@ c_type! { typedef hipMipmappedArray_t = *mut hipMipmappedArray }
 c_type! { handle hipArray_const_t "PK8hipArray" }
 c_type! { handle hipArray_t "P8hipArray" }
 c_type! { handle hipCtx_t "P9ihipCtx_t" }
+c_type! { handle hipDevResourceDesc_t "P21ihipDevResourceDesc_t" }
 c_type! { handle hipEvent_t "P11ihipEvent_t" }
+c_type! { handle hipExecutionCtx_t "P18ihipExecutionCtx_t" }
 c_type! { handle hipFunction_t "P18ihipModuleSymbol_t" }
 c_type! { handle hipGraph_t "P9ihipGraph" }
 c_type! { handle hipGraphExec_t "P12hipGraphExec" }
@@ -34,15 +36,20 @@ c_type! { handle hipTextureObject_t "P13__hip_texture" }
 c_type! { handle hipUserObject_t "P13hipUserObject" }
 
 c_type! { opaque hipArrayMemoryRequirements "26hipArrayMemoryRequirements" }
+c_type! { opaque hipDevResource "17hipDevResource_st" }
+c_type! { opaque hipDevSmResourceGroupParams "30hipDevSmResourceGroupParams_st" }
 c_type! { opaque hipGraphicsResource "20_hipGraphicsResource" }
 
 c_type! { enum hipArray_Format "15hipArray_Format" }
 c_type! { enum hipChannelFormatKind "20hipChannelFormatKind" }
 c_type! { enum hipDeviceAttribute_t "20hipDeviceAttribute_t" }
 c_type! { enum hipDeviceP2PAttr "16hipDeviceP2PAttr" }
+c_type! { enum hipDevResourceType "18hipDevResourceType" }
 c_type! { enum hipDriverEntryPointQueryResult "30hipDriverEntryPointQueryResult" }
 c_type! { enum hipDriverProcAddressQueryResult "31hipDriverProcAddressQueryResult" }
 c_type! { enum hipError_t "10hipError_t" }
+c_type! { enum hipFlushGPUDirectRDMAWritesScope = "enum hipFlushGPUDirectRDMAWritesScope" "32hipFlushGPUDirectRDMAWritesScope" }
+c_type! { enum hipFlushGPUDirectRDMAWritesTarget = "enum hipFlushGPUDirectRDMAWritesTarget" "33hipFlushGPUDirectRDMAWritesTarget" }
 c_type! { enum hipFuncAttribute "16hipFuncAttribute" }
 c_type! { enum hipFuncCache_t "14hipFuncCache_t" }
 c_type! { enum hipFunction_attribute "21hipFunction_attribute" }

@@ -121,6 +121,7 @@ impl HipCall {
             }
             self.api.exit();
             if let Some(stream) = &mut self.stream {
+                self.api.close();
                 stream.end(succeeded);
             }
         }

@@ -21,7 +21,7 @@ const PER_THREAD_STREAM: u64 = 2;
 
 static IDS: Lock<Ids> = Lock::new(Ids::new());
 
-/// Grows whenever a stream is made, which is when a handle can come to mean another one.
+/// Grows whenever a handle may have come to mean another stream.
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 
 /// Keeps the lock off the way of a launch.
@@ -150,6 +150,7 @@ impl Begun {
             }
             Self::Destroy(stream) => {
                 IDS.lock().remove(stream);
+                EPOCH.fetch_add(1, Release);
                 announce(ROCPROFILER_HIP_STREAM_DESTROY, stream);
             }
         }

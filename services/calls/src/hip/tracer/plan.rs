@@ -3,7 +3,9 @@
 use std::ffi::c_void;
 
 use once_cell::race::OnceBox;
-use rocscope_abi::functions::{Function, TableId, Target, hip_runtime, rocprofiler_hip_api_args_t};
+use rocscope_abi::functions::{
+    Function, Shape, TableId, Target, hip_runtime, rocprofiler_hip_api_args_t,
+};
 use rocscope_base::warn_once;
 
 use super::library::Hip;
@@ -38,7 +40,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Made at the first call of each function. `None` for one that is not in the lists.
+    /// Made at the first call of each function. `None` for one that can't be traced.
     #[inline(always)]
     pub fn of(id: u32) -> Option<&'static Self> {
         static PLANS: [OnceBox<Option<Plan>>; MAX_IDS] = [const { OnceBox::new() }; _];
@@ -55,20 +57,17 @@ impl Plan {
         } else {
             name
         };
-        let named = [TableId::HipRuntime, TableId::HipCompiler]
-            .into_iter()
-            .find_map(|table| {
-                let mut functions = api::list(table).operations().iter();
-                Some(Self::new(
-                    table,
-                    functions.find(|each| each.name() == name)?,
-                ))
-            });
-        if named.is_none() {
+        let in_table = |table| {
+            let mut functions = api::list(table).operations().iter();
+            let function = functions.find(|each| each.name() == name)?;
+            is_layout_known(function).then(|| Self::new(table, function))
+        };
+        let plan = in_table(TableId::HipRuntime).or_else(|| in_table(TableId::HipCompiler));
+        if plan.is_none() {
             let name = name.to_string_lossy();
             warn_once!("this HIP has functions that are too new to trace, such as {name}");
         }
-        named
+        plan
     }
 
     fn new(table: TableId, function: &Function) -> Self {
@@ -130,5 +129,33 @@ impl Plan {
             // SAFETY: HIP has put null or the result of `strdup` there.
             unsafe { libc::free(arguments.add(offset).cast::<*mut c_void>().read()) };
         }
+    }
+}
+
+/// HIP leaves room after a pointer for what it points to, so the size of that must be known.
+fn is_layout_known(function: &Function) -> bool {
+    !function.types.iter().any(|c_type| {
+        let Shape::Pointer { to, .. } = c_type.shape else {
+            return false;
+        };
+        c_type.name.is_empty() && matches!(to.shape, Shape::Opaque)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_later_functions_have_an_unknown_layout() {
+        let functions = hip_runtime::TABLE.functions;
+        assert!(!is_layout_known(
+            &functions[hip_runtime::hipDevSmResourceSplit as usize]
+        ));
+        assert!(
+            functions
+                .iter()
+                .all(|each| each.since > 22 || is_layout_known(each))
+        );
     }
 }
