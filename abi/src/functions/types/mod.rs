@@ -38,10 +38,10 @@ macro_rules! c_type {
         });
     };
     (struct $name:ident $(= $spelling:literal)? $mangled:literal [$word:ty; $count:literal] $($bare:ident)? {
-        $($field:ident: $type:ty as $offset:literal),*
+        $($field:ident $(.$member:ident)?: $type:ty as $offset:literal),*
     }) => {
         c_type!($name, Aggregate<[$word; $count]>, [$($spelling,)? stringify!($name)][0], $mangled, Shape::Record {
-            fields: &[$(Field { name: stringify!($field), offset: $offset, c_type: <$type>::TYPE }),*],
+            fields: &[$(Field { name: concat!(stringify!($field) $(, ".", stringify!($member))?), offset: $offset, c_type: <$type>::TYPE }),*],
             braces: stringify!($($bare)?).is_empty(),
         });
     };
@@ -73,7 +73,8 @@ c_type!(typedef uint64_t = ulong);
 c_type!(typedef size_t = ulong);
 // Text that the runtime has yet to write. HIP says `char`; the SDK says `void`, so none is read.
 c_type!(output_char, u8, "void", "v", Shape::Void);
-// AMD's SDK prints most structs inside other structs as `{}`.
+// AMD's SDK prints reserved arrays as `0`, and most structs inside other structs as `{}`.
+c_type!(zero, (), "", "", Shape::Unsigned);
 c_type!(struct elided "" [u8; 0] {});
 
 mod hip;

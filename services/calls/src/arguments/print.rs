@@ -55,7 +55,12 @@ impl Printer<'_> {
             Shape::Bool => self.text(unsigned(bytes) != 0),
             Shape::Char | Shape::Signed => self.text(signed(bytes)),
             Shape::Unsigned => self.text(unsigned(bytes)),
-            Shape::Float => self.text(f32::from_bits(unsigned(bytes) as u32)),
+            Shape::Float => match f32::from_bits(unsigned(bytes) as u32) {
+                number if number == 0.0 || (1e-4..1e16).contains(&number.abs()) => {
+                    self.text(number)
+                }
+                number => self.text(format_args!("{number:e}")),
+            },
             Shape::Enum { labels } => {
                 let number = signed(bytes) as i32;
                 match labels.iter().find(|(value, _)| *value == number) {
