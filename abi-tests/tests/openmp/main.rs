@@ -196,6 +196,36 @@ fn a_single_from_gcc_gets_the_end_that_the_runtime_leaves_out() {
 }
 
 #[test]
+fn cancelled_loops_untied_tasks_and_forks_do_no_harm() {
+    let program = Program::new(&[]);
+    let trace = Trace::of(
+        program
+            .run("cancelled")
+            .env("OMP_CANCELLATION", "true")
+            .tool(&*TOOL),
+    );
+    trace.assert_sound();
+    assert_eq!(trace.lines("record", "omp_work").count(), 2);
+    assert!(trace.lines("record", "omp_cancel").count() >= 1);
+    assert_eq!(
+        trace
+            .lines("instant", "omp_error")
+            .next()
+            .unwrap()
+            .get("message"),
+        "on purpose"
+    );
+
+    let trace = Trace::of(program.run("untied").tool(&*TOOL));
+    trace.assert_sound();
+    assert_eq!(trace.lines("record", "omp_task_create").count(), 100);
+
+    let forks = program.run("forks").tool(&*TOOL).succeed().stdout;
+    assert_eq!(forks.matches("record\tomp_parallel_begin").count(), 3);
+    assert_eq!(forks.matches("status\t1,1").count(), 2);
+}
+
+#[test]
 fn threads_contexts_and_the_process_may_end_at_any_time() {
     let program = Program::new(&[]);
     let trace = Trace::of(program.run("lifetimes").tool(&*TOOL));

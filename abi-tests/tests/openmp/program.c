@@ -3,6 +3,8 @@
 #include <omp.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "../vgpu/require.h"
 
@@ -82,6 +84,42 @@ static void switches(void) {
     }
 }
 
+static void cancelled(void) {
+#pragma omp parallel num_threads(2)
+#pragma omp for schedule(dynamic)
+    for (int i = 0; i < 10; i++) {
+#pragma omp cancel for
+    }
+#ifdef __clang__
+#pragma omp error at(execution) severity(warning) message("on purpose")
+#endif
+}
+
+// Each task may go on on another thread.
+static void untied(void) {
+    static int done;
+#pragma omp parallel num_threads(3)
+#pragma omp single
+    for (int i = 0; i < 100; i++) {
+#pragma omp task untied
+        {
+#pragma omp taskyield
+#pragma omp taskwait
+            __atomic_add_fetch(&done, 1, __ATOMIC_RELAXED);
+        }
+    }
+    REQUIRE(done == 100);
+}
+
+static void forks(void) {
+    int status;
+    team(NULL);
+    fflush(stdout);
+    pid_t child = fork();
+    REQUIRE(child == 0 || (waitpid(child, &status, 0) == child && status == 0));
+    team(NULL);
+}
+
 static void late(const char* tool) {
     team(NULL);
     ((void (*)(void))dlsym(dlopen(tool, RTLD_NOW), "tool_join"))();
@@ -104,6 +142,9 @@ int main(int count, char** arguments) {
     else if (!strcmp(mode, "singles")) singles();
     else if (!strcmp(mode, "lifetimes")) lifetimes();
     else if (!strcmp(mode, "switches")) switches();
+    else if (!strcmp(mode, "cancelled")) cancelled();
+    else if (!strcmp(mode, "untied")) untied();
+    else if (!strcmp(mode, "forks")) forks();
     else if (!strcmp(mode, "late")) late(arguments[2]);
 #ifdef OFFLOAD
     else if (!strcmp(mode, "offload")) offload();

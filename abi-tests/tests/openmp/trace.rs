@@ -37,7 +37,7 @@ impl Trace {
     #[track_caller]
     pub fn of(run: Run) -> Self {
         let output = run.succeed();
-        assert_eq!(output.stderr, "");
+        assert!(!output.stderr.contains("rocscope"), "{output}");
         Self(output.stdout)
     }
 
@@ -73,7 +73,7 @@ impl Trace {
                 }
                 "instant" => events.push(line.identity()),
                 "record" => records.push(line.identity()),
-                _ => {}
+                kind => assert_ne!(kind, "dropped"),
             }
         }
         assert!(open.values().all(Vec::is_empty), "{open:?}");

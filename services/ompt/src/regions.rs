@@ -9,19 +9,15 @@ use std::cell::{Cell, RefCell};
 const IMPLICIT_TASK: Operation = ROCPROFILER_OMPT_ID_implicit_task as Operation;
 const SYNC_REGION: Operation = ROCPROFILER_OMPT_ID_sync_region as Operation;
 pub const WORK: Operation = ROCPROFILER_OMPT_ID_work as Operation;
-/// What shows that a `single` is over, where the runtime doesn't say so.
+/// What shows that shared work is over, where the runtime doesn't say so.
 pub const ENDING_WORK: [Operation; 2] = [IMPLICIT_TASK, SYNC_REGION];
 
 /// An operation, and the family of constructs where that matters.
 pub type Construct = (Operation, u32);
 
-const SINGLE: Construct = (WORK, ompt_work_single_executor);
-/// What can't stand directly inside a `single`.
-const OUTSIDE_SINGLE: [Construct; 3] = [
-    SINGLE,
-    (WORK, ompt_work_workshare),
-    (SYNC_REGION, ompt_sync_region_barrier),
-];
+const SHARED_WORK: Construct = (WORK, ompt_work_workshare);
+const BARRIER: Construct = (SYNC_REGION, ompt_sync_region_barrier);
+const TEAM_TASK: Construct = (IMPLICIT_TASK, 0);
 const INITIAL_TASK: Construct = (IMPLICIT_TASK, ompt_task_initial);
 
 #[derive(Default)]
@@ -31,8 +27,8 @@ struct Region {
     /// would be taken for that of one further out.
     call: RefCell<Call>,
     audience: Cell<Option<Audience>>,
-    /// The arguments of a `single`, whose end we may have to make up.
-    single: Cell<Option<OmptWork>>,
+    /// The arguments of shared work, whose end we may have to make up.
+    work: Cell<Option<OmptWork>>,
 }
 
 /// Entries never move, since a tool's callback may use OpenMP itself.
@@ -79,7 +75,7 @@ pub unsafe fn report(construct: Construct, endpoint: ompt_scope_endpoint_t, payl
 
 /// The runtime may name one loop differently at its two ends, so only what we tell apart is kept.
 pub fn work_family(kind: ompt_work_t) -> ompt_work_t {
-    if [ompt_work_single_executor, ompt_work_taskloop].contains(&kind) {
+    if [ompt_work_scope, ompt_work_taskloop].contains(&kind) {
         kind
     } else {
         ompt_work_workshare
@@ -103,10 +99,11 @@ impl Regions {
     /// # Safety
     /// As for [`report`].
     unsafe fn begin(&self, construct: Construct, payload: &mut Payload) {
-        if OUTSIDE_SINGLE.contains(&construct)
+        // Neither may stand directly inside shared work.
+        if [SHARED_WORK, BARRIER].contains(&construct)
             && self
                 .innermost()
-                .is_some_and(|it| it.construct.get() == SINGLE)
+                .is_some_and(|it| it.construct.get() == SHARED_WORK)
         {
             self.end_unreported();
         }
@@ -121,7 +118,7 @@ impl Regions {
             .set((!audience.is_empty()).then_some(audience));
         // SAFETY: a payload starts as zeros, and any bits make these arguments.
         let work = unsafe { payload.args.work };
-        region.single.set((construct == SINGLE).then_some(work));
+        region.work.set((construct == SHARED_WORK).then_some(work));
         if let (false, Ok(mut call)) = (audience.is_empty(), region.call.try_borrow_mut()) {
             // The initial task outlasts whatever call happened to start the runtime.
             let nesting = if construct == INITIAL_TASK {
@@ -136,13 +133,14 @@ impl Regions {
     /// # Safety
     /// As for [`report`].
     unsafe fn end(&self, construct: Construct, payload: &mut Payload) {
-        let is_it = |&index: &usize| {
-            self.stack
-                .get(index)
-                .is_some_and(|it| it.construct.get() == construct)
-        };
-        // It isn't there if it began on another thread, or before its callback was registered.
-        let Some(index) = (0..self.depth.get()).rfind(is_it) else {
+        let mut open = (0..self.depth.get())
+            .rev()
+            .filter_map(|index| Some((index, self.stack.get(index)?.construct.get())));
+        // It isn't in this task if it began on another thread, or before its callback was registered.
+        let nearest = open.find(|&(_, open)| {
+            open == construct || (open == TEAM_TASK && construct != INITIAL_TASK)
+        });
+        let Some((index, _)) = nearest.filter(|&(_, open)| open == construct) else {
             return;
         };
         while self.depth.get() > index + 1 {
@@ -152,11 +150,11 @@ impl Regions {
         unsafe { self.pop(Some(payload)) };
     }
 
-    /// Ends the innermost region, although the runtime hasn't. Code from GCC never tells it where a
-    /// `single` ends. Any other was left by an untied task, whose arguments may be gone.
+    /// Ends the innermost region, although the runtime hasn't. It reports no end for a cancelled
+    /// loop, or for a `single` from GCC. Any other was left by an untied task, which may be gone.
     fn end_unreported(&self) {
-        let single = self.innermost().and_then(|region| region.single.get());
-        let mut payload = single.map(|work| {
+        let work = self.innermost().and_then(|region| region.work.get());
+        let mut payload = work.map(|work| {
             let mut payload = new_payload();
             payload.args.work = OmptWork {
                 endpoint: ompt_scope_end,
@@ -164,7 +162,7 @@ impl Regions {
             };
             payload
         });
-        // SAFETY: the task and the team of a `single` outlast whatever follows it.
+        // SAFETY: the task and the team of shared work outlast whatever follows it.
         unsafe { self.pop(payload.as_mut()) };
     }
 
