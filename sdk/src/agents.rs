@@ -9,7 +9,15 @@ exports! {
         agent_size: usize,
         data: *mut c_void,
     ) -> Status {
-        let _ = (version, callback, agent_size, data);
-        ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED
+        let Some(callback) = callback.filter(|_| version == ROCPROFILER_AGENT_INFO_VERSION_0 as u32) else {
+            return ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT;
+        };
+        if agent_size > size_of::<rocprofiler_agent_v0_t>() {
+            return ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_ABI;
+        }
+        // A copy, since the callback may change the array.
+        let mut agents = rocscope_gpu::agents().to_vec();
+        // SAFETY: the tool gave us this function and its data.
+        unsafe { callback(ROCPROFILER_AGENT_INFO_VERSION_0, agents.as_mut_ptr().cast(), agents.len(), data) }
     }
 }

@@ -31,6 +31,7 @@ static ALLOCATOR: WithReserve = WithReserve::new();
 /// A table goes to these in order, so those that wrap it first are nearest to the runtime.
 #[rustfmt::skip]
 static SERVICES: &[&dyn Service] = &[
+    &rocscope_gpu::SERVICE,
     &rocscope_markers::SERVICE,
     &rocscope_calls::SERVICE,
     &rocscope_ompt::SERVICE,
@@ -41,6 +42,7 @@ ctor::declarative::ctor! {
     fn start() {
         if copies::leader().is_none() {
             rocscope_sdk_core::start(SERVICES);
+            rocscope_gpu::publish_queue_services();
             registration::follow_runtimes();
         }
     }

@@ -12,9 +12,11 @@ mod ring;
 mod runtime;
 mod signal;
 mod table;
+mod timeline;
 
 pub use relay::Relay;
 pub use ring::Ring;
 pub use runtime::{Interval, Runtime};
 pub use signal::Signal;
 pub use table::{Hook, Tables};
+pub use timeline::Timeline;

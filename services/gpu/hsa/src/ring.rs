@@ -24,15 +24,25 @@ impl Ring {
     /// `queue` is live, and the result isn't used after it is destroyed.
     pub unsafe fn of(queue: *const hsa_queue_t) -> Option<Self> {
         // SAFETY: the queue is live, and so is its doorbell.
-        let (public, doorbell) = unsafe { (*queue, Signal::new((*queue).doorbell_signal)?) };
-        let readable = public.features & HSA_QUEUE_FEATURE_KERNEL_DISPATCH != 0
-            && public.size.is_power_of_two()
-            && doorbell.doorbell_of() == Some(queue);
-        readable.then_some(Self {
+        unsafe {
+            let readable = (*queue).features & HSA_QUEUE_FEATURE_KERNEL_DISPATCH != 0
+                && (*queue).size.is_power_of_two()
+                && Signal::new((*queue).doorbell_signal)?.doorbell_of() == Some(queue);
+            readable.then(|| Self::of_any(queue))
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::of`], and `queue` is a hardware queue or one of ROCr's intercept queues.
+    #[inline]
+    pub unsafe fn of_any(queue: *const hsa_queue_t) -> Self {
+        // SAFETY: the queue is live.
+        let public = unsafe { &*queue };
+        Self {
             queue: queue as usize,
             base: public.base_address as usize,
             size: public.size.into(),
-        })
+        }
     }
 
     #[inline]

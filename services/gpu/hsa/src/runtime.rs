@@ -1,6 +1,6 @@
 //! The runtime's functions that we call ourselves.
 
-use crate::{Signal, Tables, relay};
+use crate::{Signal, Tables, Timeline, relay};
 use rocscope_abi::hsa::*;
 use std::ffi::c_void;
 use std::ptr;
@@ -26,7 +26,7 @@ functions! {
     hsa_system_get_info hsa_system_get_major_extension_table hsa_iterate_agents hsa_agent_get_info
     hsa_agent_iterate_regions hsa_amd_agent_iterate_memory_pools
     hsa_amd_signal_create hsa_signal_store_screlease hsa_signal_subtract_screlease
-    hsa_amd_signal_async_handler
+    hsa_amd_signal_async_handler hsa_signal_destroy
     hsa_executable_get_info hsa_executable_iterate_agent_symbols hsa_executable_symbol_get_info
     hsa_amd_profiling_set_profiler_enabled hsa_amd_profiling_async_copy_enable
     hsa_amd_profiling_get_async_copy_time hsa_amd_profiling_convert_tick_to_system_domain
@@ -152,6 +152,13 @@ impl Runtime {
         self.create_signal(value, 0)
     }
 
+    /// # Safety
+    /// The signal is ours, and nothing uses it afterwards.
+    pub unsafe fn destroy_signal(&self, signal: Signal) {
+        // SAFETY: the signal is live.
+        unsafe { (self.call.hsa_signal_destroy)(signal.handle()) };
+    }
+
     /// Sets a signal and wakes its waiters, or rings a doorbell.
     pub fn store(&self, signal: Signal, value: i64) {
         // SAFETY: the signal is live.
@@ -189,12 +196,17 @@ impl Runtime {
         }
     }
 
-    /// Turns a GPU's tick into nanoseconds of `CLOCK_BOOTTIME`.
-    pub fn host_time(&self, agent: hsa_agent_t, tick: u64) -> Option<u64> {
+    /// How a GPU's ticks within `span` lie on `CLOCK_BOOTTIME`.
+    pub fn timeline(&self, agent: hsa_agent_t, span: Interval) -> Option<Timeline> {
         let convert = self.call.hsa_amd_profiling_convert_tick_to_system_domain;
         // SAFETY: the result is 64 bits wide.
-        let tick: u64 = ask(|out| unsafe { convert(agent, tick, out.cast()) })?;
-        Some(tick.wrapping_mul(self.nanoseconds_per_tick))
+        let convert = |tick| ask(|out| unsafe { convert(agent, tick, out.cast()) });
+        // The end goes first: if it makes ROCr compare the clocks anew, both get the new rate.
+        let (end, start) = (convert(span.end)?, convert(span.start)?);
+        Some(Timeline::new(
+            span,
+            self.in_nanoseconds(Interval { start, end }),
+        ))
     }
 
     /// In the system clock's ticks.

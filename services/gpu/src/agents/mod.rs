@@ -54,7 +54,7 @@ pub fn agent_by_node(node_id: u32) -> Option<&'static Agent> {
     find(|agent| agent.node_id == node_id)
 }
 
-pub(crate) fn find(wanted: impl Fn(&Agent) -> bool) -> Option<&'static Agent> {
+fn find(wanted: impl Fn(&Agent) -> bool) -> Option<&'static Agent> {
     agents().iter().copied().find(|agent| wanted(agent))
 }
 

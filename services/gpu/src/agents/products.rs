@@ -1,9 +1,12 @@
 //! The names under which processors are sold, which the topology doesn't hold.
 
-use rocscope_base::loader::{self, Library, Symbol};
+use rocscope_lean::library::{self, Library};
+use rocscope_lean::text::Path;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::transmute;
 use std::{fs, ptr};
+
+type Symbol = ptr::NonNull<c_void>;
 
 #[derive(Default)]
 pub struct Product {
@@ -42,7 +45,12 @@ pub fn gpu(render_minor: u32) -> Product {
 
 /// Prefers the libdrm that the program uses, and loads the system's only if there is none.
 fn libdrm(name: &CStr) -> Option<Symbol> {
-    loader::global_symbol(name).or_else(|| Library::load(c"libdrm_amdgpu.so.1").ok()?.symbol(name))
+    let library = Library::defining(name).or_else(|| {
+        let system = Library::open(&Path::of(&[b"libdrm_amdgpu.so.1"]), libc::RTLD_LOCAL);
+        library::last_error();
+        system
+    });
+    library?.address(name)
 }
 
 fn ask_libdrm(render_minor: u32) -> Option<Product> {

@@ -1,0 +1,4 @@
+//! Agents, code objects, dispatches, copies and allocations, against the virtual GPU's own log.
+
+mod hip;
+mod trace;

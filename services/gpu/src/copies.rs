@@ -1,0 +1,152 @@
+//! Asynchronous memory copies.
+
+use crate::across;
+use crate::agents::is_gpu;
+use crate::completion::{Subject, Work, borrowed};
+use crate::losses::Loss;
+use crate::session::{LAYER, Session};
+use rocscope_abi::sdk::*;
+use rocscope_hsa::copy::{self, Observer, Transfer};
+use rocscope_hsa::{Interval, Relay, Runtime, Signal, Tables};
+use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin};
+
+type Payload = rocprofiler_callback_tracing_memory_copy_data_t;
+type Record = rocprofiler_buffer_tracing_memory_copy_record_t;
+
+pub fn watch(tables: &Tables) {
+    copy::observe::<Submission>(tables, LAYER);
+}
+
+pub struct MemoryCopy {
+    pub event: Event,
+    direction: rocprofiler_memory_copy_operation_t,
+    agents: [rocprofiler_agent_id_t; 2],
+    transfer: Transfer,
+}
+
+impl MemoryCopy {
+    /// Runs the ENTER callbacks. `None` if nobody traces this direction.
+    fn begin(session: &Session, transfer: &Transfer) -> Option<Self> {
+        let from = session.agent(transfer.source_agent)?;
+        let to = session.agent(transfer.destination_agent)?;
+        let direction = match (is_gpu(from), is_gpu(to)) {
+            (false, false) => ROCPROFILER_MEMORY_COPY_HOST_TO_HOST,
+            (false, true) => ROCPROFILER_MEMORY_COPY_HOST_TO_DEVICE,
+            (true, false) => ROCPROFILER_MEMORY_COPY_DEVICE_TO_HOST,
+            (true, true) => ROCPROFILER_MEMORY_COPY_DEVICE_TO_DEVICE,
+        };
+        let audience = Audience::of(Domain::MemoryCopy, direction as Operation);
+        if audience.is_empty() {
+            return None;
+        }
+        let mut copy = Self {
+            event: Event::begin(audience, direction as Operation, Origin::current()),
+            direction,
+            agents: [from.id, to.id],
+            transfer: *transfer,
+        };
+        copy.call_back(ROCPROFILER_CALLBACK_PHASE_ENTER, Interval::default());
+        Some(copy)
+    }
+
+    fn payload(&self, times: Interval) -> Payload {
+        let [src_agent_id, dst_agent_id] = self.agents;
+        Payload {
+            size: size_of::<Payload>() as u64,
+            start_timestamp: times.start,
+            end_timestamp: times.end,
+            dst_agent_id,
+            src_agent_id,
+            bytes: self.transfer.bytes,
+            dst_address: rocprofiler_address_t::new(self.transfer.destination),
+            src_address: rocprofiler_address_t::new(self.transfer.source),
+        }
+    }
+
+    fn call_back(&mut self, phase: rocprofiler_callback_phase_t, times: Interval) {
+        let mut payload = self.payload(times);
+        self.event
+            .callback(self.direction as Operation, phase, &mut payload);
+    }
+
+    pub fn complete(&mut self, times: Interval) {
+        self.call_back(ROCPROFILER_CALLBACK_PHASE_EXIT, times);
+        let copy = self.payload(times);
+        self.event
+            .record(self.direction as Operation, |stamp| Record {
+                size: size_of::<Record>() as u64,
+                kind: stamp.kind,
+                operation: self.direction,
+                correlation_id: stamp.async_correlation_id(),
+                thread_id: stamp.thread_id,
+                start_timestamp: times.start,
+                end_timestamp: times.end,
+                dst_agent_id: copy.dst_agent_id,
+                src_agent_id: copy.src_agent_id,
+                bytes: copy.bytes,
+                dst_address: copy.dst_address,
+                src_address: copy.src_address,
+            });
+    }
+
+    /// The runtime refused the copy: ENTER gets its EXIT, with no times, and there is no record.
+    pub fn cancel(&mut self) {
+        self.call_back(ROCPROFILER_CALLBACK_PHASE_EXIT, Interval::default());
+    }
+}
+
+enum Submission {
+    /// The program's signal serves this submission alone, so its times can be read from there.
+    Borrowed(Signal),
+    Relayed(Relay, Signal),
+}
+
+impl Observer for Submission {
+    fn runtime() -> Option<&'static Runtime> {
+        Some(&Session::current()?.runtime)
+    }
+
+    fn is_watching() -> bool {
+        borrowed::any() || !across(Domain::MemoryCopy, Audience::of).is_empty()
+    }
+
+    fn begin(transfers: &[Transfer], signal: Signal, count: i64) -> Option<(Self, Signal)> {
+        let session = Session::current()?;
+        let is_alone = signal.value() == count;
+        if is_alone {
+            borrowed::before_reuse(session, signal, count);
+        }
+        let begin = |transfer| MemoryCopy::begin(session, transfer);
+        let copies: Vec<_> = transfers.iter().filter_map(begin).collect();
+        if copies.is_empty() {
+            return None;
+        }
+        let work = Work::new(Subject::Copies(copies));
+        if is_alone {
+            return borrowed::watch(signal, work).then_some((Self::Borrowed(signal), signal));
+        }
+        let Some(relay) = Relay::new(&session.runtime, signal, count) else {
+            work.lose(Loss::NoResources);
+            return None;
+        };
+        // The relay's signal is watched like the program's would be.
+        let ours = relay.signal();
+        borrowed::watch(ours, work).then_some((Self::Relayed(relay, ours), ours))
+    }
+
+    fn submitted(self, accepted: bool) {
+        match self {
+            Self::Borrowed(signal) | Self::Relayed(_, signal) if !accepted => {
+                borrowed::cancel(signal);
+            }
+            Self::Borrowed(_) => {}
+            Self::Relayed(relay, ours) => relay.start(move |_| {
+                Session::current().inspect(|session| borrowed::before_store(session, ours));
+            }),
+        }
+    }
+
+    fn unreadable(operations: usize) {
+        Loss::UnreadableCopy.count(operations as u64);
+    }
+}

@@ -1,0 +1,203 @@
+//! What tools and queue services are told about a dispatch or a barrier.
+
+use crate::code_objects::kernel_ids;
+use crate::queue::Identity;
+use crate::queue::services::Services;
+use rocscope_abi::hsa::rocscope_queue_work_t;
+use rocscope_abi::sdk::*;
+use rocscope_hsa::Interval;
+use rocscope_hsa::packet::Launch;
+use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin};
+use std::cell::Cell;
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+type Payload = rocprofiler_callback_tracing_kernel_dispatch_data_t;
+type Record = rocprofiler_buffer_tracing_kernel_dispatch_record_t;
+
+const ENQUEUE: Operation = ROCPROFILER_KERNEL_DISPATCH_ENQUEUE as Operation;
+const COMPLETE: Operation = ROCPROFILER_KERNEL_DISPATCH_COMPLETE as Operation;
+
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
+#[inline]
+pub fn audience() -> Audience {
+    Audience::of(Domain::KernelDispatch, ENQUEUE)
+        .with(Audience::of(Domain::KernelDispatch, COMPLETE))
+}
+
+/// The dispatches that a thread has submitted while `count_dispatches` was on.
+#[derive(Clone, Copy, Default)]
+pub struct ThreadDispatches {
+    pub count: u64,
+    /// Where the last one went.
+    pub agent_id: rocprofiler_agent_id_t,
+    pub queue_id: rocprofiler_queue_id_t,
+}
+
+thread_local! {
+    static SUBMITTED: Cell<Option<ThreadDispatches>> = const { Cell::new(None) };
+}
+
+pub fn thread_dispatches() -> ThreadDispatches {
+    SUBMITTED.get().unwrap_or_default()
+}
+
+pub fn count_on_this_thread(queue: &Identity) {
+    SUBMITTED.set(Some(ThreadDispatches {
+        count: thread_dispatches().count + 1,
+        agent_id: queue.agent_id,
+        queue_id: queue.id,
+    }));
+}
+
+/// A dispatch or a barrier that somebody wants to hear of.
+pub struct Packet {
+    pub queue: Identity,
+    /// `None` for a barrier.
+    launch: Option<Launch>,
+    dispatch_id: u64,
+    kernel_id: u64,
+    thread_id: u64,
+    correlation_id: u64,
+    services: Services,
+    pub event: Option<Event>,
+}
+
+impl Packet {
+    pub fn barrier(queue: Identity, origin: &Origin, services: Services) -> Self {
+        Self {
+            queue,
+            launch: None,
+            dispatch_id: 0,
+            kernel_id: 0,
+            thread_id: origin.thread_id(),
+            correlation_id: origin.id(),
+            services,
+            event: None,
+        }
+    }
+
+    #[inline]
+    pub fn dispatch(
+        queue: Identity,
+        launch: Launch,
+        origin: &Origin,
+        services: Services,
+        audience: Audience,
+    ) -> Self {
+        let event = (!audience.is_empty()).then(|| Event::begin(audience, ENQUEUE, origin.clone()));
+        Self {
+            queue,
+            launch: Some(launch),
+            dispatch_id: NEXT_ID.fetch_add(1, Relaxed),
+            kernel_id: kernel_ids::of(launch.kernel_object),
+            thread_id: origin.thread_id(),
+            correlation_id: event.as_ref().map_or(origin.id(), Event::id),
+            services,
+            event,
+        }
+    }
+
+    /// The two ENQUEUE callbacks.
+    #[inline]
+    pub fn announce(&mut self) {
+        if self
+            .event
+            .as_ref()
+            .is_some_and(|event| event.wants_callback(ENQUEUE))
+        {
+            self.call_back(
+                ENQUEUE,
+                ROCPROFILER_CALLBACK_PHASE_ENTER,
+                Interval::default(),
+            );
+            self.call_back(
+                ENQUEUE,
+                ROCPROFILER_CALLBACK_PHASE_EXIT,
+                Interval::default(),
+            );
+        }
+    }
+
+    #[inline]
+    pub fn needs_times(&self) -> bool {
+        let wanted = |event: &Event| event.wants_record(COMPLETE) || event.wants_callback(COMPLETE);
+        self.event.as_ref().is_some_and(wanted) || self.services.hear_of_dispatches()
+    }
+
+    #[inline]
+    pub fn complete(&mut self, times: Interval) {
+        if self
+            .event
+            .as_ref()
+            .is_some_and(|event| event.wants_callback(COMPLETE))
+        {
+            self.call_back(COMPLETE, ROCPROFILER_CALLBACK_PHASE_NONE, times);
+        }
+        if let (Some(event), Some(launch)) = (&self.event, &self.launch) {
+            event.record(COMPLETE, |stamp| Record {
+                size: size_of::<Record>() as u64,
+                kind: stamp.kind,
+                operation: ROCPROFILER_KERNEL_DISPATCH_COMPLETE,
+                correlation_id: stamp.async_correlation_id(),
+                thread_id: stamp.thread_id,
+                start_timestamp: times.start,
+                end_timestamp: times.end,
+                dispatch_info: self.info(launch),
+            });
+        }
+        if self.services.has_callbacks() {
+            self.services.completed(&self.for_services(times));
+        }
+    }
+
+    fn call_back(
+        &mut self,
+        operation: Operation,
+        phase: rocprofiler_callback_phase_t,
+        times: Interval,
+    ) {
+        let Some(launch) = &self.launch else { return };
+        let mut payload = Payload {
+            size: size_of::<Payload>() as u64,
+            start_timestamp: times.start,
+            end_timestamp: times.end,
+            dispatch_info: self.info(launch),
+        };
+        if let Some(event) = &mut self.event {
+            event.callback(operation, phase, &mut payload);
+        }
+    }
+
+    #[inline]
+    fn info(&self, launch: &Launch) -> rocprofiler_kernel_dispatch_info_t {
+        let dimensions = |[x, y, z]: [u32; 3]| rocprofiler_dim3_t { x, y, z };
+        rocprofiler_kernel_dispatch_info_t {
+            size: offset_of!(rocprofiler_kernel_dispatch_info_t, reserved_padding) as u64,
+            agent_id: self.queue.agent_id,
+            queue_id: self.queue.id,
+            kernel_id: self.kernel_id,
+            dispatch_id: self.dispatch_id,
+            private_segment_size: launch.private_segment_size,
+            group_segment_size: launch.group_segment_size,
+            workgroup_size: dimensions(launch.workgroup),
+            grid_size: dimensions(launch.grid),
+            reserved_padding: [0; _],
+        }
+    }
+
+    pub fn for_services(&self, times: Interval) -> rocscope_queue_work_t {
+        rocscope_queue_work_t {
+            size: size_of::<rocscope_queue_work_t>() as u64,
+            agent_id: self.queue.agent_id.handle,
+            queue_id: self.queue.id.handle,
+            dispatch_id: self.dispatch_id,
+            kernel_id: self.kernel_id,
+            thread_id: self.thread_id,
+            correlation_id: self.correlation_id,
+            start_timestamp: times.start,
+            end_timestamp: times.end,
+        }
+    }
+}
