@@ -10,6 +10,7 @@ mod index;
 pub mod layout;
 mod reader;
 mod records;
+mod snapshot;
 mod wire;
 mod writer;
 
@@ -17,7 +18,8 @@ pub use index::{Chunk, Damage};
 pub use layout::{Section, Summary};
 pub use reader::{OpenError, Recording, Records};
 pub use records::*;
-pub use wire::{Encode, MAX_DURATION_BYTES, MAX_TEXT, encode_ended};
+pub use snapshot::snapshot;
+pub use wire::{Encode, Ended, MAX_TEXT, Tagged};
 pub use writer::FileWriter;
 
 /// The extension of a recording's file name.

@@ -9,6 +9,7 @@ use std::{fmt, io};
 use crate::index::{self, Chunk, Damage};
 use crate::layout::{CHUNK_HEADER, Section, Summary, VERSION};
 use crate::records::Record;
+use crate::wire;
 
 #[derive(Debug)]
 pub enum OpenError {
@@ -51,15 +52,15 @@ pub struct Recording {
     damage: Mutex<BTreeSet<Damage>>,
 }
 
-type Identity = (u8, u64, u64);
+/// Tells that an open record and an ended one are the same event.
+pub(crate) type Identity = (u8, u64, u64);
 
-fn identity(record: &Record<'_>) -> Option<Identity> {
+pub(crate) fn identity(record: &Record<'_>) -> Option<Identity> {
     match record {
         Record::Range(range) => Some((0, range.id, range.start)),
         Record::Call(call) => Some((1, call.id, call.start)),
         Record::Dispatch(dispatch) => Some((2, dispatch.id, dispatch.enqueued)),
         Record::MemoryCopy(copy) => Some((3, copy.call, copy.enqueued)),
-        Record::Window(window) => Some((4, window.number.into(), window.start)),
         _ => None,
     }
 }
@@ -249,7 +250,7 @@ impl<'a> Iterator for Records<'a> {
             let Some(record) = (if free_cell {
                 Some(None)
             } else {
-                Record::take(&mut rest)
+                wire::take_record(&mut rest).and_then(|(tag, body)| Record::decode(tag, body))
             }) else {
                 self.give_up();
                 break;

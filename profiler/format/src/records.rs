@@ -17,11 +17,10 @@ macro_rules! records {
         }
 
         impl<'a> Record<'a> {
-            /// Splits the first record off `bytes`. The outer `None` is a malformed record, the
-            /// inner one a record of a type that this version does not know.
+            /// The outer `None` is a malformed record, the inner one a record of a type that this
+            /// version does not know.
             #[inline(always)]
-            pub fn take(bytes: &mut &'a [u8]) -> Option<Option<Self>> {
-                let (tag, mut body) = wire::take_record(bytes)?;
+            pub(crate) fn decode(tag: u8, mut body: &'a [u8]) -> Option<Option<Self>> {
                 Some(match tag {
                     0 => return None,
                     $($tag => Some(Self::$name($name {
@@ -39,9 +38,9 @@ macro_rules! records {
                 }
             }
 
-            fn encode(&self, out: &mut [u8]) -> usize {
+            fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
                 match self {
-                    $(Self::$name(record) => record.encode(out),)*
+                    $(Self::$name(record) => record.encode_untagged(out),)*
                 }
             }
         }
@@ -66,12 +65,13 @@ macro_rules! records {
                     wire::max_record_len(self.max_body())
                 }
 
-                #[inline]
-                fn encode(&self, out: &mut [u8]) -> usize {
-                    wire::put_record(out, $tag, self.max_body(), |out, at| {
+                #[inline(always)]
+                fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
+                    let len = wire::put_record(out, self.max_body(), #[inline(always)] |out, at| {
                         $(let at = self.$field.put(out, at);)*
                         at
-                    })
+                    });
+                    ($tag, len)
                 }
             }
         )*
@@ -162,9 +162,9 @@ records! {
         start: u64,
         hostname: &'a [u8],
         machine_id: &'a [u8],
-        /// The MPI or Slurm rank, which is 0 if `world_size` is.
+        /// The MPI or Slurm rank; 0 outside a parallel job.
         rank: u32,
-        /// The number of ranks; 0 outside a parallel job.
+        /// The number of ranks; 0 if there are none, or the launcher does not say.
         world_size: u32,
         /// `SLURM_JOB_ID`.
         job: &'a [u8],

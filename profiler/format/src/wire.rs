@@ -1,10 +1,9 @@
 //! How a record is spelled: a tag byte, the length of the body, and the body's fields in order.
 
+use crate::records::Record;
+
 /// The longest text that a record holds; the encoder cuts longer ones.
 pub const MAX_TEXT: usize = 16 << 20;
-
-/// The room that [`encode_ended`] needs beyond the length of the open record.
-pub const MAX_DURATION_BYTES: usize = MAX_INTEGER;
 
 const MAX_INTEGER: usize = 9;
 /// A body's length is spelled in one byte if it is sure to fit, and otherwise in four.
@@ -16,20 +15,83 @@ pub trait Encode {
     /// The room that [`Encode::encode`] needs. The record is usually much shorter.
     fn max_len(&self) -> usize;
 
+    /// Like [`Encode::encode`], but leaves the first byte alone and returns the tag that belongs
+    /// there, for a writer that publishes the record by storing its tag.
+    fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize);
+
     /// Writes the record at the start of `out`, which must hold [`Encode::max_len`] bytes, and
     /// returns its length.
-    fn encode(&self, out: &mut [u8]) -> usize;
+    #[inline(always)]
+    fn encode(&self, out: &mut [u8]) -> usize {
+        let (tag, len) = self.encode_untagged(out);
+        out[0] = tag;
+        len
+    }
+
+    fn to_vec(&self) -> Vec<u8> {
+        let mut out = vec![0; self.max_len()];
+        let len = self.encode(&mut out);
+        out[..len].to_vec()
+    }
 }
 
-/// Copies `open`, an encoded range or call whose duration is 0, to `out` with `duration` in its
-/// place. This spares the traced program decoding and encoding the rest again.
-#[inline]
-pub fn encode_ended(open: &[u8], duration: u64, out: &mut [u8]) -> usize {
-    let frame = if open[1] & 1 == 1 { 2 } else { LONG_FRAME };
-    out[..open.len()].copy_from_slice(open);
-    let end = put_integer(out, open.len() - 1, duration);
-    put_body_len(out, frame, end);
-    end
+/// A record that is encoded already: its tag, and what follows the tag.
+#[derive(Clone, Copy, Debug)]
+pub struct Tagged<'a> {
+    pub tag: u8,
+    pub rest: &'a [u8],
+}
+
+impl<'a> Tagged<'a> {
+    /// Takes apart what [`Encode::to_vec`] gave.
+    pub fn of(record: &'a [u8]) -> Option<Self> {
+        record.split_first().map(|(&tag, rest)| Self { tag, rest })
+    }
+
+    pub fn decode(mut self) -> Option<Record<'a>> {
+        Record::decode(self.tag, Field::take(&mut self.rest)?)?
+    }
+}
+
+impl Encode for Tagged<'_> {
+    #[inline(always)]
+    fn max_len(&self) -> usize {
+        1 + self.rest.len()
+    }
+
+    #[inline(always)]
+    fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
+        out[1..self.max_len()].copy_from_slice(self.rest);
+        (self.tag, self.max_len())
+    }
+}
+
+/// A range or a call that was encoded with a duration of 0, and has now ended. This spares the
+/// traced program decoding and encoding its other fields again.
+#[derive(Clone, Copy, Debug)]
+pub struct Ended<'a> {
+    pub open: Tagged<'a>,
+    pub duration: u64,
+}
+
+impl Encode for Ended<'_> {
+    #[inline(always)]
+    fn max_len(&self) -> usize {
+        self.open.max_len() + MAX_INTEGER
+    }
+
+    #[inline(always)]
+    fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
+        let frame = if self.open.rest[0] & 1 == 1 {
+            2
+        } else {
+            LONG_FRAME
+        };
+        let (tag, len) = self.open.encode_untagged(out);
+        let end = put_integer(out, len - 1, self.duration);
+        put_body_len(out, frame, end);
+        (tag, end)
+    }
 }
 
 pub(crate) const fn max_record_len(max_body: usize) -> usize {
@@ -40,7 +102,6 @@ pub(crate) const fn max_record_len(max_body: usize) -> usize {
 #[inline(always)]
 pub(crate) fn put_record(
     out: &mut [u8],
-    tag: u8,
     max_body: usize,
     put_body: impl FnOnce(&mut [u8], usize) -> usize,
 ) -> usize {
@@ -49,7 +110,6 @@ pub(crate) fn put_record(
     } else {
         LONG_FRAME
     };
-    out[0] = tag;
     let end = put_body(out, frame);
     put_body_len(out, frame, end);
     end

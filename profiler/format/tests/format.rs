@@ -22,12 +22,6 @@ fn range(id: u64) -> Range<'static> {
     }
 }
 
-fn encoded(record: &impl Encode) -> Vec<u8> {
-    let mut bytes = vec![0; record.max_len()];
-    let len = record.encode(&mut bytes);
-    bytes[..len].to_vec()
-}
-
 fn range_ids(recording: &Recording, section: Section) -> Vec<u64> {
     let mut ids = Vec::new();
     let visit = |record: Record<'_>| {
@@ -104,16 +98,19 @@ fn texts_of_any_size_and_content_come_back() {
 fn ending_an_open_record_equals_encoding_the_ended_one() {
     for (len, duration) in [(0, 0), (4, 200), (55, u64::MAX), (56, 1), (5000, 1 << 40)] {
         let text = &vec![b'x'; len];
-        let open = encoded(&Range { text, ..range(3) });
-        let mut out = vec![0; open.len() + MAX_DURATION_BYTES];
-        let len = encode_ended(&open, duration, &mut out);
+        let open = Range { text, ..range(3) }.to_vec();
+        let ended = Ended {
+            open: Tagged::of(&open).unwrap(),
+            duration,
+        };
         assert_eq!(
-            out[..len],
-            encoded(&Range {
+            ended.to_vec(),
+            Range {
                 text,
                 duration,
                 ..range(3)
-            })
+            }
+            .to_vec()
         );
     }
 }
@@ -121,7 +118,7 @@ fn ending_an_open_record_equals_encoding_the_ended_one() {
 #[test]
 fn additions_of_later_versions_are_passed_over() {
     let unknown_record = [200, 3 << 1 | 1, 1, 2, 3];
-    let mut extra_field = encoded(&range(1));
+    let mut extra_field = range(1).to_vec();
     extra_field[1] += 1 << 1;
     extra_field.push(9 << 1 | 1);
     let missing_fields = [16, 3 << 1 | 1, 1, 7 << 1 | 1, 2 << 1 | 1];
@@ -138,7 +135,7 @@ fn additions_of_later_versions_are_passed_over() {
 
 #[test]
 fn a_kill_at_any_step_repeats_nothing() {
-    let payload = [encoded(&range(1)), encoded(&range(2))].concat();
+    let payload = [range(1).to_vec(), range(2).to_vec()].concat();
     let live = ChunkHeader::new(Section::Events, BLOCK, 5);
     let torn = vec![0; payload.len()];
     let mut cells = [0; 3 * 64];
@@ -169,7 +166,7 @@ fn a_cut_file_gives_everything_before_the_cut() {
     fs::write(&path, &bytes[..200_000]).unwrap();
     let recording = Recording::open(&path).unwrap();
     let ids = range_ids(&recording, Section::Events);
-    assert!(ids.len() > 195_000 / encoded(&range(20_000)).len());
+    assert!(ids.len() > 195_000 / range(20_000).to_vec().len());
     assert!(ids.iter().copied().eq(1..=ids.len() as u64));
     let missing_bytes = bytes.len() as u64 - 200_000;
     assert_eq!(recording.damage(), [Damage::Cut { missing_bytes }]);
