@@ -1,0 +1,162 @@
+//! `rocscope ctl`: acts on a running job through its session's folder, which only its owner can enter.
+
+use std::ffi::OsStr;
+use std::fmt::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::time::{Duration, Instant};
+use std::{fs, io, ptr, thread};
+
+use anyhow::{Context, Result, bail, ensure};
+use rocscope_session::{CONTROL_FILE, Command, Control, Phase, SESSION_VARIABLE, Trigger};
+
+use crate::session::{self, Job};
+use crate::{print_to, say, signals, status};
+
+pub fn act(pid: u32, action: &str) -> Result<ExitStatus> {
+    signals::turn_into_error(libc::SIGXFSZ);
+    become_owner_of(pid)?;
+    let folder = session_of(pid).with_context(|| {
+        format!("process {pid} does not run under rocscope; start it with `rocscope --paused -- PROGRAM`")
+    })?;
+    let job = Job::open(&folder)?;
+    let control = job.session.control;
+    ensure!(
+        matches!(action, "status" | "dump") || job.session.plan.trigger == Trigger::Commands,
+        "this job follows its own trigger; `{action}` needs one that was started with `rocscope --paused`"
+    );
+    match action {
+        "status" => print_to(io::stdout(), describe(&job)),
+        "start" => ensure!(
+            command(control, Command::Start),
+            "not every process has started recording yet"
+        ),
+        "stop" => stop(control),
+        "abort" => drop(command(control, Command::Abort)),
+        _ => {}
+    }
+    if matches!(action, "status" | "start") {
+        return Ok(status(true));
+    }
+    let written = job.write_outputs(false)?;
+    if written.processes == 0 {
+        say!("nothing has been recorded yet");
+    }
+    Ok(status(written.is_complete()))
+}
+
+/// Closes the window, and gives up on its GPU work if that takes too long.
+pub fn stop(control: &Control) {
+    if !command(control, Command::Stop) {
+        say!("the GPU has not finished the window's work, which is written as unfinished");
+        command(control, Command::Abort);
+    }
+}
+
+/// Returns whether every process has carried it out in time.
+pub fn command(control: &Control, command: Command) -> bool {
+    let sent = control.send(command);
+    let goal = if command == Command::Start {
+        Phase::Running
+    } else {
+        Phase::Idle
+    };
+    wait_until(|| {
+        control
+            .members()
+            .all(|member| member.obeyed.load(Acquire) == sent && member.phase() == goal)
+    })
+}
+
+pub fn wait_until(condition: impl Fn() -> bool) -> bool {
+    let deadline = Instant::now() + rocscope_base::env::wait_limit();
+    while !condition() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        thread::sleep(Duration::from_millis(2));
+    }
+    true
+}
+
+/// Root acts as the process's owner, so that it never opens with its own rights what that user names.
+pub fn become_owner_of(pid: u32) -> Result<()> {
+    let process = fs::metadata(format!("/proc/{pid}"))
+        .ok()
+        .with_context(|| format!("there is no process {pid}"))?;
+    // SAFETY: the only pointer is an empty list.
+    unsafe {
+        match libc::geteuid() {
+            own if own == process.uid() => {}
+            0 if libc::setgroups(0, ptr::null()) == 0
+                && libc::setgid(process.gid()) == 0
+                && libc::setuid(process.uid()) == 0 => {}
+            _ => bail!(
+                "process {pid} belongs to another user; only its owner or root may control it"
+            ),
+        }
+    }
+    Ok(())
+}
+
+/// `rocscope` and every process that records have the session mapped. Their children have its name.
+fn session_of(pid: u32) -> Option<PathBuf> {
+    let read = |name| fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default();
+    let (maps, environment) = (read("maps"), read("environ"));
+    let mapped = maps.split(|&byte| byte == b'\n').filter_map(|line| {
+        let path = Path::new(OsStr::from_bytes(
+            &line[line.iter().position(|&byte| byte == b'/')?..],
+        ));
+        path.parent().filter(|_| path.ends_with(CONTROL_FILE))
+    });
+    let named = environment.split(|&byte| byte == 0).filter_map(|entry| {
+        Some(Path::new(OsStr::from_bytes(
+            entry
+                .strip_prefix(SESSION_VARIABLE.to_bytes())?
+                .strip_prefix(b"=")?,
+        )))
+    });
+    let is_session = |folder: &&Path| {
+        folder
+            .file_name()
+            .is_some_and(|name| name.as_bytes().starts_with(session::PREFIX.as_bytes()))
+    };
+    mapped.chain(named).find(is_session).map(Path::to_owned)
+}
+
+fn describe(job: &Job) -> String {
+    let (control, plan) = (job.session.control, &job.session.plan);
+    let mut text = format!("recordings: {}\n", job.session.folder.display());
+    if let Some(bytes) = plan.ring_bytes {
+        writeln!(
+            text,
+            "flight recorder: {} KiB a process, {} dump(s)",
+            bytes >> 10,
+            control.dumps.load(Relaxed)
+        )
+        .ok();
+    }
+    for member in control.members() {
+        let phase = match member.phase() {
+            Phase::Idle => "idle",
+            Phase::Preparing => "preparing",
+            Phase::Running => "running",
+            Phase::WaitingForGpu => "waiting for the GPU",
+            Phase::WaitingForResults => "waiting for results",
+        };
+        writeln!(
+            text,
+            "process {}: {phase}, {} window(s)",
+            member.pid.load(Relaxed),
+            member.windows.load(Relaxed)
+        )
+        .ok();
+    }
+    if control.members().next().is_none() {
+        text += "no process is using ROCm or roctx yet\n";
+    }
+    text
+}

@@ -1,0 +1,273 @@
+//! `rocscope doctor`: which libraries a program would load, and whether they can be traced.
+//!
+//! It asks the dynamic loader and reads files. Nothing of the program runs.
+
+use std::env;
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, stdout};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use anyhow::{Context, Result};
+
+use crate::launch::{self, REGISTER, ROCTRACER, ROCTX, SDK};
+use crate::{print_to, status};
+
+/// How a runtime offers itself where it was built without rocprofiler-register.
+struct OlderHook {
+    /// A text that the library holds if it has the hook.
+    sign: &'static str,
+    route: &'static str,
+}
+
+const RUNTIMES: [(&str, &str, Option<OlderHook>); 5] = [
+    (
+        "HIP",
+        "libamdhip64.so",
+        Some(OlderHook {
+            sign: "hipRegisterTracerCallback",
+            route: "its tracer callback",
+        }),
+    ),
+    (
+        "HSA",
+        "libhsa-runtime64.so",
+        Some(OlderHook {
+            sign: "HSA_AMD_TOOL_PRIORITY",
+            route: "its OnLoad hook",
+        }),
+    ),
+    ("RCCL", "librccl.so", None),
+    ("rocDecode", "librocdecode.so", None),
+    ("rocJPEG", "librocjpeg.so", None),
+];
+
+/// What a program that links none of them, such as Python, may load later.
+const LOADED_LATER: [&str; 5] = [
+    "libamdhip64.so.7",
+    "libamdhip64.so.6",
+    "libamdhip64.so.5",
+    "libamdhip64.so",
+    "libhsa-runtime64.so.1",
+];
+
+/// A library by the name that was asked for, and where the loader found it.
+struct Library {
+    name: String,
+    path: Option<PathBuf>,
+}
+
+#[derive(Default)]
+struct Report {
+    text: String,
+    problems: usize,
+}
+
+impl Report {
+    fn line(&mut self, topic: &str, text: impl std::fmt::Display) {
+        writeln!(self.text, "{topic:<11}{text}").ok();
+    }
+
+    fn problem(&mut self, text: impl std::fmt::Display) {
+        self.problems += 1;
+        self.line("", format_args!("PROBLEM: {text}"));
+    }
+}
+
+pub fn examine(program: &[OsString]) -> Result<ExitStatus> {
+    let mut report = Report::default();
+    let own = launch::own_libraries()?;
+    report.line(
+        "rocscope",
+        format_args!(
+            "{}, with its libraries in {}",
+            env!("CARGO_PKG_VERSION"),
+            own.display()
+        ),
+    );
+    let mut libraries = match program.first() {
+        Some(name) => examine_program(&mut report, &locate(Path::new(name))?)?,
+        None => Vec::new(),
+    };
+    if !libraries.iter().any(|library| {
+        RUNTIMES
+            .iter()
+            .any(|(_, stem, _)| library.name.starts_with(stem))
+    }) {
+        if !program.is_empty() {
+            report.line("", "links no ROCm runtime; to see what a Python package bundles, name its library instead");
+        }
+        let mut probe = Command::new(env::current_exe()?);
+        probe
+            .env("LD_TRACE_LOADED_OBJECTS", "1")
+            .env("LD_PRELOAD", LOADED_LATER.join(":"));
+        libraries.extend(listed(&mut probe)?);
+    }
+    examine_runtimes(&mut report, &libraries);
+    examine_profiling_libraries(&mut report, &libraries, &own);
+    match File::options().read(true).write(true).open("/dev/kfd") {
+        Ok(_) => report.line("GPU", "/dev/kfd can be opened"),
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+            report.line("GPU", "/dev/kfd");
+            report.problem("you may not open it: join the group that owns it, usually `render`");
+        }
+        Err(_) => report.line(
+            "GPU",
+            "none, as there is no /dev/kfd; --virtual-gpu runs a program without one",
+        ),
+    }
+    print_to(stdout(), &report.text);
+    Ok(status(report.problems == 0))
+}
+
+fn locate(name: &Path) -> Result<PathBuf> {
+    let folders = env::var_os("PATH")
+        .filter(|_| name.components().count() == 1)
+        .unwrap_or_default();
+    let mut candidates = env::split_paths(&folders)
+        .map(|folder| folder.join(name))
+        .chain([name.to_owned()]);
+    candidates
+        .find(|path| path.is_file())
+        .with_context(|| format!("cannot find {}", name.display()))
+}
+
+fn examine_program(report: &mut Report, path: &Path) -> Result<Vec<Library>> {
+    report.line("Program", path.display());
+    let mut first_line = Vec::new();
+    BufReader::new(File::open(path)?.take(256)).read_until(b'\n', &mut first_line)?;
+    if let Some(interpreter) = first_line.strip_prefix(b"#!") {
+        report.line(
+            "",
+            format_args!(
+                "is a script for {}",
+                String::from_utf8_lossy(interpreter).trim()
+            ),
+        );
+        return Ok(Vec::new());
+    }
+    if path.metadata()?.permissions().mode() & (libc::S_ISUID | libc::S_ISGID) != 0 {
+        report.problem(
+            "it is setuid or setgid, so it loads no tools: trace a copy without those bits",
+        );
+    }
+    let libraries = listed(Command::new("ldd").arg("--").arg(path)).context("cannot run ldd")?;
+    if libraries.is_empty() {
+        report.problem("it is not a dynamically linked program, so no library can be added to it");
+    }
+    let ours = [SDK, REGISTER, ROCTRACER, ROCTX[0], ROCTX[1]];
+    for missing in libraries
+        .iter()
+        .filter(|library| library.path.is_none() && !ours.contains(&library.name.as_str()))
+    {
+        report.problem(format_args!(
+            "{} is not found: add its folder to LD_LIBRARY_PATH",
+            missing.name
+        ));
+    }
+    Ok(libraries)
+}
+
+/// Reads the loader's lines, such as `libc.so.6 => /lib/libc.so.6 (0x7f00)`.
+fn listed(command: &mut Command) -> Result<Vec<Library>> {
+    let output = command.env("LC_ALL", "C").output()?;
+    let library = |line: &str| {
+        let line = line
+            .trim()
+            .rsplit_once(" (0x")
+            .map_or(line.trim(), |(start, _)| start);
+        let (name, path) = line
+            .split_once(" => ")
+            .or(line.starts_with('/').then_some((line, line)))?;
+        Some(Library {
+            name: name.rsplit('/').next()?.to_owned(),
+            path: (path != "not found").then(|| path.into()),
+        })
+    };
+    Ok(String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter_map(library)
+        .collect())
+}
+
+fn mentions(path: &Path, text: &str) -> bool {
+    fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
+}
+
+fn examine_runtimes(report: &mut Report, libraries: &[Library]) {
+    for (title, stem, hook) in &RUNTIMES {
+        let Some(path) = libraries
+            .iter()
+            .filter(|library| library.name.starts_with(stem))
+            .find_map(|library| library.path.as_ref())
+        else {
+            hook.as_ref().inspect(|_| report.line(title, "not found"));
+            continue;
+        };
+        report.line(title, path.display());
+        if mentions(path, "rocprofiler_register_library_api_table") {
+            report.line("", "traced through rocprofiler-register");
+        } else if let Some(hook) = hook.as_ref().filter(|hook| mentions(path, hook.sign)) {
+            report.line(
+                "",
+                format_args!(
+                    "built without rocprofiler-register; traced through {}",
+                    hook.route
+                ),
+            );
+            report.line("", "other tools reach it only under `rocscope exec`");
+        } else {
+            report.problem("it offers no way to trace it: use a build with rocprofiler-register, from ROCm 6.2 on");
+        }
+    }
+    if rocscope_base::env::flag(c"ROCPROFILER_REGISTER_ENABLED") == Some(false) {
+        report.problem("ROCPROFILER_REGISTER_ENABLED switches tracing off: unset it");
+    }
+}
+
+fn examine_profiling_libraries(report: &mut Report, libraries: &[Library], own: &Path) {
+    let kinds = [
+        ("SDK", SDK),
+        ("register", REGISTER),
+        ("roctracer", ROCTRACER),
+        ("roctx", ROCTX[0]),
+        ("roctx", ROCTX[1]),
+    ];
+    for (title, soname) in kinds {
+        let stem = soname.split_inclusive(".so").next().unwrap_or(soname);
+        // Wheels give the libraries that they bundle names such as libroctx64-1a2b3c4d.so.4.
+        let is_renamed = |name: &str| {
+            let hash = name
+                .strip_prefix(stem.trim_end_matches(".so"))
+                .and_then(|rest| rest.strip_prefix('-')?.split_once('.'));
+            hash.is_some_and(|(hash, _)| hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
+        };
+        let ours = own.join(soname).canonicalize().ok();
+        for Library { name, path } in libraries
+            .iter()
+            .filter(|library| library.name.starts_with(stem) || is_renamed(&library.name))
+        {
+            let place = path.as_ref().map_or_else(
+                || format!("{name}, not found"),
+                |path| path.display().to_string(),
+            );
+            report.line(title, place);
+            if ours.is_some() && path.as_ref().and_then(|path| path.canonicalize().ok()) == ours {
+                report.line("", "is rocscope's");
+            } else if name == soname && ours.is_some() {
+                report.line(
+                    "",
+                    "rocscope's takes its place under `rocscope` and `rocscope exec`",
+                );
+            } else {
+                report.problem(format_args!(
+                    "rocscope's cannot take its place: replace it with a link to {}",
+                    own.join(soname).display()
+                ));
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Starts a program on rocscope's libraries.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use anyhow::{Context, Result, ensure};
+use rocscope_session::SESSION_VARIABLE;
+
+use crate::options::Settings;
+use crate::say;
+
+const RECORDER: &str = "rocscope/librocscope-recorder.so";
+const VIRTUAL_GPU: &str = "rocscope/librocscope-vgpu.so";
+pub const SDK: &str = "librocprofiler-sdk.so.1";
+pub const REGISTER: &str = "librocprofiler-register.so.0";
+pub const ROCTRACER: &str = "libroctracer64.so.4";
+/// The versioned one comes first: it serves unversioned references too, and the reverse would take
+/// the program's markers away from a roctracer tool.
+pub const ROCTX: [&str; 2] = ["libroctx64.so.4", "librocprofiler-sdk-roctx.so.1"];
+
+/// The folder of the libraries that were installed with this command.
+pub fn own_libraries() -> Result<PathBuf> {
+    let folder =
+        env::current_exe()?.with_file_name(option_env!("ROCSCOPE_LIBDIR").unwrap_or("../lib"));
+    folder
+        .canonicalize()
+        .with_context(|| format!("rocscope's libraries are not in {}", folder.display()))
+}
+
+pub struct Launcher {
+    command: Command,
+    libraries: PathBuf,
+    /// What goes before and after the `LD_PRELOAD` that we inherited.
+    first: Vec<OsString>,
+    last: Vec<OsString>,
+}
+
+fn join(lists: impl IntoIterator<Item = OsString>) -> OsString {
+    lists
+        .into_iter()
+        .filter(|list| !list.is_empty())
+        .collect::<Vec<_>>()
+        .join(OsStr::new(":"))
+}
+
+fn inherited(name: &str) -> OsString {
+    env::var_os(name).unwrap_or_default()
+}
+
+impl Launcher {
+    /// The program as it is, but on the virtual GPU if that was asked for.
+    pub fn new(settings: &Settings, program: &[OsString]) -> Result<Self> {
+        let (name, arguments) = program
+            .split_first()
+            .context("no program to run: rocscope [OPTIONS] -- PROGRAM [ARGUMENTS]")?;
+        let mut command = Command::new(name);
+        command.args(arguments);
+        let libraries = match settings
+            .text("rocm-root")
+            .map(|root| Path::new(root).join("lib"))
+        {
+            Some(folder) if folder.join(RECORDER).exists() => folder.canonicalize()?,
+            other => {
+                other.inspect(|folder| {
+                    say!(
+                        "--rocm-root is ignored: rocscope is not installed in {}",
+                        folder.display()
+                    )
+                });
+                own_libraries()?
+            }
+        };
+        let first = settings
+            .list("preload")
+            .iter()
+            .map(OsString::from)
+            .collect();
+        let mut launcher = Self {
+            command,
+            libraries,
+            first,
+            last: Vec::new(),
+        };
+        if settings.is_on("virtual-gpu") {
+            launcher.preload(VIRTUAL_GPU)?;
+        }
+        Ok(launcher)
+    }
+
+    /// Loaded first, our libraries also stand in for any others with their names that the program links.
+    pub fn on_our_libraries(mut self, settings: &Settings) -> Result<Self> {
+        let markers = ROCTX
+            .into_iter()
+            .filter(|_| !settings.is_on("suppress-marker-preload"));
+        self.preload(SDK)?;
+        // Distributions package the others one by one.
+        for library in [REGISTER, ROCTRACER].into_iter().chain(markers) {
+            if self.libraries.join(library).exists() {
+                self.preload(library)?;
+            }
+        }
+        // The system's own folder is searched anyway, and must not get ahead of the user's.
+        if !self.libraries.join("libc.so.6").exists() {
+            self.command.env(
+                "LD_LIBRARY_PATH",
+                join([self.libraries.clone().into(), inherited("LD_LIBRARY_PATH")]),
+            );
+        }
+        Ok(self)
+    }
+
+    pub fn record_into(&mut self, session: &Path, settings: &Settings) -> Result<()> {
+        let recorder = self.installed(RECORDER)?;
+        self.command
+            .env(OsStr::from_bytes(SESSION_VARIABLE.to_bytes()), session);
+        self.command.env(
+            "ROCP_TOOL_LIBRARIES",
+            join([inherited("ROCP_TOOL_LIBRARIES"), recorder.clone().into()]),
+        );
+        if settings.is_on("kokkos-trace") {
+            self.command.env("KOKKOS_TOOLS_LIBS", recorder);
+        }
+        Ok(())
+    }
+
+    fn installed(&self, library: &str) -> Result<PathBuf> {
+        let path = self.libraries.join(library);
+        ensure!(path.exists(), "{} is not installed", path.display());
+        ensure!(
+            !path.as_os_str().as_bytes().contains(&b':'),
+            "the loader cannot use {}, whose name has a colon",
+            path.display()
+        );
+        Ok(path)
+    }
+
+    fn preload(&mut self, library: &str) -> Result<()> {
+        let path = self.installed(library)?;
+        let has_space = path.as_os_str().as_bytes().contains(&b' ');
+        // LD_PRELOAD cannot hold a space, but LD_LIBRARY_PATH can.
+        self.last.push(
+            path.file_name()
+                .filter(|_| has_space)
+                .unwrap_or(path.as_os_str())
+                .into(),
+        );
+        Ok(())
+    }
+
+    pub fn into_command(mut self) -> Command {
+        if self
+            .last
+            .iter()
+            .any(|library| Path::new(library).is_relative())
+        {
+            let folders = [
+                self.libraries.join("rocscope").into(),
+                self.libraries.into(),
+                inherited("LD_LIBRARY_PATH"),
+            ];
+            self.command.env("LD_LIBRARY_PATH", join(folders));
+        }
+        let preload = join(
+            self.first
+                .into_iter()
+                .chain([inherited("LD_PRELOAD")])
+                .chain(self.last),
+        );
+        if !preload.is_empty() {
+            self.command.env("LD_PRELOAD", preload);
+        }
+        self.command
+    }
+}
+
+pub fn cannot_run(command: &Command) -> String {
+    format!("cannot run {}", command.get_program().display())
+}
+
+/// `rocscope exec`.
+pub fn exec(settings: &Settings, program: &[OsString]) -> Result<ExitStatus> {
+    let mut command = Launcher::new(settings, program)?
+        .on_our_libraries(settings)?
+        .into_command();
+    Err(command.exec()).context(cannot_run(&command))
+}

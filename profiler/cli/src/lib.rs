@@ -1,1 +1,0 @@
-//! The rocscope and rocprofv3 command.

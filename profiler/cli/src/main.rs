@@ -1,0 +1,79 @@
+//! The `rocscope` command, which is also installed as `rocprofv3`.
+
+mod attach;
+mod control;
+mod convert;
+mod doctor;
+mod launch;
+mod manual;
+mod options;
+mod output;
+mod plan;
+mod run;
+mod session;
+mod signals;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+
+use anyhow::Result;
+use clap::ArgMatches;
+
+use options::Settings;
+
+/// Prints one line on standard error. Unlike `eprintln!`, it survives a closed terminal or a full disk.
+#[macro_export]
+macro_rules! say {
+    ($($message:tt)*) => {
+        $crate::print_to(std::io::stderr(), format!("rocscope: {}\n", format_args!($($message)*)))
+    };
+}
+
+fn print_to(mut stream: impl Write, text: impl AsRef<[u8]>) {
+    stream
+        .write_all(text.as_ref())
+        .and_then(|()| stream.flush())
+        .ok();
+}
+
+fn status(success: bool) -> ExitStatus {
+    ExitStatus::from_raw(i32::from(!success) << 8)
+}
+
+fn values<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Vec<T> {
+    matches
+        .get_many(name)
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect()
+}
+
+fn main() {
+    let matches = options::command_line().get_matches();
+    let status = dispatch(&matches).unwrap_or_else(|error| {
+        say!("{error:#}");
+        status(false)
+    });
+    signals::exit_like(status)
+}
+
+fn dispatch(matches: &ArgMatches) -> Result<ExitStatus> {
+    let (name, matches) = matches.subcommand().unwrap_or(("", matches));
+    let settings = Settings::from_command_line(matches);
+    let program = || values::<OsString>(matches, "program");
+    let one = |name| values::<String>(matches, name).concat();
+    match name {
+        "" if settings.is_on("doctor") => doctor::examine(&program()),
+        "" => run::profile(&settings, &program()),
+        "exec" => launch::exec(&settings, &program()),
+        "doctor" => doctor::examine(&program()),
+        "ctl" => control::act(values::<u32>(matches, "pid")[0], &one("action")),
+        "manual" => manual::print_page(&one("page")),
+        "completions" => manual::print_completions(&one("shell"), &one("name")),
+        _ => convert::convert(name, settings, values::<PathBuf>(matches, "recordings")),
+    }
+}

@@ -1,0 +1,390 @@
+//! Which events are recorded: triggers drive the [`Machine`], and the machine switches the contexts.
+
+mod machine;
+mod periods;
+mod slow_ranges;
+mod timer;
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use rocscope_base::Lock;
+use rocscope_base::clock::boottime_ns;
+use rocscope_format::{Window, WindowEnd};
+use rocscope_session::{Counted, Domain, Domains, Member, Phase, Plan, Session, Subject, Trigger};
+
+use crate::catalog;
+use crate::recorder::Recorder;
+use crate::services::{self, Listening};
+use crate::thread::Scribe;
+use machine::{Input, Machine};
+use slow_ranges::SlowRanges;
+pub use timer::{follow_session, start_timer_thread};
+
+/// The value of `closed_at` while a window is open.
+const STILL_OPEN: u64 = u64::MAX;
+
+/// The domains that a plan must hear, which may be more than it records.
+pub fn domains_heard(plan: &Plan) -> Domains {
+    let counts_ranges = matches!(
+        plan.trigger,
+        Trigger::Counted(Counted {
+            subject: Subject::Range(_),
+            ..
+        })
+    );
+    if counts_ranges || plan.label_kernels || plan.slow_range.is_some() {
+        plan.domains.with(Domain::Markers)
+    } else {
+        plan.domains
+    }
+}
+
+#[derive(Default)]
+struct State {
+    machine: Machine,
+    /// No trigger will open another window.
+    spent: bool,
+    /// Occurrences of the trigger's subject since the last window, or resumes without their pause.
+    count: u64,
+    /// The command or the period that was last acted on.
+    cue: Option<u64>,
+    /// The open window's dispatches, the range whose end closes it, and the bytes stored before it.
+    dispatches: u64,
+    closing_range: Option<u64>,
+    bytes_before: u64,
+}
+
+/// What one change of the state leaves to be done once its lock is free.
+struct Change<'a> {
+    state: &'a mut State,
+    now: u64,
+    ready: Option<Window>,
+}
+
+impl Change<'_> {
+    fn step(&mut self, input: Input) {
+        if !(input == Input::Open && self.state.spent) {
+            self.ready = self.state.machine.step(input, self.now).or(self.ready);
+        }
+    }
+
+    /// Counts an occurrence of the trigger's subject. Returns whether it is the window's last.
+    fn count(&mut self, trigger: &Counted) -> bool {
+        self.state.count += 1;
+        if self.state.count == trigger.first {
+            self.step(Input::Open);
+        }
+        self.state.count == trigger.last
+    }
+}
+
+pub struct Capture {
+    session: &'static Session,
+    member: Option<&'static Member>,
+    /// Whether any range or dispatch needs a look before it is recorded.
+    watches_ranges: bool,
+    counted: Option<&'static Counted>,
+    /// When the latest window closed; 0 before the first. This is all that most events read.
+    closed_at: AtomicU64,
+    state: Lock<State>,
+    /// The dispatches and copies of all windows that have not finished.
+    in_flight: AtomicU64,
+    waiting_for_gpu: AtomicBool,
+    slow_ranges: SlowRanges,
+}
+
+impl Capture {
+    pub fn new(session: &'static Session) -> Self {
+        let plan = &session.plan;
+        let counted = match &plan.trigger {
+            Trigger::Counted(counted) => Some(counted),
+            _ => None,
+        };
+        Self {
+            session,
+            member: session.control.join(std::process::id()),
+            watches_ranges: plan.slow_range.is_some()
+                || counted.is_some_and(|counted| matches!(counted.subject, Subject::Range(_))),
+            counted,
+            closed_at: AtomicU64::new(0),
+            state: Lock::new(State::default()),
+            in_flight: AtomicU64::new(0),
+            waiting_for_gpu: AtomicBool::new(false),
+            slow_ranges: SlowRanges::new(session),
+        }
+    }
+
+    /// Puts the machine in its first phase. A forked child stays paused or resumed like its parent.
+    pub fn arm(&self, recorder: &Recorder, parents: Option<&Self>) {
+        let open = match self.session.plan.trigger {
+            Trigger::WholeRun => parents.is_none_or(Self::is_recording),
+            Trigger::SelectedRegions { .. } => parents.is_some_and(Self::is_recording),
+            _ => false,
+        };
+        let resumes = parents
+            .filter(|_| self.counted.is_none())
+            .map_or(0, |parents| parents.state.lock().count);
+        self.change(recorder, boottime_ns(), |change| {
+            change.state.count = resumes;
+            services::want(self.listening(change.state));
+            if open {
+                change.step(Input::Open);
+            }
+        });
+        services::apply();
+        timer::catch_up(recorder);
+    }
+
+    pub fn shut_down(&self, recorder: &Recorder) {
+        self.change(recorder, boottime_ns(), |change| {
+            change.state.spent = true;
+            change.step(Input::Abort);
+            services::want(self.listening(change.state));
+        });
+        services::apply();
+        self.member.inspect(|member| member.pid.store(0, SeqCst));
+    }
+
+    #[inline(always)]
+    pub fn is_recording(&self) -> bool {
+        self.closed_at.load(Relaxed) == STILL_OPEN
+    }
+
+    /// Whether a window has been open at any time since `start`.
+    #[inline(always)]
+    pub fn met_window_since(&self, start: u64) -> bool {
+        start <= self.closed_at.load(Relaxed)
+    }
+
+    /// Returns whether [`Self::watched_range_ended`] wants to hear of this range.
+    #[inline(always)]
+    pub fn range_begins(&self, scribe: Scribe, text: &[u8], id: u64) -> bool {
+        self.watches_ranges && self.look_at_range(scribe, text, id)
+    }
+
+    fn look_at_range(&self, scribe: Scribe, text: &[u8], id: u64) -> bool {
+        let mut closes_window = false;
+        if let Some(
+            trigger @ Counted {
+                subject: Subject::Range(name),
+                ..
+            },
+        ) = self.counted
+            && name == text
+        {
+            self.change(scribe.recorder, scribe.now(), |change| {
+                closes_window = change.count(trigger);
+                if closes_window {
+                    change.state.closing_range = Some(id);
+                }
+            });
+        }
+        self.slow_ranges.watch(text, id, scribe.now()) | closes_window
+    }
+
+    pub fn watched_range_ended(&self, recorder: &Recorder, id: u64, now: u64) {
+        self.slow_ranges.ended(id, now);
+        self.change(recorder, now, |change| {
+            if change.state.closing_range == Some(id) {
+                change.step(Input::Close(WindowEnd::Complete));
+            }
+        });
+    }
+
+    /// `roctxProfilerResume` or `roctxProfilerPause`, which count only where no other trigger rules.
+    pub fn program_asks(&self, recorder: &Recorder, resume: bool, now: u64) {
+        let nested = match self.session.plan.trigger {
+            Trigger::WholeRun => false,
+            Trigger::SelectedRegions { nested } => nested,
+            _ => return,
+        };
+        self.change(recorder, now, |change| {
+            let resumes = &mut change.state.count;
+            *resumes = if resume {
+                *resumes + 1
+            } else {
+                resumes.saturating_sub(1) * u64::from(nested)
+            };
+            let input = if *resumes > 0 {
+                Input::Open
+            } else {
+                Input::Close(WindowEnd::Complete)
+            };
+            change.step(input);
+        });
+    }
+
+    /// Whether a copy belongs to a window, which then waits for [`Self::work_finished`].
+    pub fn admit_work(&self) -> bool {
+        let admitted = self.is_recording();
+        self.in_flight.fetch_add(admitted.into(), SeqCst);
+        admitted
+    }
+
+    /// The same for a dispatch, which may open or close the window.
+    pub fn admit_dispatch(&self, recorder: &Recorder, kernel: u64, now: u64) -> bool {
+        let Some(trigger) = self.counted else {
+            return self.admit_work();
+        };
+        let is_subject = match &trigger.subject {
+            Subject::AnyDispatch => true,
+            Subject::Kernel(pattern) => catalog::kernel_matches(kernel, pattern),
+            Subject::Range(_) => false,
+        };
+        let mut admitted = false;
+        self.change(recorder, now, |change| {
+            let last = is_subject && change.count(trigger);
+            admitted = change.state.machine.is_open();
+            if admitted {
+                self.in_flight.fetch_add(1, SeqCst);
+                change.state.dispatches += 1;
+                if last || change.state.dispatches == trigger.dispatches {
+                    change.step(Input::Close(WindowEnd::Complete));
+                }
+            }
+        });
+        admitted
+    }
+
+    pub fn work_finished(&self, recorder: &Recorder) {
+        if self.in_flight.fetch_sub(1, SeqCst) == 1 && self.waiting_for_gpu.load(SeqCst) {
+            self.change(recorder, boottime_ns(), |_| {});
+        }
+    }
+
+    pub fn enforce_size_limit(&self, recorder: &Recorder, stored: u64, now: u64) {
+        let Some(limit) = self.session.plan.window_bytes else {
+            return;
+        };
+        self.change(recorder, now, |change| {
+            if change.state.machine.is_open()
+                && stored.saturating_sub(change.state.bytes_before) >= limit
+            {
+                self.session.control.windows_cut_short.fetch_add(1, Relaxed);
+                change.step(Input::Close(WindowEnd::SizeLimit));
+            }
+        });
+    }
+
+    /// Lets `decide` feed the machine, then takes every step that follows without a trigger.
+    fn change(&self, recorder: &Recorder, now: u64, decide: impl FnOnce(&mut Change)) {
+        let mut entered = self.step_and_act(recorder, now, decide);
+        while let Some(phase @ (Phase::Preparing | Phase::WaitingForResults)) = entered {
+            let done = if phase == Phase::Preparing {
+                Input::Prepared
+            } else {
+                Input::Stored
+            };
+            entered = self.step_and_act(recorder, now, |change| change.step(done));
+        }
+    }
+
+    /// Returns the phase that the machine has entered, if it moved.
+    fn step_and_act(
+        &self,
+        recorder: &Recorder,
+        now: u64,
+        decide: impl FnOnce(&mut Change),
+    ) -> Option<Phase> {
+        // A trigger in a signal handler that interrupted another one cannot wait for it.
+        let mut state = self.state.lock_unless_nested()?;
+        let before = (
+            state.machine.window().number,
+            state.machine.phase(),
+            state.machine.is_open(),
+        );
+        let mut change = Change {
+            state: &mut state,
+            now,
+            ready: None,
+        };
+        decide(&mut change);
+        let opened = change.state.machine.window().number != before.0;
+        if opened {
+            self.session.control.windows.fetch_add(1, Relaxed);
+            change.state.bytes_before = recorder
+                .store
+                .existing()
+                .map_or(0, |file| file.event_bytes());
+        }
+        if change.state.machine.is_open() {
+            self.closed_at.store(STILL_OPEN, SeqCst);
+        } else if opened || before.2 {
+            self.closed_at.store(now, SeqCst);
+            self.rearm(change.state);
+        }
+        // Set before the count is read, so that the last work to finish sees one or the other.
+        self.waiting_for_gpu
+            .store(change.state.machine.phase() == Phase::WaitingForGpu, SeqCst);
+        if self.in_flight.load(SeqCst) == 0 {
+            change.step(Input::GpuIdle);
+        }
+        let (ready, phase) = (change.ready, state.machine.phase());
+        if !opened && phase == before.1 {
+            return None;
+        }
+        services::want(self.listening(&state));
+        if let Some(member) = self.member {
+            member.windows.store(state.machine.window().number, Relaxed);
+            member.set_phase(phase);
+        }
+        let last_window = state.spent;
+        drop(state);
+
+        if let Some(window) = ready {
+            self.store(recorder, window, last_window);
+        }
+        if phase != Phase::Running {
+            services::apply();
+        }
+        Some(phase)
+    }
+
+    fn rearm(&self, state: &mut State) {
+        let Window { number, end, .. } = state.machine.window();
+        state.spent |= match &self.session.plan.trigger {
+            Trigger::Counted(counted) => u64::from(number) >= counted.windows,
+            Trigger::WholeRun => end == WindowEnd::SizeLimit,
+            _ => false,
+        };
+        (state.count, state.dispatches, state.closing_range) = (0, 0, None);
+    }
+
+    fn store(&self, recorder: &Recorder, window: Window, is_last: bool) {
+        let aborted = window.end == WindowEnd::Aborted;
+        let whole_run =
+            self.session.plan.trigger == Trigger::WholeRun && window.number == 1 && aborted;
+        if !whole_run && recorder.store.existing().is_some() {
+            Scribe::current().inspect(|scribe| scribe.write(&window, None));
+        }
+        // The job may go on for days, and its owner wants the results now.
+        if is_last && !aborted && self.session.plan.ring_bytes.is_none() {
+            self.session.control.outputs_wanted.raise();
+        }
+    }
+
+    fn listening(&self, state: &State) -> Listening {
+        let (plan, open) = (&self.session.plan, state.machine.is_open());
+        let heard = domains_heard(plan);
+        let mut needed = match self.counted {
+            _ if open => Domains::ALL,
+            _ if state.spent || plan.trigger == Trigger::Commands => Domains::NONE,
+            // The call that launches a window's first kernel begins before the window does.
+            Some(Counted {
+                subject: Subject::AnyDispatch | Subject::Kernel(_),
+                ..
+            }) => Domains::ALL,
+            _ => Domains::of(&[Domain::Markers]),
+        };
+        if state.machine.phase() == Phase::WaitingForGpu {
+            needed = needed.with(Domain::Kernels).with(Domain::Copies);
+        }
+        Listening {
+            domains: Domains(heard.0 & needed.0),
+            barriers: open && plan.trigger != Trigger::WholeRun && heard.has(Domain::Kernels),
+            // On before a window that a dispatch opens, so that it holds for that dispatch too.
+            serialized: plan.serialize_kernels && needed == Domains::ALL,
+        }
+    }
+}

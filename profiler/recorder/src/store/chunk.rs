@@ -1,0 +1,129 @@
+//! One writer's mapped chunk.
+
+use std::slice;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::fence;
+
+use rocscope_format::layout::{CHUNK_HEADER, ChunkHeader, chunk_word};
+use rocscope_format::{Encode, Section};
+
+use super::Backoff;
+use super::file::{Mapped, Place, RecordingFile};
+use super::sys::{Errno, Pages};
+
+pub struct ChunkWriter {
+    section: Section,
+    chunk: Option<Mapped>,
+    /// The bytes that the payload holds and can hold. Both are 0 until the chunk is mapped.
+    used: usize,
+    room: usize,
+    sequence: u64,
+    /// Where a failed attempt began to copy the chunk. The next one must overwrite that torn copy.
+    place: Option<Place>,
+    backoff: Backoff,
+}
+
+impl ChunkWriter {
+    pub fn new(section: Section) -> Self {
+        Self {
+            section,
+            chunk: None,
+            used: 0,
+            room: 0,
+            sequence: 0,
+            place: None,
+            backoff: Backoff::default(),
+        }
+    }
+
+    /// Appends `record` if the chunk has room for it.
+    #[inline(always)]
+    pub fn try_write(&mut self, record: &(impl Encode + ?Sized)) -> bool {
+        let (free, Some(chunk)) = (self.room - self.used, self.chunk) else {
+            return false;
+        };
+        if record.max_len() > free {
+            return false;
+        }
+        // SAFETY: the free part of the payload is mapped, and only this writer touches it.
+        self.used += record.encode(unsafe {
+            slice::from_raw_parts_mut(chunk.payload().add(self.used).as_ptr(), free)
+        });
+        chunk
+            .word(chunk_word::USED)
+            .store(self.used as u64, Release);
+        true
+    }
+
+    /// Appends `record`, first making room for it if need be.
+    pub fn write(
+        &mut self,
+        file: &RecordingFile,
+        record: &(impl Encode + ?Sized),
+    ) -> Result<(), Errno> {
+        if self.try_write(record) {
+            return Ok(());
+        }
+        let backoff = std::mem::take(&mut self.backoff);
+        let result = backoff.attempt(|| {
+            let chunk = self.empty_chunk(file)?;
+            if !self.try_write(record) {
+                self.write_alone(file, record)?;
+                self.restart(file, chunk);
+            }
+            Ok(())
+        });
+        self.backoff = backoff;
+        result
+    }
+
+    fn empty_chunk(&mut self, file: &RecordingFile) -> Result<Mapped, Errno> {
+        let Some(chunk) = self.chunk else {
+            let capacity = file.next_writer_capacity();
+            self.sequence = file.next_sequence();
+            let chunk = file.map_chunk(ChunkHeader::new(self.section, capacity, self.sequence))?;
+            self.room = capacity - CHUNK_HEADER;
+            return Ok(*self.chunk.insert(chunk));
+        };
+        if self.used > 0 {
+            let place = match self.place {
+                Some(place) => place,
+                None => *self.place.insert(file.place(self.section, self.room)?),
+            };
+            // SAFETY: the used part of the payload is mapped, and only this writer touches it.
+            let payload = unsafe { slice::from_raw_parts(chunk.payload().as_ptr(), self.used) };
+            file.write_sealed(place, self.section, self.sequence, payload)?;
+            self.place = None;
+            self.restart(file, chunk);
+        }
+        Ok(chunk)
+    }
+
+    /// The chunk is empty before it gets a new number, and has that before its payload changes. So
+    /// neither a kill nor a reader ever finds old records under the new number, or the reverse.
+    fn restart(&mut self, file: &RecordingFile, chunk: Mapped) {
+        self.used = 0;
+        self.sequence = file.next_sequence();
+        chunk.word(chunk_word::USED).store(0, Relaxed);
+        chunk
+            .word(chunk_word::SEQUENCE)
+            .store(self.sequence, Release);
+        fence(Release);
+    }
+
+    /// Gives a record that is larger than the chunk a sealed chunk of its own.
+    fn write_alone(
+        &self,
+        file: &RecordingFile,
+        record: &(impl Encode + ?Sized),
+    ) -> Result<(), Errno> {
+        let mut buffer = Pages::new(record.max_len())?;
+        let len = record.encode(&mut buffer);
+        file.write_sealed(
+            file.place(self.section, len)?,
+            self.section,
+            self.sequence,
+            &buffer[..len],
+        )
+    }
+}

@@ -1,0 +1,190 @@
+//! System calls for code that may run in a signal handler or on a cancellable thread.
+//!
+//! libc's `open`, `pwrite` and `close` are cancellation points, so these go to the kernel directly.
+//! They leave the program's `errno` alone.
+
+use std::ffi::{CStr, c_int, c_long};
+use std::ops::{Deref, DerefMut};
+use std::ptr::{self, NonNull};
+
+use rocscope_base::sys::{self, keeping_errno};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Errno(pub c_int);
+
+impl Errno {
+    /// A signal handler interrupted code that it would have had to wait for.
+    pub const BUSY: Self = Self(libc::EDEADLK);
+    /// The flight recorder's ring is being dumped.
+    pub const FROZEN: Self = Self(-1);
+    pub const NO_MEMORY: Self = Self(libc::ENOMEM);
+}
+
+fn checked(mut call: impl FnMut() -> c_long) -> Result<usize, Errno> {
+    keeping_errno(|| {
+        loop {
+            match usize::try_from(call()) {
+                Ok(result) => return Ok(result),
+                Err(_) => match std::io::Error::last_os_error().raw_os_error() {
+                    Some(libc::EINTR) => {}
+                    errno => return Err(Errno(errno.unwrap_or(libc::EIO))),
+                },
+            }
+        }
+    })
+}
+
+/// A descriptor. None is kept between events: the program might close it and reuse its number.
+pub struct Descriptor(c_int);
+
+impl Descriptor {
+    pub fn open(path: &CStr, flags: c_int) -> Result<Self, Errno> {
+        let (path, flags) = (path.as_ptr(), flags | libc::O_CLOEXEC);
+        // SAFETY: the path is a C string.
+        checked(|| unsafe { libc::syscall(libc::SYS_openat, libc::AT_FDCWD, path, flags, 0o600) })
+            .map(|descriptor| Self(descriptor as c_int))
+    }
+
+    pub fn write(&self, mut bytes: &[u8], mut offset: u64) -> Result<(), Errno> {
+        check_size_limit(offset + bytes.len() as u64)?;
+        while !bytes.is_empty() {
+            // SAFETY: the kernel only reads the slice.
+            let written = checked(|| unsafe {
+                libc::syscall(
+                    libc::SYS_pwrite64,
+                    self.0,
+                    bytes.as_ptr(),
+                    bytes.len(),
+                    offset,
+                )
+            })?;
+            bytes = &bytes[written..];
+            offset += written as u64;
+        }
+        Ok(())
+    }
+
+    /// Gives a part of the file real blocks, so that no write to it can fault, and maps it.
+    pub fn allocate_and_map(&self, offset: u64, len: usize) -> Result<NonNull<u8>, Errno> {
+        static ZEROS: [u8; 4096] = [0; 4096];
+        check_size_limit(offset + len as u64)?;
+        // SAFETY: no memory is involved.
+        match checked(|| unsafe { libc::syscall(libc::SYS_fallocate, self.0, 0, offset, len) }) {
+            Err(Errno(libc::EOPNOTSUPP)) => (offset..offset + len as u64)
+                .step_by(ZEROS.len())
+                .try_for_each(|at| self.write(&ZEROS, at))?,
+            result => drop(result?),
+        }
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: a new mapping at an address of the kernel's choosing disturbs nothing.
+        let address = checked(|| unsafe {
+            libc::mmap(
+                ptr::null_mut(),
+                len,
+                access,
+                libc::MAP_SHARED,
+                self.0,
+                offset.cast_signed(),
+            )
+        } as c_long)?;
+        NonNull::new(ptr::with_exposed_provenance_mut(address)).ok_or(Errno::NO_MEMORY)
+    }
+
+    /// Takes a shared lock, which lasts as long as any mapping made through this descriptor.
+    pub fn lock_shared(&self) -> Result<(), Errno> {
+        // SAFETY: no memory is involved.
+        checked(|| unsafe { libc::syscall(libc::SYS_flock, self.0, libc::LOCK_SH) }).map(drop)
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        // SAFETY: the descriptor is ours.
+        keeping_errno(|| unsafe { libc::syscall(libc::SYS_close, self.0) });
+    }
+}
+
+/// Passing `RLIMIT_FSIZE` would get the program a SIGXFSZ.
+fn check_size_limit(end: u64) -> Result<(), Errno> {
+    let mut limit = libc::rlimit {
+        rlim_cur: libc::RLIM_INFINITY,
+        rlim_max: 0,
+    };
+    // SAFETY: the structure is valid for writing.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &raw mut limit) };
+    if end > limit.rlim_cur {
+        Err(Errno(libc::EFBIG))
+    } else {
+        Ok(())
+    }
+}
+
+pub fn remove(path: &CStr) {
+    // SAFETY: the path is a C string.
+    keeping_errno(|| unsafe { libc::unlink(path.as_ptr()) });
+}
+
+pub fn page_size() -> usize {
+    // SAFETY: `getauxval` has no preconditions.
+    unsafe { libc::getauxval(libc::AT_PAGESZ) as usize }
+}
+
+/// Reads the process's memory, with an error where there is none.
+pub struct OwnMemory(Descriptor);
+
+impl OwnMemory {
+    pub fn open() -> Result<Self, Errno> {
+        Descriptor::open(c"/proc/self/mem", libc::O_RDONLY).map(Self)
+    }
+
+    pub fn read(&self, bytes: &mut [u8], address: u64) -> Result<(), Errno> {
+        // SAFETY: the kernel writes within the slice.
+        let read = checked(|| unsafe {
+            libc::syscall(
+                libc::SYS_pread64,
+                self.0.0,
+                bytes.as_mut_ptr(),
+                bytes.len(),
+                address,
+            )
+        })?;
+        if read == bytes.len() {
+            Ok(())
+        } else {
+            Err(Errno(libc::EFAULT))
+        }
+    }
+}
+
+/// A zeroed buffer that does not come from `malloc`.
+pub struct Pages(NonNull<[u8]>);
+
+impl Pages {
+    pub fn new(len: usize) -> Result<Self, Errno> {
+        let start = sys::map(len, 0).ok_or(Errno::NO_MEMORY)?;
+        Ok(Self(NonNull::slice_from_raw_parts(start, len)))
+    }
+}
+
+impl Deref for Pages {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the mapping is ours until we are dropped.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl DerefMut for Pages {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as in `deref`.
+        unsafe { self.0.as_mut() }
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: mapped in `new`, and no borrow is left.
+        unsafe { sys::unmap(self.0.cast(), self.0.len()) };
+    }
+}

@@ -1,0 +1,257 @@
+//! What each of the program's threads keeps, and the [`Scribe`] through which it records.
+
+use std::cell::{Cell, UnsafeCell};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::compiler_fence;
+
+use rocscope_base::clock::ThreadClock;
+use rocscope_base::{PerThread, ThreadSlot, per_thread};
+use rocscope_format::{self as format, Encode, Overhead, OverheadKind, Section};
+
+use crate::recorder::Recorder;
+use crate::store::{CellPool, ChunkWriter, Errno, Notes, OpenCell, Returned};
+
+/// A thread has a second lane for a signal handler that interrupts it in the first.
+struct Lane {
+    busy: Cell<bool>,
+    returned: Returned,
+    writers: UnsafeCell<Writers>,
+}
+
+struct Writers {
+    generation: u32,
+    events: ChunkWriter,
+    cells: CellPool,
+}
+
+impl Writers {
+    fn new(generation: u32) -> Self {
+        Self {
+            generation,
+            events: ChunkWriter::new(Section::Events),
+            cells: CellPool::new(generation),
+        }
+    }
+}
+
+pub struct ThreadState {
+    /// The recorder that the other fields belong to.
+    generation: Cell<u32>,
+    id: Cell<u32>,
+    named: Cell<bool>,
+    clock: ThreadClock,
+    /// The innermost thread range.
+    pub range: Cell<Option<OpenCell>>,
+    /// The stream of the HIP call that the thread is in.
+    pub stream: Cell<u64>,
+    lanes: [Lane; 2],
+}
+
+impl PerThread for ThreadState {
+    type Shared = ();
+
+    per_thread!(ThreadState);
+
+    fn new(_: ThreadSlot) -> Self {
+        let lane = || Lane {
+            busy: Cell::new(false),
+            returned: Returned::default(),
+            writers: UnsafeCell::new(Writers::new(0)),
+        };
+        Self {
+            generation: Cell::new(0),
+            id: Cell::new(0),
+            named: Cell::new(false),
+            clock: ThreadClock::default(),
+            range: Cell::new(None),
+            stream: Cell::new(0),
+            lanes: [lane(), lane()],
+        }
+    }
+
+    fn shared(&self) -> &() {
+        &()
+    }
+
+    /// The chunks and cells of the thread that had this state before stay in use.
+    fn adopt(&'static self) {
+        self.generation.set(0);
+        self.lanes.iter().for_each(|lane| lane.busy.set(false));
+    }
+}
+
+/// The calling thread's access to the current recorder.
+#[derive(Clone, Copy)]
+pub struct Scribe {
+    pub recorder: &'static Recorder,
+    pub thread: &'static ThreadState,
+}
+
+impl Scribe {
+    #[inline(always)]
+    pub fn current() -> Option<Self> {
+        let recorder = Recorder::current()?;
+        let Some(thread) = ThreadState::current() else {
+            recorder.store.count_lost(1, Errno::NO_MEMORY);
+            return None;
+        };
+        let scribe = Self { recorder, thread };
+        if thread.generation.get() != recorder.generation {
+            scribe.meet_recorder();
+        }
+        Some(scribe)
+    }
+
+    #[cold]
+    fn meet_recorder(self) {
+        let thread = self.thread;
+        thread.id.set(rocscope_base::thread::id() as u32);
+        // A flight recorder's metadata must not grow with every thread that a long job starts.
+        thread
+            .named
+            .set(self.recorder.session.plan.ring_bytes.is_some());
+        thread.range.set(None);
+        thread.stream.set(0);
+        thread.generation.set(self.recorder.generation);
+    }
+
+    #[inline(always)]
+    pub fn now(self) -> u64 {
+        self.thread.clock.now()
+    }
+
+    #[inline(always)]
+    pub fn range_id(self) -> u64 {
+        self.thread.range.get().map_or(0, |range| range.notes().id)
+    }
+
+    pub fn name_thread(self, name: &[u8]) {
+        self.thread.named.set(true);
+        self.recorder.describe(&format::Thread {
+            thread: self.thread.id.get(),
+            name,
+        });
+    }
+
+    #[cold]
+    fn name_thread_as_the_kernel_does(self) {
+        let mut name = [0; 16];
+        // SAFETY: the kernel writes a C string of at most 16 bytes.
+        self.name_thread(unsafe {
+            libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr());
+            crate::c_text(name.as_ptr())
+        });
+    }
+
+    #[inline(always)]
+    fn in_lane<T>(
+        self,
+        work: impl FnOnce(&mut Writers, &'static Returned) -> Result<T, Errno>,
+    ) -> Result<T, Errno> {
+        let lane = self
+            .thread
+            .lanes
+            .iter()
+            .find(|lane| !lane.busy.get())
+            .ok_or(Errno::BUSY)?;
+        lane.busy.set(true);
+        compiler_fence(SeqCst);
+        // SAFETY: only this thread uses its lanes, and a handler that interrupts it finds this one busy.
+        let writers = unsafe { &mut *lane.writers.get() };
+        if writers.generation != self.recorder.generation {
+            *writers = Writers::new(self.recorder.generation);
+        }
+        let result = work(writers, &lane.returned);
+        compiler_fence(SeqCst);
+        lane.busy.set(false);
+        result
+    }
+
+    /// Records an event that has ended, and frees the cell in which it was open.
+    #[inline(always)]
+    pub fn write(self, record: &impl Encode, cell: Option<OpenCell>) {
+        let written = self.in_lane(|writers, returned| {
+            let written = self.thread.named.get() && writers.events.try_write(record);
+            if let Some(cell) = cell.filter(|_| written) {
+                writers.cells.free(returned, cell);
+            }
+            Ok(written)
+        });
+        if written != Ok(true) {
+            self.write_slowly(record, cell);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn write_slowly(self, record: &dyn Encode, cell: Option<OpenCell>) {
+        let (recorder, start) = (self.recorder, self.now());
+        let result = recorder.file().and_then(|file| {
+            if !self.thread.named.get() {
+                self.name_thread_as_the_kernel_does();
+            }
+            let sealed_before = file.event_bytes();
+            self.in_lane(|writers, _| writers.events.write(file, record))?;
+            Ok((file.event_bytes() != sealed_before).then_some(file))
+        });
+        cell.inspect(|&cell| self.free(cell));
+        match result {
+            Ok(Some(file)) => {
+                let end = self.note_overhead(OverheadKind::Flush, start);
+                recorder.chunk_sealed(file, end);
+            }
+            Ok(None) => {}
+            Err(errno) => recorder.store.count_lost(1, errno),
+        }
+    }
+
+    /// Lets a caller keep the time that this takes out of its event.
+    #[cold]
+    pub fn create_recording(self) {
+        let start = self.now();
+        if self.recorder.file().is_ok() {
+            self.note_overhead(OverheadKind::Start, start);
+        }
+    }
+
+    /// Records the time since `start` as the recorder's own, and returns the time now.
+    pub fn note_overhead(self, kind: OverheadKind, start: u64) -> u64 {
+        let end = self.now();
+        let record = Overhead {
+            kind,
+            thread: self.thread.id.get(),
+            start,
+            duration: end - start,
+        };
+        // It is not the program's event, so leaving it out is no loss.
+        self.recorder
+            .file()
+            .and_then(|file| self.in_lane(|writers, _| writers.events.write(file, &record)))
+            .ok();
+        end
+    }
+
+    /// Keeps an event that has begun. Readers see it only if it is `visible`.
+    #[inline(always)]
+    pub fn open(self, record: &impl Encode, notes: Notes, visible: bool) -> Option<OpenCell> {
+        (self.recorder.file())
+            .and_then(|file| {
+                self.in_lane(|writers, returned| {
+                    writers.cells.open(file, returned, record, notes, visible)
+                })
+            })
+            .inspect_err(|&errno| self.recorder.store.count_lost(1, errno))
+            .ok()
+    }
+
+    /// Forgets an open event without recording it.
+    pub fn free(self, cell: OpenCell) {
+        let freed = self.in_lane(|writers, returned| {
+            writers.cells.free(returned, cell);
+            Ok(())
+        });
+        if freed.is_err() {
+            CellPool::give_back(cell);
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! What to record, and when. Times are nanoseconds, and `u64::MAX` means no limit.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Markers,
+    HipRuntime,
+    HipCompiler,
+    HsaCore,
+    HsaAmd,
+    HsaImage,
+    HsaFinalizer,
+    Rccl,
+    RocDecode,
+    RocJpeg,
+    Kernels,
+    Copies,
+    Allocations,
+    Scratch,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Domains(pub u64);
+
+impl Domains {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u64::MAX);
+
+    pub const fn of(domains: &[Domain]) -> Self {
+        match domains {
+            [] => Self::NONE,
+            [first, rest @ ..] => Self::of(rest).with(*first),
+        }
+    }
+
+    pub const fn with(self, domain: Domain) -> Self {
+        Self(self.0 | 1 << domain as u32)
+    }
+
+    pub const fn has(self, domain: Domain) -> bool {
+        self.0 & 1 << domain as u32 != 0
+    }
+
+    pub const fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// `repeats` times over: wait for `delay`, then record for `length`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Period {
+    pub delay: u64,
+    pub length: u64,
+    pub repeats: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    AnyDispatch,
+    /// A dispatch of a kernel whose name contains this.
+    Kernel(Vec<u8>),
+    /// A range with exactly this text.
+    Range(Vec<u8>),
+}
+
+/// A window from the `first` to the `last` occurrence of `subject`, counted from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counted {
+    pub subject: Subject,
+    pub first: u64,
+    pub last: u64,
+    /// The window also ends when it holds this many dispatches.
+    pub dispatches: u64,
+    /// How many windows to capture. Counting starts again after each.
+    pub windows: u64,
+}
+
+/// What opens and closes capture windows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Trigger {
+    /// Recording starts with the program, which may pause and resume it.
+    #[default]
+    WholeRun,
+    /// Recording starts when the program resumes it. With `nested`, each resume needs its own pause.
+    SelectedRegions {
+        nested: bool,
+    },
+    /// One after the other, from the session's start.
+    Periods(Vec<Period>),
+    Counted(Counted),
+    /// The commands of `rocscope ctl` or `--attach`.
+    Commands,
+}
+
+/// Dump the flight recorder when a range with this text lasts longer than `limit`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SlowRange {
+    pub text: Vec<u8>,
+    pub limit: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    /// When the session began, on `CLOCK_BOOTTIME`.
+    pub start: u64,
+    pub domains: Domains,
+    pub trigger: Trigger,
+    /// A window ends when a process has stored this many bytes in it.
+    pub window_bytes: Option<u64>,
+    /// The size of each process's flight recorder.
+    pub ring_bytes: Option<u64>,
+    pub slow_range: Option<SlowRange>,
+    pub label_kernels: bool,
+    pub save_code_objects: bool,
+    pub save_environment: bool,
+    pub serialize_kernels: bool,
+    /// The environment variables that hold the rank and the number of ranks, if the user named them.
+    pub rank_variables: Option<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Plan {
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.put(&mut out);
+        out
+    }
+
+    pub(crate) fn decode(mut bytes: &[u8]) -> Option<Self> {
+        Self::take(&mut bytes)
+    }
+}
+
+/// A serialisation small enough for the traced program, which should not carry a JSON parser.
+trait Codec: Sized {
+    fn put(&self, out: &mut Vec<u8>);
+    fn take(bytes: &mut &[u8]) -> Option<Self>;
+}
+
+impl Codec for u8 {
+    fn put(&self, out: &mut Vec<u8>) {
+        out.push(*self);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        bytes.split_off_first().copied()
+    }
+}
+
+impl Codec for u64 {
+    fn put(&self, out: &mut Vec<u8>) {
+        out.extend(self.to_le_bytes());
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some(Self::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?))
+    }
+}
+
+impl Codec for bool {
+    fn put(&self, out: &mut Vec<u8>) {
+        u8::from(*self).put(out);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some(u8::take(bytes)? != 0)
+    }
+}
+
+impl<T: Codec> Codec for Vec<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        (self.len() as u64).put(out);
+        self.iter().for_each(|item| item.put(out));
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        (0..u64::take(bytes)?).map(|_| T::take(bytes)).collect()
+    }
+}
+
+impl<T: Codec> Codec for Option<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.is_some().put(out);
+        self.iter().for_each(|value| value.put(out));
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some(if bool::take(bytes)? {
+            Some(T::take(bytes)?)
+        } else {
+            None
+        })
+    }
+}
+
+impl<A: Codec, B: Codec> Codec for (A, B) {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.0.put(out);
+        self.1.put(out);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        Some((A::take(bytes)?, B::take(bytes)?))
+    }
+}
+
+macro_rules! struct_codecs {
+    ($($name:ident { $($field:tt),* })*) => {$(
+        impl Codec for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                $(self.$field.put(out);)*
+            }
+
+            fn take(bytes: &mut &[u8]) -> Option<Self> {
+                Some(Self { $($field: Codec::take(bytes)?),* })
+            }
+        }
+    )*};
+}
+
+struct_codecs! {
+    Domains { 0 }
+    Period { delay, length, repeats }
+    Counted { subject, first, last, dispatches, windows }
+    SlowRange { text, limit }
+    Plan {
+        start, domains, trigger, window_bytes, ring_bytes, slow_range, label_kernels,
+        save_code_objects, save_environment, serialize_kernels, rank_variables
+    }
+}
+
+macro_rules! enum_codecs {
+    ($($name:ident { $($tag:literal $variant:ident $({ $field:tt: $value:ident })?),* })*) => {$(
+        impl Codec for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                match self {
+                    $(Self::$variant $({ $field: $value })? => {
+                        out.push($tag);
+                        $($value.put(out);)?
+                    })*
+                }
+            }
+
+            fn take(bytes: &mut &[u8]) -> Option<Self> {
+                match u8::take(bytes)? {
+                    $($tag => Some(Self::$variant $({ $field: Codec::take(bytes)? })?),)*
+                    _ => None,
+                }
+            }
+        }
+    )*};
+}
+
+enum_codecs! {
+    Subject { 0 AnyDispatch, 1 Kernel { 0: name }, 2 Range { 0: text } }
+    Trigger {
+        0 WholeRun, 1 SelectedRegions { nested: counted }, 2 Periods { 0: periods },
+        3 Counted { 0: counted }, 4 Commands
+    }
+}
