@@ -49,6 +49,7 @@ pub fn arrived(table: &'static core::Table) {
 /// Wraps each function that a context subscribes to, started or not. Wrappers are never taken out:
 /// an idle one is a load and a jump.
 pub fn wrap_subscribed() {
+    let has_subscribed_role = hip::has_subscribed_role();
     for table in TableId::ALL {
         let Some(slots) = address(table) else {
             continue;
@@ -58,7 +59,7 @@ pub fn wrap_subscribed() {
             let id = function.id;
             let target = Target { table, id };
             let subscribed = !Audience::configured(api::domain(table), id.into()).is_empty()
-                || hip::roles(target).are_subscribed();
+                || has_subscribed_role(target);
             // SAFETY: the runtime's table is of this kind, and its library is held open. The wrapper
             // has the slot's signature. The bridge wraps a slot once, and leaves an empty one.
             unsafe {

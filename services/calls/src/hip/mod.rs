@@ -47,17 +47,20 @@ pub fn roles(target: Target) -> Roles {
 }
 
 impl Roles {
-    /// Whether a context, started or not, needs the function watched for them.
-    pub fn are_subscribed(self) -> bool {
-        (self.stream.is_some() && is_subscribed(Domain::HipStream))
-            || (self.graph.is_some() && is_subscribed(Domain::HipGraph))
-    }
-
     /// Whether a call has to be looked at now.
     #[inline(always)]
     pub fn are_due(self) -> bool {
         self.stream.is_some_and(streams::Role::is_due)
             || self.graph.is_some_and(graphs::Role::is_due)
+    }
+}
+
+/// A test of whether a context, started or not, needs a function watched for its roles.
+pub fn has_subscribed_role() -> impl Fn(Target) -> bool {
+    let [streams, graphs] = [Domain::HipStream, Domain::HipGraph].map(is_subscribed);
+    move |target| {
+        let Roles { stream, graph } = roles(target);
+        (streams && stream.is_some()) || (graphs && graph.is_some())
     }
 }
 
