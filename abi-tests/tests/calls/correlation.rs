@@ -11,7 +11,7 @@ static TRACES: LazyLock<Vec<Trace>> = LazyLock::new(|| {
     Trace::of_hip(
         "nested",
         "requests tables buffer:HIP_RUNTIME_API buffer:HSA_CORE_API buffer:CORRELATION_ID_RETIREMENT \
-         callback:HIP_RUNTIME_API callback:HIP_COMPILER_API callback:HSA_AMD_EXT_API",
+         callback:HIP_RUNTIME_API callback:HIP_COMPILER_API callback:HSA_AMD_EXT_API buffer:KERNEL_DISPATCH",
     )
 });
 
@@ -30,6 +30,17 @@ fn an_hsa_call_has_the_hip_call_around_it_as_its_ancestor() {
         );
         assert_eq!((inner.ancestor, inner.thread), (outer.id, outer.thread));
         assert_eq!(inner.number("size"), 1 << 24);
+    }
+}
+
+#[test]
+fn a_dispatch_has_the_id_of_an_hsa_call_inside_its_launch() {
+    for trace in TRACES.iter() {
+        let launch = trace.callback("hipLaunchKernel", ENTER);
+        let dispatch = *trace.select("buffer", "KERNEL_DISPATCH").last().unwrap();
+        let calls = trace.select("buffer", "HSA_CORE_API");
+        let call = calls.iter().find(|call| call.id == dispatch.id);
+        assert_eq!(call.map(|call| call.ancestor), Some(launch.id), "{trace}");
     }
 }
 

@@ -288,14 +288,16 @@ fn graph_callbacks_lie_inside_their_call_and_share_its_id() {
 }
 
 #[test]
-fn a_graph_launch_has_a_record() {
+fn a_graph_launch_has_a_record_that_counts_its_kernels() {
     for trace in TRACES.iter() {
         let records = trace.select("buffer", "HIP_GRAPH");
-        let numbers: Vec<_> = records
-            .iter()
-            .map(|record| record.number("number"))
-            .collect();
-        assert_eq!(numbers, [2, 1], "{trace}");
+        let column = |name| Vec::from_iter(records.iter().map(|record| record.number(name)));
+        assert_eq!(
+            [column("number"), column("dispatches")],
+            [[2, 1], [3, 1]],
+            "{trace}"
+        );
+        assert!(!column("agent").contains(&0));
         let call = trace.record("HIP_RUNTIME_API", "hipGraphLaunch");
         assert_eq!((records[0].id, records[0].thread), (call.id, call.thread));
         let [start, end] = ["start", "end"].map(|name| records[0].number(name));

@@ -141,8 +141,7 @@ static void print_record(rocprofiler_record_header_t *header) {
                                                               &operation, NULL));
     if (header->kind == ROCPROFILER_BUFFER_TRACING_KERNEL_DISPATCH) {
         id.internal = RECORD(kernel_dispatch)->correlation_id.internal;
-        begin_line("buffer", kind, operation, 0, id, RECORD(kernel_dispatch)->thread_id);
-        return field("agent", RECORD(kernel_dispatch)->dispatch_info.agent_id.handle);
+        return begin_line("buffer", kind, operation, 0, id, RECORD(kernel_dispatch)->thread_id);
     }
     id = RECORD(hip_api)->correlation_id;
     if (header->kind == ROCPROFILER_BUFFER_TRACING_HIP_GRAPH) {

@@ -90,6 +90,7 @@ impl Service for Calls {
         // In this order, so that no call is seen on both routes.
         hip::tracer::update();
         tables::wrap_subscribed();
+        hip::graphs::update();
     }
 
     fn forked(&self) {

@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use rocscope_abi::functions::{Function, hip_runtime};
 use rocscope_abi::sdk::*;
 use rocscope_base::Lock;
+use rocscope_gpu::{count_dispatches, thread_dispatches};
 use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin, now, service};
 
 use super::Output;
@@ -22,6 +23,18 @@ static IDS: Lock<Ids> = Lock::new(Ids::new());
 
 pub fn operation_name(operation: Operation) -> Option<&'static CStr> {
     service::short_name(GraphOperation::from_raw(operation)?.name(), "ROCPROFILER_")
+}
+
+/// Has kernels counted while launches are traced.
+pub fn update() {
+    let is_traced = || !audience(LAUNCH).is_empty();
+    // Another thread may be doing the opposite. Whoever switches last looks again.
+    let mut traced = is_traced();
+    count_dispatches(traced);
+    while traced != is_traced() {
+        traced = !traced;
+        count_dispatches(traced);
+    }
 }
 
 /// The graph, or the pointer to it, is the first argument of each of these functions.
@@ -92,6 +105,7 @@ pub struct Launch {
     /// The graph was made before anybody watched, or is no graph at all.
     was_unknown: bool,
     event: Event,
+    earlier_dispatches: u64,
     start: u64,
 }
 
@@ -107,12 +121,15 @@ impl Launch {
             graph,
             was_unknown,
             event,
+            earlier_dispatches: thread_dispatches().count,
             start: now(),
         }
     }
 
     fn end(&mut self, succeeded: bool) {
         let end = now();
+        let dispatches = thread_dispatches();
+        let count = dispatches.count - self.earlier_dispatches;
         tell(
             &mut self.event,
             LAUNCH,
@@ -131,7 +148,14 @@ impl Launch {
                 graph_exec_id: rocprofiler_graph_exec_id_t {
                     handle: self.graph.id,
                 },
-                ..Record::default()
+                kernel_dispatch_count: count,
+                agent_id: if count > 0 {
+                    dispatches.agent_id
+                } else {
+                    Default::default()
+                },
+                // A graph may use several queues.
+                queue_id: Default::default(),
             });
         } else if self.was_unknown {
             destroyed(self.graph);

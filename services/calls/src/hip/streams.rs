@@ -116,6 +116,7 @@ impl Role {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
 pub enum Begun {
     Create(Output),
     Destroy(Known),
