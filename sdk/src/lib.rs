@@ -34,6 +34,7 @@ static SERVICES: &[&dyn Service] = &[
     &rocscope_gpu::SERVICE,
     &rocscope_markers::SERVICE,
     &rocscope_calls::SERVICE,
+    &rocscope_kfd::SERVICE,
     &rocscope_ompt::SERVICE,
 ];
 
