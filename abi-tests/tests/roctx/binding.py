@@ -1,0 +1,11 @@
+"""Makes markers through AMD's Python binding."""
+
+from rocm.bindings import roctx
+
+print(roctx.roctx_version_major(), roctx.roctx_version_minor())
+print([roctx.roctxRangePushA(b"range") for _ in range(2)])
+print([roctx.roctxRangePop() for _ in range(3)])
+identifier = roctx.roctxRangeStartA(b"across")
+roctx.roctxRangeStop(identifier)
+print(identifier, flush=True)
+roctx.roctxMarkA(b"python")
