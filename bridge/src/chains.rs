@@ -41,38 +41,42 @@ struct Chain {
 static BUCKETS: [AtomicPtr<Chain>; 128] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
 static CHANGE: Turn = Turn::new();
 
-pub fn wrap(entry: Entry, wrapper: Function, next: Entry, layer: Layer) -> Option<()> {
-    let _turn = CHANGE.take()?;
-    // SAFETY: the turn makes this the only reference.
-    let chain = unsafe { find(entry).or_else(|| add(entry))?.as_mut() };
-    chain.notice_outside_changes();
-    if !chain
-        .links
-        .iter()
-        .flatten()
-        .any(|link| link.wrapper == wrapper)
-    {
-        *chain.links.iter_mut().find(|link| link.is_none())? = Some(Link {
-            wrapper,
-            next,
-            layer,
-            buried: false,
-        });
-    }
-    chain.connect();
-    Some(())
+pub fn wrap(entry: Entry, wrapper: Function, next: Entry, layer: Layer) -> bool {
+    change(entry, |links| {
+        if !links.iter().flatten().any(|link| link.wrapper == wrapper) {
+            *links.iter_mut().find(|link| link.is_none())? = Some(Link {
+                wrapper,
+                next,
+                layer,
+                buried: false,
+            });
+        }
+        Some(())
+    })
 }
 
-pub fn unwrap(entry: Entry, wrapper: Function) -> Option<()> {
-    let _turn = CHANGE.take()?;
-    // SAFETY: the turn makes this the only reference.
-    let chain = unsafe { find(entry)?.as_mut() };
-    chain.notice_outside_changes();
-    for link in &mut chain.links {
-        link.take_if(|link| link.wrapper == wrapper && !link.buried);
+pub fn unwrap(entry: Entry, wrapper: Function) {
+    if find(entry).is_some() {
+        change(entry, |links| {
+            let mut own = |link: &mut Link| link.wrapper == wrapper && !link.buried;
+            links
+                .iter_mut()
+                .find_map(|link| link.take_if(&mut own))
+                .map(drop)
+        });
     }
-    chain.connect();
-    Some(())
+}
+
+fn change(entry: Entry, edit: impl FnOnce(&mut [Option<Link>]) -> Option<()>) -> bool {
+    let changed = CHANGE.run(|| {
+        // SAFETY: the turn makes this the only reference.
+        let chain = unsafe { find(entry).or_else(|| add(entry))?.as_mut() };
+        chain.notice_outside_changes();
+        let changed = edit(&mut chain.links);
+        chain.connect();
+        changed
+    });
+    changed.flatten().is_some()
 }
 
 pub fn original(entry: Entry) -> Function {

@@ -58,9 +58,8 @@ fn attach() -> HipSlot {
     else {
         return HipSlot::Waiting;
     };
-    let _turn = UPDATE.take();
     // SAFETY: this only stores the pointer.
-    unsafe { set_slot(occupant()) };
+    UPDATE.run(|| unsafe { set_slot(occupant()) });
     HipSlot::Attached
 }
 

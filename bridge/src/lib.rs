@@ -104,7 +104,7 @@ exports_deferring_to_leader! {
         next: &'static AtomicPtr<c_void>,
         layer: Layer,
     ) -> bool {
-        chains::wrap(entry, wrapper, next, layer).is_some()
+        chains::wrap(entry, wrapper, next, layer)
     }
 
     fn rocscope_bridge_unwrap(entry: &'static AtomicPtr<c_void>, wrapper: *mut c_void) {

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::SeqCst;
 use rocscope_abi::register::*;
 use rocscope_lean::library::{Function, Library};
 use rocscope_lean::offers::{Offer, Offers, Stored};
-use rocscope_lean::turn::Turn;
+use rocscope_lean::turn::{Entry, Turn};
 
 use crate::libraries::KNOWN;
 use crate::{sdk, settings};
@@ -60,7 +60,7 @@ pub unsafe fn register(
     {
         return ROCP_REG_INVALID_API_ADDRESS;
     }
-    let mut offer = Offer {
+    let offer = Offer {
         name: library.name.as_ptr(),
         version: request.version.into(),
         instance: 0,
@@ -68,27 +68,29 @@ pub unsafe fn register(
         count: request.count,
     };
 
-    let turn = DELIVERY.take_or_overtake();
-    // SAFETY: the caller's promise.
-    let is_same = |stored: &Stored| unsafe { stored.has_tables_of(&offer) };
-    // A library that was told of a deadlock may well try again.
-    if turn.is_none() && OFFERS.iter().any(is_same) {
-        return ROCP_REG_DEADLOCK;
-    }
-    offer.instance = instances.fetch_add(1, SeqCst);
-    if offer.instance >= MAX_INSTANCES {
-        return ROCP_REG_EXCESS_API_INSTANCES;
-    }
-    id.handle = index * MAX_INSTANCES + offer.instance;
-    // SAFETY: the caller's promise.
-    let Some(stored) = (unsafe { OFFERS.store(&offer) }) else {
-        return ROCP_REG_ROCPROFILER_ERROR;
-    };
+    DELIVERY.run_or_overtake(|entry| {
+        // SAFETY: the caller's promise.
+        let is_same = |stored: &Stored| unsafe { stored.has_tables_of(&offer) };
+        // A library that was told of a deadlock may well try again.
+        if entry == Entry::Nested && OFFERS.iter().any(is_same) {
+            return ROCP_REG_DEADLOCK;
+        }
+        let instance = instances.fetch_add(1, SeqCst);
+        if instance >= MAX_INSTANCES {
+            return ROCP_REG_EXCESS_API_INSTANCES;
+        }
+        id.handle = index * MAX_INSTANCES + instance;
+        // SAFETY: the caller's promise.
+        let stored = unsafe { OFFERS.store(&Offer { instance, ..offer }) };
+        stored.map_or(ROCP_REG_ROCPROFILER_ERROR, |stored| pass_on(stored, entry))
+    })
+}
 
-    let code = match turn {
-        Some(_) => deliver_with_backlog(stored),
+fn pass_on(stored: &Stored, entry: Entry) -> Code {
+    let code = match entry {
+        Entry::Outermost => deliver_with_backlog(stored),
         // A tool has started this runtime. The SDK gets its tables when the outer call is done.
-        None => ROCP_REG_DEADLOCK,
+        Entry::Nested => ROCP_REG_DEADLOCK,
     };
     if let Some(bridge) = bridge() {
         stored.give_to(bridge);
@@ -133,14 +135,16 @@ fn replay(which: Replay, sdk: ReceiveTables) -> Code {
 
 /// An SDK asks for this when a tool has configured itself by hand, which leaves no other sign.
 pub fn replay_to_sdk(which: Replay) -> Code {
-    let Some(_turn) = DELIVERY.take_or_overtake() else {
-        return ROCP_REG_DEADLOCK;
-    };
-    match sdk::already_loaded().map_or_else(sdk::for_tools, Ok) {
-        Ok(sdk) => replay(which, sdk),
-        Err(ROCP_REG_NO_TOOLS) => ROCP_REG_SUCCESS,
-        Err(code) => code,
-    }
+    DELIVERY.run_or_overtake(|entry| {
+        if entry == Entry::Nested {
+            return ROCP_REG_DEADLOCK;
+        }
+        match sdk::already_loaded().map_or_else(sdk::for_tools, Ok) {
+            Ok(sdk) => replay(which, sdk),
+            Err(ROCP_REG_NO_TOOLS) => ROCP_REG_SUCCESS,
+            Err(code) => code,
+        }
+    })
 }
 
 pub fn replay_to_bridge() -> Code {

@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicBool, AtomicPtr};
 
 use rocscope_abi::register::*;
 use rocscope_abi::roctx::*;
-use rocscope_lean::turn::Turn;
+use rocscope_lean::turn::{Entry, Turn};
 
 use crate::untraced;
 
@@ -73,13 +73,12 @@ pub fn register_tables(identity: fn() -> Identity) {
     static FIRST_CALL: Turn = Turn::new();
     // SAFETY: libc gives each thread an `errno`.
     let (errno, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
-    // Without a turn, this is a marker from a starting tool, or from a signal handler.
-    if let Some(_turn) = FIRST_CALL.take_or_overtake()
-        && !REGISTERED.load(Acquire)
-        && offer(identity())
-    {
-        REGISTERED.store(true, Release);
-    }
+    FIRST_CALL.run_or_overtake(|entry| {
+        // A nested marker comes from a starting tool, or from a signal handler.
+        if entry == Entry::Outermost && !REGISTERED.load(Acquire) && offer(identity()) {
+            REGISTERED.store(true, Release);
+        }
+    });
     // SAFETY: as above. Programs put markers between a system call and their look at its error.
     unsafe { *errno = saved };
 }

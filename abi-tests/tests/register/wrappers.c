@@ -50,7 +50,8 @@ int main(void) {
     REQUIRE(entry == runtime);
 
     wrap(1);
-    below_foreign = entry, entry = foreign;
+    below_foreign = entry;
+    entry = foreign;
     unwrap(1), wrap(1), wrap(0);
     printf("around a foreign wrapper %ld\n", entry());
 

@@ -12,10 +12,11 @@ pub struct Turn {
     holder: AtomicU64,
 }
 
-/// Ends the turn when dropped.
-pub struct Held<'a> {
-    turn: &'a Turn,
-    holder: u64,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entry {
+    Outermost,
+    /// The thread already had the turn.
+    Nested,
 }
 
 impl Turn {
@@ -26,20 +27,32 @@ impl Turn {
     }
 
     /// For work that runs other people's code: a holder that takes too long loses its turn, so the
-    /// work must be safe, if less tidy, on two threads at once. `None` if this thread holds the turn.
-    pub fn take_or_overtake(&self) -> Option<Held<'_>> {
-        let holder = self.new_holder()?;
+    /// work must be safe, if less tidy, on two threads at once. That also frees a turn which an
+    /// exception has left held; a drop guard would link Rust's panic machinery.
+    pub fn run_or_overtake<T>(&self, work: impl FnOnce(Entry) -> T) -> T {
+        let Some(holder) = self.new_holder() else {
+            return work(Entry::Nested);
+        };
         if !wait::until(|| self.claim(holder)) {
             self.holder.swap(holder, AcqRel);
         }
-        Some(Held { turn: self, holder })
+        let result = work(Entry::Outermost);
+        self.release(holder);
+        result
     }
 
-    /// For work that never blocks. `None` if this thread holds the turn.
-    pub fn take(&self) -> Option<Held<'_>> {
+    /// For work that never blocks or unwinds. `None` if this thread already has the turn.
+    pub fn run<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let holder = self.new_holder()?;
         while !wait::until(|| self.claim(holder)) {}
-        Some(Held { turn: self, holder })
+        let result = work();
+        self.release(holder);
+        Some(result)
+    }
+
+    fn release(&self, holder: u64) {
+        // Fails if another thread has overtaken this one.
+        let _ = self.holder.compare_exchange(holder, 0, Release, Relaxed);
     }
 
     fn new_holder(&self) -> Option<u64> {
@@ -57,16 +70,5 @@ impl Turn {
                 .holder
                 .compare_exchange(current, holder, Acquire, Relaxed)
                 .is_ok()
-    }
-}
-
-impl Drop for Held<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        // Fails if another thread has overtaken this one.
-        let _ = self
-            .turn
-            .holder
-            .compare_exchange(self.holder, 0, Release, Relaxed);
     }
 }
