@@ -23,7 +23,7 @@ pub type TracerCallback =
     unsafe extern "C-unwind" fn(domain: u32, operation: u32, data: *mut c_void) -> c_int;
 
 /// The domain in which HIP asks its tracer about a call, passing a [`HipTraceData`].
-pub const HIP_API_DOMAIN: u32 = 3;
+pub const HIP_API_DOMAIN: u32 = crate::roctracer::ACTIVITY_DOMAIN_HIP_API;
 
 /// The SDK's tracer answers this for a call that the SDK made itself, which roctracer must not see.
 pub const HIP_CALL_HIDDEN: c_int = 2;

@@ -63,18 +63,20 @@ fn attach() -> HipSlot {
     HipSlot::Attached
 }
 
+/// Tools bind to the first roctracer that was loaded. A later one of AMD's stays unused.
 fn left_to_foreign_roctracer() -> bool {
     static WARNED: AtomicBool = AtomicBool::new(false);
-    objects::any(|object| {
-        let foreign =
-            object.name().starts_with(b"libroctracer64") && !object.needs(b"librocscope-bridge");
+    let first_is_foreign = objects::find(|object| {
+        object.name().starts_with(b"libroctracer64").then_some(())?;
+        let foreign = !object.needs(b"librocscope-bridge");
         if foreign && occupant().is_some() && !WARNED.swap(true, SeqCst) {
             let consequence =
                 b" keeps HIP's one tracer slot, so other tools will not see HIP calls";
             text::write_line(libc::STDERR_FILENO, &[object.path(), consequence]);
         }
-        foreign
-    })
+        Some(foreign)
+    });
+    first_is_foreign == Some(true)
 }
 
 /// One client's fields of [`HipTraceData`], any of which may be uninitialised. The clients take turns

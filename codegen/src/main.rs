@@ -4,6 +4,7 @@
 mod declarations;
 mod functions;
 mod libraries;
+mod roctracer;
 mod sdk;
 
 use std::fs;
@@ -25,6 +26,7 @@ type Generator = fn(&Path) -> Result<Vec<File>>;
 const GENERATORS: &[Generator] = &[
     libraries::generate,
     functions::generate,
+    roctracer::generate,
     sdk::generate, //
 ];
 

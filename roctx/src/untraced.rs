@@ -6,6 +6,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use rocscope_abi::bridge::TracerCallback;
+use rocscope_abi::roctracer::ACTIVITY_DOMAIN_ROCTX;
 use rocscope_abi::roctx::*;
 use rocscope_lean::library::Function;
 
@@ -16,7 +17,6 @@ pub static TRACER: Function<TracerCallback> = Function::none();
 
 #[inline(always)]
 fn report(operation: roctx_api_id_t, message: *const c_char, id: roctx_range_id_t) {
-    const ACTIVITY_DOMAIN_ROCTX: u32 = 6;
     if let Some(tracer) = TRACER.get() {
         let mut data = roctx_api_data_t { message, id };
         // SAFETY: the tracer's protocol.

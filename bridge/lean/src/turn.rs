@@ -27,8 +27,7 @@ impl Turn {
     }
 
     /// For work that runs other people's code: a holder that takes too long loses its turn, so the
-    /// work must be safe, if less tidy, on two threads at once. That also frees a turn which an
-    /// exception has left held; a drop guard would link Rust's panic machinery.
+    /// work must be safe, if less tidy, on two threads at once.
     pub fn run_or_overtake<T>(&self, work: impl FnOnce(Entry) -> T) -> T {
         let Some(holder) = self.new_holder() else {
             return work(Entry::Nested);
@@ -36,23 +35,16 @@ impl Turn {
         if !wait::until(|| self.claim(holder)) {
             self.holder.swap(holder, AcqRel);
         }
-        let result = work(Entry::Outermost);
-        self.release(holder);
-        result
+        let _held = Held(self, holder);
+        work(Entry::Outermost)
     }
 
-    /// For work that never blocks or unwinds. `None` if this thread already has the turn.
+    /// For work that never blocks. `None` if this thread already has the turn.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let holder = self.new_holder()?;
         while !wait::until(|| self.claim(holder)) {}
-        let result = work();
-        self.release(holder);
-        Some(result)
-    }
-
-    fn release(&self, holder: u64) {
-        // Fails if another thread has overtaken this one.
-        let _ = self.holder.compare_exchange(holder, 0, Release, Relaxed);
+        let _held = Held(self, holder);
+        Some(work())
     }
 
     fn new_holder(&self) -> Option<u64> {
@@ -70,5 +62,16 @@ impl Turn {
                 .holder
                 .compare_exchange(current, holder, Acquire, Relaxed)
                 .is_ok()
+    }
+}
+
+/// Ends the turn, also when a tool's exception passes.
+struct Held<'a>(&'a Turn, u64);
+
+impl Drop for Held<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        // Fails if another thread has overtaken this one.
+        let _ = self.0.holder.compare_exchange(self.1, 0, Release, Relaxed);
     }
 }

@@ -1,0 +1,3 @@
+// The former name of roctracer_hip.h.
+
+#include "roctracer_hip.h"

@@ -1,0 +1,99 @@
+//! The domains, and which operations each has.
+
+use std::ops::Range;
+
+use rocscope_abi::roctracer::*;
+use rocscope_abi::roctx::ROCTX_API_ID_NUMBER;
+
+use crate::error::{self, Result};
+use crate::names;
+
+/// Leaves room for the functions of HIP releases to come, which are traced without being known.
+pub const MAX_OPERATIONS: u32 = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u32)]
+pub enum Domain {
+    HsaApi = ACTIVITY_DOMAIN_HSA_API,
+    HsaOps = ACTIVITY_DOMAIN_HSA_OPS,
+    HipOps = ACTIVITY_DOMAIN_HIP_OPS,
+    HipApi = ACTIVITY_DOMAIN_HIP_API,
+    ExtApi = ACTIVITY_DOMAIN_EXT_API,
+    Roctx = ACTIVITY_DOMAIN_ROCTX,
+    HsaEvt = ACTIVITY_DOMAIN_HSA_EVT,
+}
+
+use Domain::*;
+
+impl Domain {
+    pub const ALL: [Self; 7] = [HsaApi, HsaOps, HipOps, HipApi, ExtApi, Roctx, HsaEvt];
+
+    pub fn from_id(id: u32) -> Result<Self> {
+        let known = Self::ALL.into_iter().find(|&domain| domain as u32 == id);
+        known.ok_or_else(|| {
+            error::fail(
+                ROCTRACER_STATUS_ERROR_INVALID_DOMAIN_ID,
+                format_args!("invalid domain ID {id}"),
+            )
+        })
+    }
+
+    pub fn operations(self) -> Range<u32> {
+        0..match self {
+            HsaApi => HSA_API_ID_NUMBER,
+            HsaOps => HSA_OP_ID_NUMBER,
+            HipOps => HIP_OP_ID_NUMBER,
+            HipApi => MAX_OPERATIONS,
+            ExtApi => 0,
+            Roctx => ROCTX_API_ID_NUMBER as u32,
+            HsaEvt => HSA_EVT_ID_NUMBER,
+        }
+    }
+
+    pub fn check(self, operation: u32) -> Result {
+        let exists = self.operations().contains(&operation)
+            && (self != HipApi
+                || operation <= HIP_API_ID_LAST
+                || names::hip_function(operation).is_some());
+        exists.then_some(()).ok_or_else(|| {
+            error::invalid(format_args!(
+                "domain {} has no operation {operation}",
+                self as u32
+            ))
+        })
+    }
+
+    pub fn has_callbacks(self) -> bool {
+        matches!(self, HsaApi | HipApi | Roctx | HsaEvt)
+    }
+
+    pub fn has_activity(self) -> bool {
+        matches!(self, HsaApi | HipApi | HsaOps | HipOps)
+    }
+}
+
+/// The operations that one call enables or disables.
+#[derive(Clone)]
+pub struct Selection {
+    pub domain: Domain,
+    pub operations: Range<u32>,
+}
+
+impl Selection {
+    pub fn whole(domain: u32) -> Result<Self> {
+        let domain = Domain::from_id(domain)?;
+        Ok(Self {
+            domain,
+            operations: domain.operations(),
+        })
+    }
+
+    pub fn one(domain: u32, operation: u32) -> Result<Self> {
+        let domain = Domain::from_id(domain)?;
+        domain.check(operation)?;
+        Ok(Self {
+            domain,
+            operations: operation..operation + 1,
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! HSA_OPS: asynchronous copies, with the times that the copy engine gives.
+
+use rocscope_abi::roctracer::*;
+use rocscope_base::PerThread;
+use rocscope_hsa::copy::{Observer, Transfer};
+use rocscope_hsa::{Relay, Runtime, Signal};
+
+use crate::domain::Domain::HsaOps;
+use crate::pool::Pool;
+use crate::subscriptions::POOLS;
+use crate::thread::Thread;
+
+pub struct Copy {
+    relay: Relay,
+    correlation_id: u64,
+    bytes: u64,
+}
+
+fn pool() -> Option<&'static Pool> {
+    POOLS.listener(HsaOps, HSA_OP_ID_COPY)
+}
+
+impl Observer for Copy {
+    fn runtime() -> Option<&'static Runtime> {
+        super::runtime()
+    }
+
+    fn is_watching() -> bool {
+        pool().is_some()
+    }
+
+    fn begin(transfers: &[Transfer], signal: Signal, count: i64) -> Option<(Self, Signal)> {
+        let Some(relay) = Relay::new(Self::runtime()?, signal, count) else {
+            Self::unreadable(1);
+            return None;
+        };
+        let ours = relay.signal();
+        let correlation_id = Thread::existing()
+            .and_then(|thread| thread.calls.top())
+            .unwrap_or(0);
+        let bytes = transfers.iter().map(|transfer| transfer.bytes).sum();
+        Some((
+            Self {
+                relay,
+                correlation_id,
+                bytes,
+            },
+            ours,
+        ))
+    }
+
+    fn submitted(self, accepted: bool) {
+        let Self {
+            relay,
+            correlation_id,
+            bytes,
+        } = self;
+        if !accepted {
+            return;
+        }
+        relay.start(move |times| {
+            let (Some(pool), Some(times)) = (pool(), times) else {
+                return Self::unreadable(1);
+            };
+            let record = activity_record_t {
+                domain: ACTIVITY_DOMAIN_HSA_OPS,
+                op: HSA_OP_ID_COPY,
+                correlation_id,
+                begin_ns: times.start,
+                end_ns: times.end,
+                detail: RecordDetail { bytes },
+                ..Default::default()
+            };
+            pool.write_work(record, None);
+        });
+    }
+
+    fn unreadable(operations: usize) {
+        pool().inspect(|pool| pool.count_lost(operations as u64));
+    }
+}

@@ -1,0 +1,117 @@
+//! The names of operations, and their numbers.
+
+use std::ffi::{CStr, c_char};
+
+use rocscope_abi::functions::{Function, hip_compiler, hip_runtime};
+use rocscope_abi::roctracer::*;
+use rocscope_lean::library::{self, Library};
+
+use crate::domain::{Domain, MAX_OPERATIONS};
+use crate::error::{self, Result};
+use crate::hsa;
+
+const UNKNOWN: &CStr = c"unknown";
+
+type Namer = library::Function<unsafe extern "C-unwind" fn(u32) -> *const c_char>;
+
+pub fn of(domain: Domain, operation: u32, kind: u32) -> Result<&'static CStr> {
+    static COMMAND_NAME: Namer = Namer::none();
+    let among = |names: &[&'static CStr]| {
+        domain.check(operation)?;
+        Ok(*names.get(operation as usize).unwrap_or(&UNKNOWN))
+    };
+    match domain {
+        Domain::HsaApi => Ok(with_id(hsa::functions(), operation).map_or(UNKNOWN, Function::name)),
+        Domain::HipApi => Ok(hip_function(operation).unwrap_or(UNKNOWN)),
+        Domain::HipOps => ask_hip(&COMMAND_NAME, c"hipGetCmdName", kind).ok_or_else(|| {
+            error::fail(
+                ROCTRACER_STATUS_ERROR,
+                format_args!("HIP names its commands, and is not loaded"),
+            )
+        }),
+        Domain::HsaOps => among(&[c"DISPATCH", c"COPY", c"BARRIER", c"PCSAMPLE"]),
+        Domain::HsaEvt => among(&[
+            c"ALLOCATE",
+            c"DEVICE",
+            c"MEMCOPY",
+            c"SUBMIT",
+            c"KSYMBOL",
+            c"CODEOBJ",
+        ]),
+        Domain::ExtApi => Ok(c"EXT_API"),
+        Domain::Roctx => Err(unnamed(domain)),
+    }
+}
+
+pub fn operation(domain: Domain, name: &CStr) -> Result<u32> {
+    let operation = match domain {
+        Domain::HsaApi => hsa::functions()
+            .find(|function| function.name() == name)
+            .and_then(id),
+        Domain::HipApi => {
+            // Our own id first: an SDK tool may see each question to HIP.
+            let likely = hip_functions()
+                .find(|function| hip_name(function) == name)
+                .and_then(id);
+            likely
+                .into_iter()
+                .chain(1..MAX_OPERATIONS)
+                .find(|&id| hip_function(id) == Some(name))
+        }
+        _ => return Err(unnamed(domain)),
+    };
+    operation.ok_or_else(|| {
+        error::invalid(format_args!(
+            "domain {} has no operation {name:?}",
+            domain as u32
+        ))
+    })
+}
+
+/// HIP's releases number some functions differently, so the loaded one has the last word.
+pub fn hip_function(operation: u32) -> Option<&'static CStr> {
+    static API_NAME: Namer = Namer::none();
+    ask_hip(&API_NAME, c"hipApiName", operation)
+        .or_else(|| with_id(hip_functions(), operation).map(hip_name))
+        .filter(|&name| name != UNKNOWN)
+}
+
+fn ask_hip(namer: &Namer, symbol: &CStr, number: u32) -> Option<&'static CStr> {
+    // SAFETY: both of HIP's functions take any number, and give a static string.
+    unsafe {
+        let name = namer.get_or_find(symbol, || Library::defining(symbol))?(number);
+        (!name.is_null()).then(|| CStr::from_ptr(name))
+    }
+}
+
+fn hip_functions() -> impl Iterator<Item = &'static Function> {
+    hip_runtime::TABLE
+        .functions
+        .iter()
+        .chain(hip_compiler::TABLE.functions)
+}
+
+fn hip_name(function: &Function) -> &'static CStr {
+    match function.name() {
+        name if name == c"hipChooseDevice" => c"hipChooseDeviceR0600",
+        name => name,
+    }
+}
+
+fn id(function: &Function) -> Option<u32> {
+    function.tracer.map(u32::from)
+}
+
+fn with_id(
+    mut functions: impl Iterator<Item = &'static Function>,
+    operation: u32,
+) -> Option<&'static Function> {
+    functions.find(|function| id(function) == Some(operation))
+}
+
+fn unnamed(domain: Domain) -> roctracer_status_t {
+    error::fail(
+        ROCTRACER_STATUS_ERROR_INVALID_DOMAIN_ID,
+        format_args!("invalid domain ID {} for this look-up", domain as u32),
+    )
+}

@@ -1,0 +1,77 @@
+//! What each thread keeps: its clock, its calls in progress and its external ids.
+
+use std::cell::Cell;
+
+use rocscope_base::clock::ThreadClock;
+use rocscope_base::{PerThread, StableArray, ThreadSlot, per_thread, thread};
+
+pub struct Thread {
+    pub slot: ThreadSlot,
+    pub clock: ThreadClock,
+    pub process_and_thread: Cell<[u32; 2]>,
+    /// The correlation ids of the traced calls that the thread is in.
+    pub calls: Stack,
+    pub external_ids: Stack,
+}
+
+impl Thread {
+    pub fn learn_ids(&self) {
+        self.process_and_thread
+            .set([std::process::id(), thread::id() as u32]);
+    }
+}
+
+impl PerThread for Thread {
+    type Shared = ();
+    per_thread!(Thread);
+
+    fn new(slot: ThreadSlot) -> Self {
+        Self {
+            slot,
+            clock: ThreadClock::default(),
+            process_and_thread: Cell::default(),
+            calls: Stack::default(),
+            external_ids: Stack::default(),
+        }
+    }
+
+    fn shared(&self) -> &() {
+        &()
+    }
+
+    fn adopt(&'static self) {
+        self.learn_ids();
+        self.calls.depth.set(0);
+        self.external_ids.depth.set(0);
+    }
+}
+
+#[derive(Default)]
+pub struct Stack {
+    ids: StableArray<Cell<u64>>,
+    depth: Cell<usize>,
+}
+
+impl Stack {
+    /// `None` if there is no room.
+    #[inline]
+    pub fn push(&self, id: u64) -> Option<()> {
+        self.ids.get(self.depth.get())?.set(id);
+        self.depth.update(|depth| depth + 1);
+        Some(())
+    }
+
+    #[inline]
+    pub fn top(&self) -> Option<u64> {
+        self.ids
+            .get(self.depth.get().checked_sub(1)?)
+            .map(Cell::get)
+    }
+
+    #[inline]
+    pub fn pop(&self) -> Option<u64> {
+        let top = self.top()?;
+        self.depth.update(|depth| depth - 1);
+        Some(top)
+    }
+}
