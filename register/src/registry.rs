@@ -48,6 +48,9 @@ pub unsafe fn register(
     if !settings::enabled() {
         return ROCP_REG_NO_TOOLS;
     }
+    if sdk::start_was_cut_short() {
+        return ROCP_REG_ROCPROFILER_ERROR;
+    }
     let mut known = KNOWN.iter().zip(&INSTANCES).zip(0..);
     let Some(((library, instances), index)) =
         known.find(|((library, _), _)| library.name.to_bytes() == request.name)
@@ -112,7 +115,7 @@ fn deliver_with_backlog(stored: &Stored) -> Code {
 }
 
 fn deliver(stored: &Stored, sdk: ReceiveTables) -> Code {
-    let accepted = stored.give_to(sdk) == 0;
+    let accepted = sdk::call(|| stored.give_to(sdk)) == 0;
     stored.delivered.store(accepted, SeqCst);
     if accepted {
         ROCP_REG_SUCCESS

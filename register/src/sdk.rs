@@ -1,8 +1,9 @@
 //! Decides whether there is a tool, and finds the SDK for it.
 
 use core::ffi::CStr;
-use core::sync::atomic::AtomicBool;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicBool, AtomicU32};
+use std::process;
 
 use rocscope_abi::register::*;
 use rocscope_lean::library::{self, Function, Library};
@@ -14,6 +15,35 @@ use crate::settings;
 const ENTRY: &CStr = c"rocprofiler_set_api_table";
 
 static SDK: Function<ReceiveTables> = Function::none();
+
+/// The process in which the SDK is starting its tools, or 0 before that and `STARTED` after.
+static STARTING_IN: AtomicU32 = AtomicU32::new(0);
+const STARTED: u32 = u32::MAX;
+
+/// Runs a call to the SDK, the first of which starts the tools.
+pub fn call<T>(work: impl FnOnce() -> T) -> T {
+    let is_first = STARTING_IN
+        .compare_exchange(0, process::id(), SeqCst, SeqCst)
+        .is_ok();
+    let result = work();
+    if is_first {
+        STARTING_IN.store(STARTED, SeqCst);
+    }
+    result
+}
+
+/// Whether this process was forked during that first call. The fork may then have begun too early to
+/// run the SDK's handlers, and have left the SDK or the loader locked.
+pub fn start_was_cut_short() -> bool {
+    static WARNED: AtomicBool = AtomicBool::new(false);
+    let cut_short = ![0, STARTED, process::id()].contains(&STARTING_IN.load(SeqCst));
+    if cut_short && !WARNED.swap(true, Relaxed) {
+        settings::warn(&[
+            b"this process was forked while its tools were starting, and is not traced",
+        ]);
+    }
+    cut_short
+}
 
 /// The SDK, if a tool needs it or it has been used before.
 pub fn for_tools() -> Result<ReceiveTables, rocprofiler_register_error_code_t> {

@@ -169,6 +169,16 @@ fn a_runtime_that_a_tool_starts_is_delivered_once_afterwards() {
 }
 
 #[test]
+fn a_child_forked_while_tools_start_keeps_away_from_the_sdk_and_says_so() {
+    let output = with_tool("nest:fork register:hip").succeed();
+    assert_eq!(
+        output.stdout,
+        "sdk gets hip 70102 #0: 10\nhsa: code 6 id 99\nhip: code 0 id 8\n"
+    );
+    assert!(output.stderr.ends_with("is not traced\n"), "{output}");
+}
+
+#[test]
 fn sixteen_threads_register_at_once() {
     for _ in 0..10 {
         let output = with_tool("together").succeed();

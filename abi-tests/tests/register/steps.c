@@ -36,7 +36,12 @@ int while_receiving(const char *name) {
     sched_yield();
     char *inner = nested;
     nested = NULL;
-    if (inner) {
+    if (inner && is(inner, "fork")) {
+        fflush(stdout);
+        pid_t child = fork();
+        if (child == 0) register_as("hsa"), exit(0);
+        require_clean_exit(child);
+    } else if (inner) {
         register_as(inner);
         register_as(inner);
         printf("replay: code %d\n", rocprofiler_register_invoke_all_registrations());

@@ -119,7 +119,15 @@ fn a_fork_during_the_first_marker_leaves_both_processes_working() {
         let traced = run.clone().named_tool(tool());
         for _ in 0..20 {
             prints(&run, "");
-            prints(&traced, "sdk sees parent\n");
+            let output = traced.succeed();
+            assert_eq!(output.stdout, "sdk sees parent\n");
+            assert!(
+                output
+                    .stderr
+                    .lines()
+                    .all(|line| line.ends_with("is not traced")),
+                "{output}"
+            );
         }
     }
 }
