@@ -1,7 +1,7 @@
 //! Waiting for a condition without holding a lock.
 
+use crate::atomic::{AtomicU32, Ordering::SeqCst};
 use crate::sys;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 /// Wakes threads that wait for a condition. Change the condition, then ring.

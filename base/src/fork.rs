@@ -1,12 +1,10 @@
 //! Keeps `fork` out of our critical sections, so that a child finds every [`Lock`](crate::Lock)
 //! free and its data whole.
 
-use crate::Bell;
+use crate::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
+use crate::{Bell, sys};
 use std::cell::Cell;
 use std::marker::PhantomData;
-use std::sync::atomic::{
-    AtomicBool, AtomicU32, Ordering::Relaxed, Ordering::SeqCst, compiler_fence,
-};
 use std::time::Duration;
 
 /// Another library's fork handler may wait for a thread that is waiting here, so both sides give up.
@@ -100,11 +98,8 @@ extern "C" fn in_child() {
 ///
 /// Call it once, from the library's constructor. `child` must look at [`locks_lost`] first.
 pub fn protect(child: extern "C" fn()) {
-    // SAFETY: the handlers live in a library that is never unloaded.
-    unsafe {
-        libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
-        libc::pthread_atfork(None, None, Some(child));
-    }
+    sys::at_fork(Some(before_fork), Some(in_parent), in_child);
+    sys::at_fork(None, None, child);
 }
 
 /// Whether this process was forked while a lock may have been held, as from a signal handler that

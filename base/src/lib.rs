@@ -10,6 +10,7 @@
 #![cfg_attr(not(test), deny(clippy::indexing_slicing))]
 
 pub mod clock;
+pub mod door;
 pub mod env;
 pub mod exit;
 pub mod fork;
@@ -24,6 +25,9 @@ mod lock;
 mod per_thread;
 mod registry;
 mod stable_array;
+
+// The models under `models/` compile some of these files with their own `atomic`, `sys` and `Lock`.
+use std::sync::atomic;
 
 pub use bell::Bell;
 pub use lock::{Lock, LockGuard, locking_is_safe};

@@ -1,9 +1,9 @@
 //! A list that only grows, and so can be read without a lock.
 
+use crate::atomic::{AtomicPtr, Ordering::Acquire, Ordering::Release};
 use crate::{Lock, memory};
 use std::marker::PhantomData;
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering::Acquire, Ordering::Release};
 
 /// Up to `N` values that live until the process ends, each at a fixed index.
 pub struct Registry<T, const N: usize> {

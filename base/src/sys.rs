@@ -33,6 +33,20 @@ pub fn futex_wake_all(word: &AtomicU32) {
     keeping_errno(|| unsafe { libc::syscall(libc::SYS_futex, word, wake, i32::MAX) });
 }
 
+pub type ForkHandler = extern "C" fn();
+
+pub fn at_fork(before: Option<ForkHandler>, in_parent: Option<ForkHandler>, in_child: ForkHandler) {
+    let for_libc = |handler: ForkHandler| handler as unsafe extern "C" fn();
+    // SAFETY: the handlers live in a library that is never unloaded.
+    unsafe {
+        libc::pthread_atfork(
+            before.map(for_libc),
+            in_parent.map(for_libc),
+            Some(in_child),
+        )
+    };
+}
+
 /// Zeroed pages. Unlike `malloc`, this may be called from a signal handler.
 pub fn map(bytes: usize, extra_flags: i32) -> Option<NonNull<u8>> {
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | extra_flags;

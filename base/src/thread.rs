@@ -4,6 +4,7 @@ use crate::memory;
 use crate::sys::{self, BlockedSignals};
 use std::ffi::{CStr, c_int, c_void};
 use std::mem::MaybeUninit;
+use std::time::Duration;
 use std::{io, ptr};
 
 /// The kernel's id of the calling thread. This is a system call: keep the result.
@@ -26,8 +27,13 @@ pub fn fence_all() {
         && membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED))
     {
         // Sandboxes may forbid the call. No processor keeps a store to itself for this long.
-        std::thread::sleep(std::time::Duration::from_millis(1));
+        std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+/// A pause between two looks at something that can't ring a bell.
+pub fn nap() {
+    std::thread::sleep(Duration::from_micros(100));
 }
 
 unsafe extern "C" {

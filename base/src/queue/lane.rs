@@ -1,11 +1,11 @@
 //! The part of a queue that one thread writes without a lock.
 
 use super::chunk::Chunk;
+use crate::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use crate::atomic::{AtomicBool, AtomicPtr, AtomicU32, compiler_fence};
 use crate::{MAX_THREADS, ThreadSlot, sys};
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, compiler_fence};
 
 /// Each thread has a lane of each class, and a batch lists them in this order.
 #[derive(Clone, Copy)]

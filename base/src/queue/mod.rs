@@ -9,11 +9,11 @@ mod lane;
 #[cfg(test)]
 mod tests;
 
+use crate::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use crate::{Bell, Lock, ThreadSlot, env, memory};
 use chunk::{Chunk, ChunkStack};
 use lane::{CLASSES, Class, LaneTable, Pen};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 /// Records are padded to this many bytes, and aligned to it.
 pub const RECORD_ALIGN: usize = 8;

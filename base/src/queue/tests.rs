@@ -1,5 +1,8 @@
 use super::*;
 use crate::PerThread;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 struct Writer(ThreadSlot);
@@ -135,4 +138,67 @@ fn trailing_records_follow_those_of_other_threads() {
     queue.push_trailing(own, 2u64, &reader);
     queue.push(own, 1u64, &reader);
     assert_eq!(take_words(&queue), [1, 1, 2]);
+}
+
+/// Each record is its writer and number, its length in words, and then that many words of filling.
+fn write_numbered(queue: &RecordQueue, reader: &Reader, writer: usize, lengths: &[usize]) {
+    for (number, &length) in lengths.iter().enumerate() {
+        let head = [writer, number, length].map(|word| word as u64);
+        queue.push_with_tail(slot(), head, &vec![number as u64; length], reader);
+    }
+}
+
+/// The numbers that arrived from each writer, in order.
+fn numbers_by_writer(mut words: &[u64], writers: usize) -> Vec<Vec<u64>> {
+    let mut numbers = vec![Vec::new(); writers];
+    while let &[writer, number, length, ref rest @ ..] = words {
+        let (filling, later) = rest.split_at(length as usize);
+        assert!(filling.iter().all(|&word| word == number));
+        numbers[writer as usize].push(number);
+        words = later;
+    }
+    assert!(words.is_empty());
+    numbers
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 96,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn records_in_equal_records_out_plus_drops_in_each_threads_order(
+        capacity in 1..200_000usize,
+        watermark in 0..250_000usize,
+        lossless: bool,
+        writers in vec(vec(prop_oneof![30 => 0..40usize, 1 => 0..12_000usize], 0..300), 1..5),
+    ) {
+        let (queue, reader) = (queue(capacity, watermark, lossless), Reader { present: true, ..Reader::default() });
+        let writing = AtomicUsize::new(writers.len());
+        let mut words = Vec::new();
+        std::thread::scope(|threads| {
+            for (writer, lengths) in writers.iter().enumerate() {
+                let (queue, reader, writing) = (&queue, &reader, &writing);
+                threads.spawn(move || {
+                    write_numbered(queue, reader, writer, lengths);
+                    writing.fetch_sub(1, SeqCst);
+                    reader.request_drain();
+                });
+            }
+            while writing.load(SeqCst) > 0 {
+                reader.bell.wait(|| reader.requested.swap(false, SeqCst));
+                words.extend(take_words(&queue));
+            }
+        });
+        words.extend(take_words(&queue));
+
+        let arrived = numbers_by_writer(&words, writers.len());
+        prop_assert!(arrived.iter().all(|numbers| numbers.is_sorted_by(|earlier, later| earlier < later)));
+        let total = |lists: &mut dyn Iterator<Item = usize>| lists.sum::<usize>() as u64;
+        prop_assert_eq!(total(&mut arrived.iter().map(Vec::len)) + queue.dropped(), total(&mut writers.iter().map(Vec::len)));
+        prop_assert!(!lossless || queue.dropped() == 0);
+    }
 }

@@ -2,23 +2,23 @@
 
 mod discovery;
 mod finalization;
-mod visit;
 
 pub use discovery::discover;
 pub(crate) use finalization::finalize_before_later_destructors;
 pub use finalization::{finalization_status, is_exiting};
-pub(crate) use visit::Visits;
 
 use crate::foreign::{Configure, Finalize};
+use crate::thread::{Shared, Thread};
 use crate::{Result, buffer, context, runtime, service};
 use rocscope_abi::sdk::*;
-use rocscope_base::{Registry, warn};
+use rocscope_base::door::{Door, Visit};
+use rocscope_base::{PerThread, Registry, env, warn};
 use rocscope_lean::library::Library;
 use rocscope_lean::objects;
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 
 /// The SDK release whose ABI this is.
@@ -29,7 +29,7 @@ pub const VERSION: rocprofiler_version_triplet_t = rocprofiler_version_triplet_t
 };
 const VERSION_TEXT: &CStr = c"1.0.0";
 
-const MAX_TOOLS: usize = 64;
+pub(crate) const MAX_TOOLS: usize = 64;
 /// Far from zero and from other handles, so that a mix-up is refused.
 const FIRST_HANDLE: u32 = 0x5c00_0001;
 
@@ -57,8 +57,8 @@ pub struct Tool {
     configure: Configure,
     finalize: OnceLock<Finalize>,
     stage: AtomicU8,
-    /// Whether events may still reach it.
-    open: AtomicBool,
+    /// Events reach it through this.
+    door: Door,
     /// It asked to be finalised at a moment when that had to wait.
     finalize_wanted: AtomicBool,
     finalizing_thread: AtomicU64,
@@ -77,7 +77,25 @@ impl Tool {
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.open.load(Relaxed)
+        self.door.is_open()
+    }
+
+    /// The tool isn't finalised while the result lives. `None` once it is closed.
+    #[inline(always)]
+    pub(crate) fn visit<'a>(&self, thread: &'a Thread) -> Option<Visit<'a>> {
+        self.door.enter(thread.shared().depth_in(self.index))
+    }
+
+    /// After closing: whether every other thread left the tool in time.
+    fn wait_for_visitors(&self) -> bool {
+        let own = Thread::existing().map(Thread::shared);
+        let is_another = |&thread: &&Shared| !own.is_some_and(|own| std::ptr::eq(own, thread));
+        self.door.wait_until_empty(env::wait_limit(), || {
+            Thread::pool()
+                .shared()
+                .filter(is_another)
+                .map(|thread| thread.depth_in(self.index))
+        })
     }
 
     pub(crate) fn is_running(&self) -> bool {
@@ -123,7 +141,7 @@ impl Tool {
 
     /// Stops its contexts. Events that are under way no longer reach it.
     fn close(&self) {
-        self.open.store(false, SeqCst);
+        self.door.close();
         context::all()
             .filter(|context| std::ptr::eq(context.tool, self))
             .for_each(|context| _ = context.switch_off());
@@ -225,7 +243,7 @@ fn add(configure: Configure) -> Option<&'static Tool> {
         configure,
         finalize: OnceLock::new(),
         stage: AtomicU8::new(Stage::Configuring as u8),
-        open: AtomicBool::new(true),
+        door: Door::default(),
         finalize_wanted: AtomicBool::new(false),
         finalizing_thread: AtomicU64::new(0),
     };
@@ -253,8 +271,10 @@ pub(crate) fn forked() {
 
 /// For a child in which no lock may be taken. Returns whether any tool was running.
 pub(crate) fn abandon_all() -> bool {
-    TOOLS.iter().fold(false, |any, tool| {
+    let any_open = TOOLS.iter().any(Tool::is_open);
+    for tool in TOOLS.iter() {
         tool.stage.store(Stage::LeftOut as u8, SeqCst);
-        tool.open.swap(false, SeqCst) || any
-    })
+        tool.door.close();
+    }
+    any_open
 }

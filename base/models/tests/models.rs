@@ -1,0 +1,197 @@
+//! Loom reports any two accesses to a `Plain` value that the code under check has not ordered.
+
+use rocscope_models::atomic::{AtomicBool, Ordering::SeqCst};
+use rocscope_models::door::{Depth, Door};
+use rocscope_models::queue::{Consumer, Limits, RecordQueue};
+use rocscope_models::{Bell, Registry, ThreadSlot, check, fork, outside_forks, side_by_side, sys};
+use std::time::Duration;
+
+#[derive(Default)]
+struct Plain(loom::cell::UnsafeCell<u64>);
+
+// SAFETY: loom stops the model at any access that would race.
+unsafe impl Sync for Plain {}
+
+impl Plain {
+    fn get(&self) -> u64 {
+        // SAFETY: as above.
+        self.0.with(|value| unsafe { *value })
+    }
+
+    fn set(&self, new: u64) {
+        // SAFETY: as above.
+        self.0.with_mut(|value| unsafe { *value = new });
+    }
+}
+
+#[test]
+fn a_bell_loses_no_wake_up() {
+    check(|| {
+        side_by_side(
+            (Bell::new(), AtomicBool::new(false)),
+            |(bell, ready)| {
+                ready.store(true, SeqCst);
+                bell.ring();
+            },
+            |(bell, ready)| bell.wait(|| ready.load(SeqCst)),
+        );
+    });
+}
+
+#[test]
+fn nobody_is_behind_a_door_that_was_closed_and_awaited() {
+    check(|| {
+        side_by_side(
+            (Door::default(), Depth::new(), Plain::default()),
+            |(door, depth, tool)| {
+                for _ in 0..2 {
+                    door.enter(depth).inspect(|_| tool.set(1));
+                }
+            },
+            |(door, depth, tool)| {
+                door.close();
+                assert!(door.wait_until_empty(Duration::MAX, || std::iter::once(depth)));
+                tool.set(2);
+            },
+        );
+    });
+}
+
+#[test]
+fn a_fork_never_copies_a_critical_section() {
+    extern "C" fn in_child() {}
+    check(|| {
+        fork::protect(in_child);
+        side_by_side(
+            Plain::default(),
+            |guarded| {
+                outside_forks(|| (1..=2).for_each(|step| outside_forks(|| guarded.set(step))))
+            },
+            |guarded| sys::fork(|| assert_ne!(guarded.get(), 1)),
+        );
+    });
+}
+
+#[test]
+fn a_registry_shows_only_whole_values() {
+    check(|| {
+        side_by_side(
+            (Registry::<usize, 2>::new(), Plain::default()),
+            |(registry, contents)| {
+                contents.set(7);
+                registry.add(|index| index);
+            },
+            |(registry, contents)| registry.iter().for_each(|_| assert_eq!(contents.get(), 7)),
+        );
+    });
+}
+
+/// A record is the number of a `Plain` that its writer set just before, and stands for its bytes.
+struct Traffic {
+    queue: RecordQueue,
+    contents: [Plain; 4],
+    requested: AtomicBool,
+    bell: Bell,
+    arrived: std::sync::Mutex<Vec<u64>>,
+}
+
+impl Consumer for Traffic {
+    fn request_drain(&self) {
+        self.requested.swap(true, SeqCst);
+        self.bell.ring();
+    }
+
+    fn may_be_awaited(&self) -> bool {
+        true
+    }
+}
+
+impl Traffic {
+    fn new(records: usize, lossless: bool) -> Self {
+        Self {
+            queue: RecordQueue::new(Limits {
+                capacity: 8 * records,
+                watermark: 8 * records,
+                lossless,
+            })
+            .unwrap(),
+            contents: Default::default(),
+            requested: AtomicBool::new(false),
+            bell: Bell::new(),
+            arrived: Default::default(),
+        }
+    }
+
+    fn write(&self, index: usize, number: u64) {
+        self.contents[number as usize].set(1);
+        self.queue.push(&ThreadSlot { index }, number, self);
+    }
+
+    /// Returns all that has arrived so far.
+    fn drain(&self) -> Vec<u64> {
+        let batch = self.queue.take();
+        // SAFETY: records are words, and the batch outlives the slices.
+        let words = |run: *mut [u8]| unsafe {
+            std::slice::from_raw_parts(run.cast::<u64>(), run.len() / 8)
+        };
+        let numbers: Vec<u64> = batch.runs().flat_map(words).copied().collect();
+        assert!(
+            numbers
+                .iter()
+                .all(|&number| self.contents[number as usize].get() == 1)
+        );
+        drop(batch);
+        let mut arrived = self.arrived.lock().unwrap();
+        arrived.extend(numbers);
+        arrived.clone()
+    }
+}
+
+#[test]
+fn a_flush_during_writes_gets_whole_records_and_the_rest_later() {
+    check(|| {
+        let write = |traffic: &Traffic| (0..4).for_each(|number| traffic.write(0, number));
+        let traffic = side_by_side(Traffic::new(3, false), write, |traffic| _ = traffic.drain());
+        let arrived = traffic.drain();
+        assert_eq!(arrived[..3], [0, 1, 2]);
+        assert_eq!(arrived.len() as u64 + traffic.queue.dropped(), 4);
+    });
+}
+
+#[test]
+fn a_lossless_writer_and_its_consumer_never_wait_for_each_other() {
+    check(|| {
+        let write = |traffic: &Traffic| (0..2).for_each(|number| traffic.write(0, number));
+        let traffic = side_by_side(Traffic::new(1, true), write, |traffic| {
+            loop {
+                traffic.bell.wait(|| traffic.requested.swap(false, SeqCst));
+                if traffic.drain().len() == 2 {
+                    break;
+                }
+            }
+        });
+        assert_eq!(traffic.drain(), [0, 1]);
+    });
+}
+
+#[test]
+fn a_trailing_record_never_overtakes() {
+    check(|| {
+        let traffic = Traffic::new(100, true);
+        // A lane's first record takes the lock; the ones after it are the interesting ones.
+        traffic.write(0, 0);
+        traffic.contents[3].set(1);
+        traffic
+            .queue
+            .push_trailing(&ThreadSlot { index: 1 }, 0u64, &traffic);
+        traffic.drain();
+        let write = |traffic: &Traffic| {
+            traffic.write(0, 1);
+            traffic
+                .queue
+                .push_trailing(&ThreadSlot { index: 1 }, 3u64, traffic);
+        };
+        let traffic = side_by_side(traffic, write, |traffic| _ = traffic.drain());
+        assert_eq!(traffic.drain(), [0, 0, 1, 3]);
+    });
+}
