@@ -7,6 +7,7 @@ mod cargo;
 mod files;
 mod link;
 mod lint;
+mod soak;
 mod test;
 mod workspace;
 
@@ -29,6 +30,7 @@ usage: cargo xtask COMMAND [--dev]
       --rounds N                   repeat each workload up to N times (7)
       --plot FILE                  where the SVG goes (target/bench.svg)
   bench --instructions             check the hot paths against their instruction budgets
+  soak                             a billion markers, ten million dispatches, 1,000 of each race
   lint                             rustfmt, clippy, shellcheck, ruff and mypy
 
 With --dev the build is not optimised, and goes to target/prefix-dev.
@@ -65,6 +67,7 @@ fn dispatch(mut arguments: Arguments) -> Result<()> {
         }
         ["test", selection @ ..] => test::test(profile, selection),
         ["bench", ..] => bench::bench(profile, arguments),
+        ["soak"] => soak::soak(profile),
         ["lint"] => lint::lint(),
         words => bail!("cannot make sense of `{}`\n\n{USAGE}", words.join(" ")),
     }

@@ -10,7 +10,13 @@ use crate::test::prepare;
 pub fn soak(profile: Profile) -> Result<()> {
     prepare(profile, &["gpu".into(), "reliability".into()])?;
     let mut runs = cargo();
-    runs.args(["test", "--package", "rocscope-abi-tests", "--test", "reliability"]);
+    runs.args([
+        "test",
+        "--package",
+        "rocscope-abi-tests",
+        "--test",
+        "reliability",
+    ]);
     runs.args(["--", "soak::", "--nocapture", "--test-threads=1"]);
     host::run(runs.env("ROCSCOPE_TEST_SOAK", "1"))?;
 

@@ -28,12 +28,17 @@ pub fn test(profile: Profile, selection: &[&str]) -> Result<()> {
         command.arg("--workspace");
     }
 
+    prepare(profile, &areas)?;
+    host::run(&mut command)
+}
+
+/// Installs what the areas need, and builds the prefix.
+pub fn prepare(profile: Profile, areas: &[String]) -> Result<()> {
     let mut lists: Vec<_> = areas
         .iter()
         .map(|area| source(area).join("apt.txt"))
         .collect();
     lists.push(source("apt.txt"));
     apt::install(&entries(&lists)?)?;
-    build_all(profile)?;
-    host::run(&mut command)
+    build_all(profile).map(drop)
 }

@@ -1,12 +1,11 @@
-use crate::rounds;
 use crate::scenario::{assert_warnings, scenario};
 use rocscope_abi_tests::{Client, Output, Run};
 
-fn exiting(name: &str) -> Run {
+pub fn exiting(name: &str) -> Run {
     scenario("reliability/exit.cpp", name)
 }
 
-fn static_tool() -> Client {
+pub fn static_tool() -> Client {
     Client::library("reliability/static_tool.cpp").link("rocprofiler-sdk")
 }
 
@@ -18,7 +17,7 @@ fn with_its_own_status(run: &Run) -> Output {
 }
 
 /// Only the calls that were under way at the exit, one on each thread, may lack a record.
-fn assert_drained(run: &Run) {
+pub fn assert_drained(run: &Run) {
     let output = with_its_own_status(run);
     assert_warnings(&output, &[]);
     let counts: Vec<u64> = output
@@ -30,15 +29,6 @@ fn assert_drained(run: &Run) {
         matches!(counts[..], [entered, recorded] if recorded >= 8 && entered.abs_diff(recorded) <= 4),
         "{output}"
     );
-}
-
-#[test]
-fn race_exit_while_others_trace() {
-    let tool = static_tool().build();
-    for name in ["while_others_trace", "from_another_thread"] {
-        let run = exiting(name).named_tool(&tool);
-        (0..rounds()).for_each(|_| assert_drained(&run));
-    }
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn every_order_of_opening_and_closing_traces_every_marker() {
             other,
             SDK,
             "librocprofiler-register.so.0",
-            "librocscope-bridge.so.0",
+            "libroctracer64.so.4",
         ];
         let printed = quietly(Run::new(&program).named_tool(&tool).args(libraries));
         assert_eq!(printed, "one: priority 0, 3 markers\n".repeat(120));

@@ -7,34 +7,11 @@ mod scenario;
 mod exit;
 mod loading;
 mod pressure;
+mod soak;
 
-use scenario::{quietly, scenario};
-
-/// How often each race is run. The soak test asks for more.
-fn rounds() -> u32 {
-    std::env::var("ROCSCOPE_TEST_ROUNDS").map_or(20, |rounds| rounds.parse().unwrap())
-}
+use scenario::scenario;
 
 scenarios!("reliability/fork.c": open_ranges_and_waiting_records_stay_the_parents, vfork_and_posix_spawn_change_nothing);
-
-#[test]
-fn race_fork_while_others_trace() {
-    quietly(scenario("reliability/fork.c", "while_others_trace").arg(rounds().to_string()));
-}
-
-#[test]
-fn race_fork_from_a_signal_handler() {
-    let output = scenario("reliability/fork.c", "from_a_signal_handler")
-        .arg(rounds().to_string())
-        .succeed();
-    assert!(
-        output
-            .stderr
-            .lines()
-            .all(|line| line.contains("forked in the middle of tracing")),
-        "{output}"
-    );
-}
 
 scenarios!("reliability/reentry.c":
     any_function_from_any_callback,

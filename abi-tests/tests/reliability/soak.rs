@@ -10,7 +10,11 @@ const LONG: Duration = Duration::from_secs(3600);
 const SETTLING_KB: u64 = 4096;
 
 fn length(short: u64, full: u64) -> u64 {
-    if std::env::var_os("ROCSCOPE_TEST_SOAK").is_some() { full } else { short }
+    if std::env::var_os("ROCSCOPE_TEST_SOAK").is_some() {
+        full
+    } else {
+        short
+    }
 }
 
 fn rounds() -> u64 {
@@ -18,43 +22,74 @@ fn rounds() -> u64 {
 }
 
 fn numbers(text: &str) -> Vec<u64> {
-    text.split(['\n', '\t', '=']).filter_map(|word| word.parse().ok()).collect()
+    text.split(['\n', '\t', '='])
+        .filter_map(|word| word.parse().ok())
+        .collect()
 }
 
 #[track_caller]
 fn assert_flat(what: &str, count: u64, early_kb: u64, late_kb: u64) {
-    println!("{count} {what}, none lost; resident {early_kb} kB after a tenth, {late_kb} kB at the end");
+    println!(
+        "{count} {what}, none lost; resident {early_kb} kB after a tenth, {late_kb} kB at the end"
+    );
     assert!(late_kb <= early_kb + SETTLING_KB);
 }
 
 #[test]
 fn markers_are_counted_exactly_in_flat_memory() {
     let count = length(1_000_000, 1_000_000_000);
-    let printed = quietly(scenario("reliability/endurance.c", "markers").arg(count.to_string()).timeout(LONG));
-    let [early, late] = numbers(&printed)[..] else { panic!("{printed}") };
+    let printed = quietly(
+        scenario("reliability/endurance.c", "markers")
+            .arg(count.to_string())
+            .timeout(LONG),
+    );
+    let [early, late] = numbers(&printed)[..] else {
+        panic!("{printed}")
+    };
     assert_flat("markers", count, early, late);
 }
 
 #[test]
 fn dispatches_are_counted_exactly_in_flat_memory() {
     let count = length(100_000, 10_000_000);
-    let program = Client::program("gpu/program.hip").source("gpu/tracer.cpp").rocm_headers().link("rocprofiler-sdk");
-    let run = Run::new(program.build()).on(&runtimes()[0]).arg("soak").env("DISPATCHES", count.to_string());
+    let program = Client::program("gpu/program.hip")
+        .source("gpu/tracer.cpp")
+        .rocm_headers()
+        .link("rocprofiler-sdk");
+    let run = Run::new(program.build())
+        .on(&runtimes()[0])
+        .arg("soak")
+        .env("DISPATCHES", count.to_string());
     let printed = run.timeout(LONG).succeed().stdout;
-    let [.., seen, early, late] = numbers(&printed)[..] else { panic!("{printed}") };
+    let [.., seen, early, late] = numbers(&printed)[..] else {
+        panic!("{printed}")
+    };
     assert_eq!(seen, count);
     assert_flat("dispatches", count, early / 1024, late / 1024);
 }
 
 #[test]
 fn fork_while_others_trace() {
-    quietly(scenario("reliability/fork.c", "while_others_trace").arg(rounds().to_string()).timeout(LONG));
+    quietly(
+        scenario("reliability/fork.c", "while_others_trace")
+            .arg(rounds().to_string())
+            .timeout(LONG),
+    );
 }
 
 #[test]
 fn fork_from_a_signal_handler() {
-    let output = scenario("reliability/fork.c", "from_a_signal_handler").arg(rounds().to_string()).timeout(LONG).succeed();
-    assert!(output.stderr.lines().all(|line| line.contains("forked in the middle of tracing")), "{output}");
+    let output = scenario("reliability/fork.c", "from_a_signal_handler")
+        .arg(rounds().to_string())
+        .timeout(LONG)
+        .succeed();
+    assert!(
+        output
+            .stderr
+            .lines()
+            .all(|line| line.contains("forked in the middle of tracing")),
+        "{output}"
+    );
 }
 
 #[test]
