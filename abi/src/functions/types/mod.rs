@@ -55,7 +55,6 @@ const HANDLE: Shape = Shape::Pointer {
 c_type!(void, (), "void", "v", Shape::Void);
 c_type!(c_bool, u8, "bool", "b", Shape::Bool);
 c_type!(c_char, u8, "char", "c", Shape::Char);
-c_type!(short, i16, "short", "s", Shape::Signed);
 c_type!(int, u32, "int", "i", Shape::Signed);
 c_type!(long, u64, "long", "l", Shape::Signed);
 c_type!(uchar, u8, "unsigned char", "h", Shape::Unsigned);
