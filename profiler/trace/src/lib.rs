@@ -14,7 +14,7 @@ pub use options::*;
 pub use outcome::{Outcome, Problem, Progress};
 
 use model::Trace;
-use support::file::Files;
+use support::files::Files;
 
 /// Converts recordings, one for each process, into one set of outputs on one timeline.
 pub fn convert(

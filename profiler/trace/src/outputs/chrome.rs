@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::describe::{array, object};
 use super::timeline::{Argument, Pids, arguments, flow};
-use crate::model::{Activity, Category, Detail, Line, Place, Process, Trace, Wait};
-use crate::support::file::Files;
+use crate::model::{Activity, Category, Detail, Place, Process, Trace};
+use crate::support::files::Files;
 use crate::support::text::{Json, Put, Separator, With, put};
 
 const CLOSING: &str = "\n]}\n";
@@ -47,7 +47,7 @@ pub fn write(trace: &Trace, files: &mut Files) -> io::Result<()> {
     let (mut pids, mut comma) = (Pids::default(), Separator::default());
     for process in trace.processes() {
         let pid = pids.claim(process.identity.pid);
-        let (gpus, rows, streams) = Default::default();
+        let (gpus, rows) = Default::default();
         let mut events = Events {
             process: &process,
             pid,
@@ -55,7 +55,6 @@ pub fn write(trace: &Trace, files: &mut Files) -> io::Result<()> {
             comma: &mut comma,
             gpus,
             rows,
-            streams,
         };
         events.put_name(
             &mut file.buffer,
@@ -91,8 +90,6 @@ struct Events<'p> {
     comma: &'p mut Separator,
     gpus: FxHashMap<u64, u32>,
     rows: FxHashSet<Row>,
-    /// The GPU on which each stream has been seen.
-    streams: FxHashMap<u64, u64>,
 }
 
 impl Events<'_> {
@@ -173,37 +170,9 @@ impl Events<'_> {
         pid
     }
 
-    /// Kineto shows a wait that concerns one stream on that stream.
-    fn place(&mut self, activity: &Activity) -> Option<Place> {
-        if let Some(Place {
-            agent,
-            line: Line::Stream(stream),
-        }) = activity.place
-        {
-            self.streams.insert(stream, agent);
-        }
-        match activity.detail {
-            Detail::Wait(
-                Wait::Stream(stream)
-                | Wait::Event {
-                    waiter: Some(stream),
-                    ..
-                },
-            ) => {
-                let agent = *self.streams.get(&stream)?;
-                Some(Place {
-                    agent,
-                    line: Line::Stream(stream),
-                })
-            }
-            _ => activity.place,
-        }
-    }
-
     #[inline]
     fn put_activity(&mut self, out: &mut Vec<u8>, activity: &Activity) {
-        let place = self.place(activity);
-        let row = self.row(out, activity.thread, place);
+        let row = self.row(out, activity.thread, activity.place);
         let (category, name) = kineto_names(activity);
         let Activity {
             start,
@@ -224,7 +193,7 @@ impl Events<'_> {
             "b" => put!(out, ",\"id\":", id),
             _ => put!(out, ",\"dur\":", Micros(activity.duration())),
         }
-        self.put_arguments(out, activity, place.map(|it| (it.agent, row.1)));
+        self.put_arguments(out, activity);
         if phase == "b" {
             put!(
                 out,
@@ -250,7 +219,7 @@ impl Events<'_> {
     }
 
     #[inline]
-    fn put_arguments(&self, out: &mut Vec<u8>, activity: &Activity, on_gpu: Option<(u64, u64)>) {
+    fn put_arguments(&self, out: &mut Vec<u8>, activity: &Activity) {
         // Analysers join everything that has one `correlation`, and expect only one call in it.
         let id = match activity.detail {
             Detail::Call(_) | Detail::Kernel(..) | Detail::Copy(_) | Detail::Wait(_) => {
@@ -259,11 +228,11 @@ impl Events<'_> {
             _ => "External id",
         };
         put!(out, ",\"args\":{\"", id, "\":", activity.correlation);
-        if let Some((agent, stream)) = on_gpu {
+        if let Some(Place { agent, line }) = activity.place {
             put!(out, ",\"device\":", self.device(agent));
             // They also take whatever has a `stream` for work that keeps the GPU busy.
-            if !matches!(activity.detail, Detail::Projection { .. } | Detail::Barrier) {
-                put!(out, ",\"stream\":", stream);
+            if activity.is_gpu_work() {
+                put!(out, ",\"stream\":", line.number());
             }
         }
         arguments(self.process, activity, |key, value| {

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::statistics::{Row, Statistics, rank, scientific};
 use crate::Options;
 use crate::model::{Activity, Detail, Domain, Process, Trace};
-use crate::support::file::{Files, Output};
+use crate::support::files::Files;
+use crate::support::output::Output;
 use crate::support::text::{Commas, Put, any, put};
 
 const API_COLUMNS: &str =
@@ -161,7 +162,7 @@ impl Tables<'_, '_> {
         }
         file.buffer.push(b'\n');
         file.end_record("")
-            .inspect_err(|_| self.files.latest = file.path().into())
+            .inspect_err(|_| self.files.latest = file.path.clone())
     }
 }
 
@@ -211,7 +212,7 @@ fn write_tables(
     for mut file in tables.open.into_iter().flatten() {
         let finished = file.finish("");
         if result.is_ok() && finished.is_err() {
-            (result, files.latest) = (finished, file.path().into());
+            (result, files.latest) = (finished, file.path.clone());
         }
     }
     result

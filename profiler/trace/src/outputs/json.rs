@@ -12,8 +12,9 @@ use rocscope_format::{CodeObject, KernelSymbol};
 use super::describe::{self, array, dimensions, handle, object};
 use super::statistics::{Durations, Statistics, rank};
 use crate::model::{Activity, Detail, Domain, Kernel, Process, Trace};
-use crate::support::file::{Files, Output};
+use crate::support::files::Files;
 use crate::support::names::Names;
+use crate::support::output::Output;
 use crate::support::text::{Json, Put, Separator, With, put};
 
 /// What ends the document from inside each part of it.
@@ -190,7 +191,7 @@ fn put_summary(out: &mut Vec<u8>, statistics: &Statistics) {
             object! {
                 count: it.count,
                 sum: it.sum,
-                sqr: it.sum_of_squares,
+                sqr: format_args!("{}", it.sum_of_squares),
                 min: it.min,
                 max: it.max,
                 mean: format_args!("{:?}", it.mean()),

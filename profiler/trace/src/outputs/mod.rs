@@ -18,7 +18,7 @@ pub use statistics::Statistics;
 
 use crate::Format;
 use crate::model::Trace;
-use crate::support::file::Files;
+use crate::support::files::Files;
 
 impl Format {
     /// How many passes over the trace its progress counts for.

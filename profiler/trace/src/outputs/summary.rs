@@ -4,7 +4,7 @@ use std::io;
 
 use super::statistics::{Row, Statistics, UnfinishedList, rank, scientific};
 use crate::model::Domain;
-use crate::support::file::Files;
+use crate::support::files::Files;
 use crate::support::text::clip;
 use crate::{Regex, Summary, TimeUnit};
 

@@ -143,6 +143,13 @@ pub fn arguments(
         Detail::Wait(wait) => {
             visit("waits for", Text(&wait.describe()));
             if let Wait::Event {
+                waiter: Some(stream),
+                ..
+            } = wait
+            {
+                visit("hip stream", Number(stream));
+            }
+            if let Wait::Event {
                 record: Some(record),
                 ..
             } = wait

@@ -1,8 +1,9 @@
 //! What several outputs need, and what knows nothing of traces.
 
-pub mod file;
+pub mod files;
 pub mod lanes;
 pub mod library;
 pub mod names;
+pub mod output;
 pub mod sorter;
 pub mod text;

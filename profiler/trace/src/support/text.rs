@@ -59,17 +59,64 @@ impl Put for std::fmt::Arguments<'_> {
     }
 }
 
-macro_rules! put_integers {
+/// The eight digits of `number`, the first in the lowest byte. Each step splits all lanes at once.
+#[inline(always)]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let twos = hundreds | ((fours - 100 * hundreds) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | ((twos - 10 * tens) << 8)
+}
+
+/// Appends the lowest `length` bytes of `word`. A copy of fixed size is one instruction, not a call.
+#[inline(always)]
+fn put_bytes(out: &mut Vec<u8>, word: u64, length: u32) {
+    let end = out.len() + length as usize;
+    out.extend_from_slice(&word.to_le_bytes());
+    out.truncate(end);
+}
+
+/// Most of a text output is numbers, so this sets its speed.
+impl Put for u64 {
+    #[inline]
+    fn put(self, out: &mut Vec<u8>) {
+        const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
+        const EIGHT_DIGITS: u64 = 100_000_000;
+        if self < 10 {
+            out.push(b'0' + self as u8);
+        } else if self < EIGHT_DIGITS {
+            let digits = eight_digits(self);
+            let leading_zeros = digits.trailing_zeros() / 8;
+            put_bytes(
+                out,
+                (digits | ZEROS) >> (8 * leading_zeros),
+                8 - leading_zeros,
+            );
+        } else {
+            (self / EIGHT_DIGITS).put(out);
+            put_bytes(out, eight_digits(self % EIGHT_DIGITS) | ZEROS, 8);
+        }
+    }
+}
+
+macro_rules! put_as_u64 {
     ($($type:ty)*) => {$(
         impl Put for $type {
             #[inline]
             fn put(self, out: &mut Vec<u8>) {
-                itoa::Buffer::new().format(self).put(out);
+                (self as u64).put(out);
             }
         }
     )*};
 }
-put_integers!(u8 u32 u64 u128 usize i64);
+put_as_u64!(u8 u32 usize);
+
+impl Put for i64 {
+    fn put(self, out: &mut Vec<u8>) {
+        put!(out, if self < 0 { "-" } else { "" }, self.unsigned_abs());
+    }
+}
 
 /// The items, with commas between them.
 pub struct Commas<I>(pub I);
@@ -141,10 +188,63 @@ pub fn to_string(item: impl Put) -> String {
 
 /// Seven bits to a byte, the lowest first.
 #[inline(always)]
-pub fn put_varint(out: &mut Vec<u8>, mut value: u64) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
+pub fn put_varint(out: &mut Vec<u8>, value: u64) {
+    match value {
+        ..0x80 => out.push(value as u8),
+        _ => put_long_varint(out, value),
     }
-    out.push(value as u8);
+}
+
+#[inline]
+fn put_long_varint(out: &mut Vec<u8>, value: u64) {
+    const MORE: u64 = 0x8080_8080_8080_8080;
+    let spread = (value & 0x0fff_ffff) | ((value & 0x00ff_ffff_f000_0000) << 4);
+    let spread = (spread & 0x0000_3fff_0000_3fff) | ((spread & 0x0fff_c000_0fff_c000) << 2);
+    let spread = (spread & 0x007f_007f_007f_007f) | ((spread & 0x3f80_3f80_3f80_3f80) << 1);
+    match value.ilog2() / 7 + 1 {
+        length @ ..=8 => put_bytes(out, spread | (MORE >> (8 * (9 - length))), length),
+        _ => {
+            put_bytes(out, spread | MORE, 8);
+            put_varint(out, value >> 56);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{put_varint, to_string};
+
+    fn samples() -> impl Iterator<Item = u64> {
+        let edges = (0..64)
+            .map(|bits| 1 << bits)
+            .chain((0..20).map(|digits| 10u64.pow(digits)));
+        let scattered = (1..5000u64).map(|it| it.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (it % 64));
+        edges
+            .flat_map(|it| [it - 1, it])
+            .chain(scattered)
+            .chain(0..10_000)
+            .chain([u64::MAX])
+    }
+
+    #[test]
+    fn numbers_are_written_as_std_writes_them() {
+        for number in samples() {
+            assert_eq!(to_string(number), number.to_string());
+            assert_eq!(to_string(number as i64), (number as i64).to_string());
+        }
+    }
+
+    #[test]
+    fn varints_have_seven_bits_in_each_byte() {
+        for number in samples() {
+            let (mut found, mut expected, mut rest) = (Vec::new(), Vec::new(), number);
+            put_varint(&mut found, number);
+            while rest >= 0x80 {
+                expected.push(rest as u8 | 0x80);
+                rest >>= 7;
+            }
+            expected.push(rest as u8);
+            assert_eq!(found, expected);
+        }
+    }
 }

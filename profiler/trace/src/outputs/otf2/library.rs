@@ -1,5 +1,6 @@
 //! The OTF2 library, version 3, loaded when it is first needed.
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -39,6 +40,29 @@ static FLUSH_CALLBACKS: FlushCallbacks = FlushCallbacks {
     after: None,
 };
 
+thread_local! {
+    /// The library reports a failed write only to its error callback, and returns success.
+    static FIRST_ERROR: Cell<c_int> = const { Cell::new(0) };
+}
+
+type ErrorCallback = extern "C" fn(Handle, Handle, u64, Handle, c_int, Handle, Handle) -> c_int;
+
+extern "C" fn note_error(
+    _: Handle,
+    _: Handle,
+    _: u64,
+    _: Handle,
+    status: c_int,
+    _: Handle,
+    _: Handle,
+) -> c_int {
+    // Warnings are negative.
+    if FIRST_ERROR.get() == 0 && status > 0 {
+        FIRST_ERROR.set(status);
+    }
+    status
+}
+
 macro_rules! functions {
     ($($field:ident = $name:literal ($($argument:ty),*) -> $result:ty;)*) => {
         struct Functions {
@@ -56,6 +80,7 @@ macro_rules! functions {
 
 functions! {
     describe_error = c"OTF2_Error_GetDescription"(c_int) -> *const c_char;
+    on_error = c"OTF2_Error_RegisterCallback"(ErrorCallback, Handle) -> Handle;
     open = c"OTF2_Archive_Open"(*const c_char, *const c_char, u8, u64, u64, u8, u8) -> Handle;
     close = c"OTF2_Archive_Close"(Handle) -> c_int;
     set_flush_callbacks = c"OTF2_Archive_SetFlushCallbacks"(Handle, *const FlushCallbacks, Handle) -> c_int;
@@ -125,8 +150,11 @@ impl Archive {
         let folder = Path::new(".").join(anchor.parent().unwrap_or(anchor));
         let folder = CString::new(folder.as_os_str().as_bytes())?;
         let name = CString::new(anchor.file_stem().unwrap_or_default().as_bytes())?;
-        // SAFETY: both strings are C strings.
+        FIRST_ERROR.set(0);
+        // SAFETY: the callback has the library's signature, and both strings are C strings.
         let handle = unsafe {
+            (api.on_error)(note_error, null_mut());
+
             (api.open)(
                 folder.as_ptr(),
                 name.as_ptr(),
@@ -161,6 +189,9 @@ impl Archive {
     }
 
     fn check(&self, status: c_int) -> io::Result<()> {
+        let status = Some(FIRST_ERROR.get())
+            .filter(|&first| first != 0)
+            .unwrap_or(status);
         if status == 0 {
             return Ok(());
         }

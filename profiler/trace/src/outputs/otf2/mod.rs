@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::timeline::{Owner, Track};
 use crate::model::{Activity, Category, Process, Trace};
-use crate::support::file::Files;
+use crate::support::files::Files;
 use crate::support::lanes::Lanes;
 use crate::support::names::Names;
 use crate::support::sorter::Sorter;

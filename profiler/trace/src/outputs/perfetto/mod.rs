@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::timeline::{Argument, Owner, Pids, Track, arguments, flow};
 use crate::model::{Activity, Category, Process, Trace};
-use crate::support::file::Files;
+use crate::support::files::Files;
 use crate::support::lanes::Lanes;
 use crate::support::names::Names;
 use proto::{Message, TRACE_PACKET, annotation, event, interned, packet, track};

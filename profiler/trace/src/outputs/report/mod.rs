@@ -9,7 +9,7 @@ mod tables;
 use std::io;
 
 use crate::model::Trace;
-use crate::support::file::Files;
+use crate::support::files::Files;
 use crate::support::text::put;
 use slices::Slices;
 use tables::Tables;

@@ -280,7 +280,7 @@ class Timeline {
       context.globalAlpha = dimmed ? 0.15 : density;
       context.fillStyle = NEUTRAL[categoryOf(label)] ?? (this.colours[name] ??= colourOf(this.names[name]));
       if (width < 6) {
-        context.fillRect(left, y, width, ROW_HEIGHT - 1);
+        context.fillRect(Math.floor(left), y, Math.floor(covered) - Math.floor(left), ROW_HEIGHT - 1);
         return;
       }
       context.beginPath();

@@ -104,9 +104,10 @@ pub struct Database<'c> {
 impl<'c> Database<'c> {
     pub fn create(connection: &'c Connection, guid: String) -> Result<Self> {
         // Rows are only appended, so the journal stays small, and it still undoes a failed commit.
+        // It would not undo a failed write before the commit, so nothing is written before.
         connection.execute_batch(
             "PRAGMA page_size = 8192; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;
-             PRAGMA foreign_keys = OFF; BEGIN",
+             PRAGMA cache_spill = OFF; PRAGMA foreign_keys = OFF; BEGIN",
         )?;
         let (batches, strings) = (Vec::new(), Names::default());
         let mut database = Self {

@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::describe::{self, object};
 use crate::model::{Activity, Detail, Identity, Kernel, Process, Trace};
-use crate::support::file::Files;
+use crate::support::files::Files;
 use crate::support::text::{Json, put};
 use database::{Database, insert};
 
