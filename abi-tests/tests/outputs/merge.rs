@@ -1,0 +1,180 @@
+//! Several ranks on one timeline, and parts of it.
+
+use std::path::{Path, PathBuf};
+
+use rocscope_format::{ClockPair, Dispatch, Process, Range};
+use rocscope_trace::{Destination, Format, Options, Selection, convert};
+use serde_json::json;
+
+use crate::recording::{START, Writer, at, dispatch, process, range};
+use crate::{ALL_FORMATS, Converted, column, having, items, only, otf2, sample};
+
+const HOUR: u64 = 3_600_000_000_000;
+
+/// Four ranks with one pid, on two hosts, whose steps begin at the same real time. The first host
+/// booted an hour after the second, and rank 2 is the slowest.
+fn ranks(folder: &Path) -> Vec<PathBuf> {
+    let record = |rank: u32| {
+        let (hostname, uptime) = if rank < 2 {
+            (b"node0", 0)
+        } else {
+            (b"node1", HOUR)
+        };
+        let process = Process {
+            rank,
+            world_size: 4,
+            hostname,
+            start: START + uptime,
+            ..process()
+        };
+        let mut it = Writer::new(folder, process).with_gpu();
+        // The second rank of each host read its two clocks 40 ns apart.
+        it.metadata(ClockPair {
+            boottime: START + uptime,
+            realtime: 1000 * HOUR + 40 * u64::from(rank % 2),
+        });
+        let length = [100, 110, 190, 120][rank as usize];
+        it.event(Range {
+            start: at(100) + uptime,
+            ..range(1, b"step", [0, length])
+        });
+        it.event(Dispatch {
+            start: at(150) + uptime,
+            enqueued: 0,
+            ..dispatch(1, 2, 2, [0, 0, 10])
+        });
+        it.kill()
+    };
+    [3, 1, 0, 2].into_iter().flat_map(record).collect()
+}
+
+#[test]
+fn hosts_share_one_clock_and_ranks_stay_apart() {
+    let out = Converted::new(
+        ranks,
+        &Options {
+            formats: ALL_FORMATS.into(),
+            ..Options::default()
+        },
+    );
+    let starts = json!([at(100) + HOUR; 4].to_vec());
+
+    let ranges = out.read("csv", "marker_api_trace.csv");
+    assert_eq!(column(&ranges, "Rank"), json!([0, 1, 2, 3]));
+    assert_eq!(column(&ranges, "Start_Timestamp"), starts);
+
+    let processes = &out.read("json", "results.json")["rocprofiler-sdk-tool"];
+    let first_ranges = items(processes)
+        .map(|it| it["buffer_records"]["marker_api"][0].clone())
+        .collect();
+    assert_eq!(column(&first_ranges, "start_timestamp"), starts);
+
+    let [broken, hosts, regions, kernels] = out.query([
+        "PRAGMA foreign_key_check",
+        "SELECT hostname, count(*) FROM processes GROUP BY 1",
+        "SELECT count(*), count(DISTINCT start) FROM regions",
+        "SELECT total_calls FROM top_kernels",
+    ]);
+    assert_eq!(
+        json!([broken, hosts, regions, kernels]),
+        json!([[], [["node0", 2], ["node1", 2]], [[4, 1]], [[4]]])
+    );
+
+    let distinct = |values: serde_json::Value| {
+        items(&values)
+            .map(ToString::to_string)
+            .collect::<std::collections::BTreeSet<_>>()
+            .len()
+    };
+    let slices = out.read("perfetto", "results.pftrace");
+    assert_eq!(column(&having(&slices, "name", "step"), "start"), starts);
+    assert_eq!(distinct(column(&slices, "track")), 8);
+    assert_eq!(
+        distinct(column(&having(&slices, "name", "relu"), "flows")),
+        4
+    );
+    let events = having(&out.read("json", "trace.json")["traceEvents"], "ph", "X");
+    assert_eq!(distinct(column(&events, "pid")), 8);
+
+    let lines = otf2::print(&out.path("results.otf2"));
+    let entry = format!(" {} Region: \"step\"", starts[0]);
+    assert_eq!(
+        lines
+            .iter()
+            .filter(|line| line.starts_with("ENTER") && line.contains(&entry))
+            .count(),
+        4
+    );
+
+    let step = &out.read("page", "report.html")["ranges"][0];
+    assert_eq!(
+        json!(["Slowest", "Its total", "Over mean"].map(|key| &step[key])),
+        json!(["rank 2", "190 µs", "+46.2%"])
+    );
+}
+
+#[test]
+fn ranks_can_be_chosen_without_moving_the_clock() {
+    let selection = Selection {
+        ranks: vec![0..=0, 1..=1],
+        ..Selection::default()
+    };
+    let ranges = Converted::new(
+        ranks,
+        &Options {
+            selection,
+            ..only(Format::Csv)
+        },
+    )
+    .read("csv", "marker_api_trace.csv");
+    assert_eq!(column(&ranges, "Rank"), json!([0, 1]));
+    assert_eq!(ranges[0]["Start_Timestamp"], at(100) + HOUR);
+}
+
+#[test]
+fn a_span_of_time_keeps_whatever_overlaps_it() {
+    let selection = Selection {
+        from: Some(690_000),
+        to: Some(735_000),
+        ..Selection::default()
+    };
+    let out = Converted::new(
+        sample::training,
+        &Options {
+            selection,
+            ..only(Format::Perfetto)
+        },
+    );
+    let slices = out.read("perfetto", "results.pftrace");
+    assert_eq!(
+        column(&slices, "category"),
+        json!(["range", "projection", "process_range", "kernel", "runtime"])
+    );
+    assert_eq!(slices[1]["start"], at(150));
+    assert_eq!(out.outcome.activities, 4);
+}
+
+#[test]
+fn progress_rises_steadily_to_its_total() {
+    let folder = rocscope_abi_tests::Scratch::new();
+    let options = Options {
+        formats: vec![Format::Csv, Format::Json],
+        stats: true,
+        ..Options::default()
+    };
+    let mut reports = Vec::new();
+    convert(
+        &sample::steps(&folder, 5000),
+        &Destination::Prefix(folder.join("run")),
+        &options,
+        &mut |it| reports.push(it),
+    );
+    let last = reports.last().unwrap();
+    assert_eq!(last.done, last.total);
+    assert!(reports.iter().all(|it| it.total == last.total));
+    assert!(
+        reports
+            .windows(2)
+            .all(|pair| (pair[0].done..pair[0].done + last.total / 8).contains(&pair[1].done))
+    );
+}

@@ -1,0 +1,109 @@
+//! OTF2 archives, as `otf2-print` reads them.
+
+use std::path::Path;
+
+use rocscope_abi_tests::Run;
+use rocscope_trace::{Destination, Format, convert};
+
+use crate::recording::{GEMM, at};
+use crate::{Converted, only, sample};
+
+/// The definitions and events, with single spaces. Any complaint fails the test.
+pub fn print(anchor: &Path) -> Vec<String> {
+    let output = Run::new("otf2-print")
+        .args(["-Werror", "--show-all"])
+        .arg(anchor)
+        .succeed();
+    assert_eq!(output.stderr, "");
+    let squeeze = |line: &str| {
+        line.split(' ')
+            .filter(|it| !it.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    output.stdout.lines().map(squeeze).collect()
+}
+
+/// The events of the location called `name`, each as its kind, time and region.
+fn events(lines: &[String], name: &str) -> Vec<String> {
+    let defines = |line: &&String| {
+        line.starts_with("LOCATION ") && line.contains(&format!(" Name: \"{name}\""))
+    };
+    let location = lines
+        .iter()
+        .find(defines)
+        .unwrap()
+        .split(' ')
+        .nth(1)
+        .unwrap();
+    let event = |line: &String| match line.splitn(4, ' ').collect::<Vec<_>>()[..] {
+        [kind @ ("ENTER" | "LEAVE"), id, time, rest] if id == location => {
+            Some(format!("{kind} {time} {}", rest.split('"').nth(1)?))
+        }
+        _ => None,
+    };
+    lines.iter().filter_map(event).collect()
+}
+
+#[test]
+fn locations_have_their_events_nested_and_in_order() {
+    let out = Converted::new(sample::training, &only(Format::Otf2));
+    let lines = print(&out.path("results.otf2"));
+    let expected = |events: &[(&str, u64, &str)]| -> Vec<_> {
+        events
+            .iter()
+            .map(|(kind, time, name)| format!("{kind} {} {name}", at(*time)))
+            .collect()
+    };
+    assert_eq!(
+        events(&lines, "trainer 1000")[..8],
+        expected(&[
+            ("ENTER", 50, "begin"),
+            ("LEAVE", 50, "begin"),
+            ("ENTER", 100, "step"),
+            ("ENTER", 110, "forward"),
+            ("ENTER", 120, "hipLaunchKernel"),
+            ("ENTER", 122, "hsa_signal_store_screlease"),
+            ("LEAVE", 124, "hsa_signal_store_screlease"),
+            ("LEAVE", 130, "hipLaunchKernel"),
+        ])
+    );
+    assert_eq!(
+        events(&lines, "Stream 1: work")[..4],
+        expected(&[
+            ("ENTER", 360, "relu"),
+            ("LEAVE", 400, "relu"),
+            ("ENTER", 520, GEMM),
+            ("LEAVE", 720, GEMM)
+        ])
+    );
+    let has = |parts: [&str; 2]| {
+        lines
+            .iter()
+            .any(|line| parts.iter().all(|part| line.contains(part)))
+    };
+    assert!(has([
+        "Name: \"train: GPU 0 (gfx942)\"",
+        "Type: ACCELERATOR"
+    ]));
+}
+
+#[test]
+fn an_earlier_archive_is_replaced() {
+    let out = Converted::new(sample::training, &only(Format::Otf2));
+    let hung = sample::hung(&out.folder.join("out"));
+    let outcome = convert(
+        &hung,
+        &Destination::Prefix(out.folder.join("out/run")),
+        &only(Format::Otf2),
+        &mut |_| (),
+    );
+    assert!(outcome.problems.is_empty(), "{outcome:?}");
+    let lines = print(&out.path("results.otf2"));
+    assert!(
+        lines
+            .iter()
+            .any(|line| line.contains(GEMM) && line.contains("kernel, unfinished"))
+    );
+    assert!(!lines.iter().any(|line| line.contains("forward")));
+}
