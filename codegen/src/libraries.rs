@@ -13,6 +13,7 @@ const HEADERS: &[(&str, &str, &[&str])] = &[
     ("rocprofiler-sdk-rocpd/types.h", "rocpd/types.rs", &[r#"#include "defines.h""#]),
     ("rocprofiler-sdk-roctx/types.h", "roctx/types.rs", &[r#"#include "defines.h""#]),
     ("rocprofiler-sdk-roctx/api_trace.h", "roctx/tables.rs", &[r#"#include "types.h""#, r#"#include "version.h""#]),
+    ("rocscope/queue_services.h", "hsa/services.rs", &["#include <stdbool.h>", "#include <stdint.h>"]),
 ];
 
 pub fn generate(root: &Path) -> Result<Vec<File>> {

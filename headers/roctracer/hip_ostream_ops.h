@@ -63,6 +63,7 @@ ROCTRACER_DEFINE_PRINTER(hipArrayMapInfo,
     ROCTRACER_FIELD(flags)
     ROCTRACER_FIELD(deviceBitMask)
     ROCTRACER_FIELD(offset)
+    ROCTRACER_FIELD(memHandle.memHandle)
     ROCTRACER_FIELD(memHandleType)
     ROCTRACER_FIELD(memOperationType)
     ROCTRACER_FIELD(subresourceType)
@@ -423,9 +424,11 @@ ROCTRACER_DEFINE_PRINTER(hipExternalMemoryBufferDesc,
 ROCTRACER_DEFINE_PRINTER(hipExternalMemoryHandleDesc,
     ROCTRACER_FIELD(flags)
     ROCTRACER_FIELD(size)
+    ROCTRACER_FIELD(handle.fd)
     ROCTRACER_FIELD(type))
 ROCTRACER_DEFINE_PRINTER(hipExternalSemaphoreHandleDesc,
     ROCTRACER_FIELD(flags)
+    ROCTRACER_FIELD(handle.fd)
     ROCTRACER_FIELD(type))
 ROCTRACER_DEFINE_PRINTER(hipExternalSemaphoreWaitParams,
     ROCTRACER_FIELD(flags))

@@ -416,7 +416,7 @@ typedef struct hsa_api_data_t {
         struct { void* host_ptr; size_t size; hsa_agent_t* agents; int num_agent; hsa_amd_memory_pool_t pool; uint32_t flags; void** agent_ptr; } hsa_amd_memory_lock_to_pool;
         struct { void* ptr; hsa_amd_deallocation_callback_t callback; void* user_data; } hsa_amd_register_deallocation_callback;
         struct { void* ptr; hsa_amd_deallocation_callback_t callback; } hsa_amd_deregister_deallocation_callback;
-        struct { hsa_signal_t signal; hsa_signal_value_t** value_ptr; } hsa_amd_signal_value_pointer;
+        struct { hsa_signal_t signal; volatile hsa_signal_value_t** value_ptr; } hsa_amd_signal_value_pointer;
         struct { void* ptr; size_t size; hsa_amd_svm_attribute_pair_t* attribute_list; size_t attribute_count; } hsa_amd_svm_attributes_set;
         struct { void* ptr; size_t size; hsa_amd_svm_attribute_pair_t* attribute_list; size_t attribute_count; } hsa_amd_svm_attributes_get;
         struct { void* ptr; size_t size; hsa_agent_t agent; uint32_t num_dep_signals; const hsa_signal_t* dep_signals; hsa_signal_t completion_signal; } hsa_amd_svm_prefetch_async;

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use rocscope_abi_tests::{Client, Run};
+
 use crate::trace::*;
 
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| with_tracer("gpu/program.hip").build());
@@ -16,7 +18,7 @@ fn run(mode: &str, check: impl Fn(Trace)) {
         BOTH_WAYS,
         |run| run.env("GPU_MAX_HW_QUEUES", "2"),
         |trace| {
-            trace.assert_warnings(&[]);
+            trace.assert_losses(&[]);
             check(trace);
         },
     );
@@ -95,6 +97,7 @@ fn callbacks_agree_with_records(trace: &Trace) {
             assert_eq!(callback.all(same), record.all(same));
             assert_eq!(callback.get("user"), enter.get("user"));
         }
+        // With intercept queues another thread's doorbell can get there first.
         assert!(trace.way != Way::Gates || enter.get("on") == record.get("thread"));
     }
 }
@@ -195,6 +198,53 @@ fn allocations_have_their_owners(trace: &Trace) {
 }
 
 #[test]
+fn work_carries_the_id_of_its_call_and_kernels_know_their_host_functions() {
+    let hip_tables = Client::library("calls/hip_tables.c")
+        .link("rocprofiler-register")
+        .build();
+    let with_register = |run: Run| run.preload(&hip_tables).env("GPU_MAX_HW_QUEUES", "2");
+    each_trace(&PROGRAM, "calls", BOTH_WAYS, with_register, |trace| {
+        trace.assert_dispatches_equal_the_log();
+        let calls: BTreeMap<_, _> = trace
+            .of("hip_call")
+            .into_iter()
+            .map(|call| (call.get("call"), call))
+            .collect();
+        let call_of = |work: &Line| {
+            let call = calls[&work.get("call")];
+            assert_eq!(
+                work.all(["thread", "external"]),
+                call.all(["thread", "external"])
+            );
+            call.text("name")
+        };
+        for dispatch in trace.of("dispatch") {
+            let is_in_graph = trace.kernel_name(dispatch) == Some("graph_node");
+            assert_eq!(
+                call_of(dispatch),
+                if is_in_graph {
+                    "hipGraphLaunch"
+                } else {
+                    "hipLaunchKernel"
+                }
+            );
+        }
+        assert_eq!(call_of(trace.of("copy")[0]), "hipMemcpyAsync");
+
+        let mut symbols = trace.of("host_symbol");
+        symbols.retain(|symbol| symbol.text("name") == "plain");
+        assert_eq!(symbols.len(), 2, "one for each GPU");
+        for symbol in symbols {
+            assert_eq!(trace.kernel_name(symbol), Some("plain"));
+            assert_eq!(
+                symbol.get("function"),
+                trace.of("function")[0].get("address")
+            );
+        }
+    });
+}
+
+#[test]
 fn a_flush_misses_nothing_and_switching_under_load_loses_nothing() {
     run("rounds", |trace| {
         let [traced, dropped] = trace.of("finalized")[0].all(["dispatches", "dropped"]);
@@ -245,7 +295,7 @@ fn a_forked_child_leaves_the_parents_work_alone() {
 
 #[test]
 fn a_long_run_loses_nothing() {
-    let many = |run: rocscope_abi_tests::Run| run.env("DISPATCHES", "40000");
+    let many = |run: Run| run.env("DISPATCHES", "40000");
     each_trace(&PROGRAM, "soak", &[Way::Gates], many, |trace| {
         assert_eq!(
             trace.of("finalized")[0].get("dispatches"),

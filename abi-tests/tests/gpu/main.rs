@@ -1,4 +1,5 @@
 //! Agents, code objects, dispatches, copies and allocations, against the virtual GPU's own log.
 
 mod hip;
+mod hsa;
 mod trace;

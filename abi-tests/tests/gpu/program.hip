@@ -124,6 +124,23 @@ void mixed() {
     vgpu_sleep<<<7, 1>>>(50'000'000);
 }
 
+Tracer* early_tracer;
+
+// Before HIP hears of this program's kernels.
+[[gnu::constructor(101)]] void add_early_tracer(int argc, char** argv) {
+    if (argc < 2 || strcmp(argv[1], "calls") != 0) return;
+    early_tracer = &new_tracer();
+    early_tracer->traces_hip_calls = true;
+    early_tracer->add();
+}
+
+void calls() {
+    say("function\taddress=%" PRIuPTR, uintptr_t(plain));
+    launch_from_threads(*early_tracer);
+    replay_graph();
+    copy_memory();
+}
+
 void synchronize_stop_flush(Tracer& tracer) {
     Stream other;
     for (uint64_t round = 0, launched = 0; round < 200; round++) {
@@ -273,6 +290,6 @@ void soak() {
 
 int main(int argc, char** argv) {
     return run_mode(argc, argv,
-                    {{"mixed", mixed}, {"rounds", rounds}, {"late", late}, {"reenter", reenter},
-                     {"fork", fork_with_work_in_flight}, {"soak", soak}});
+                    {{"mixed", mixed}, {"calls", calls}, {"rounds", rounds}, {"late", late},
+                     {"reenter", reenter}, {"fork", fork_with_work_in_flight}, {"soak", soak}});
 }

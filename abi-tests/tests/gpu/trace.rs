@@ -242,13 +242,22 @@ impl Trace {
         }
     }
 
-    /// There is one warning for each of `starts`, and no other.
+    /// The warnings are these and no others, each given by a part of its text and by its count.
     #[track_caller]
-    pub fn assert_warnings(&self, starts: &[&str]) {
-        let is_expected = self.warnings.len() == starts.len()
-            && starts
-                .iter()
-                .all(|start| self.warnings.iter().any(|line| line.starts_with(start)));
-        assert!(is_expected, "{:#?}", self.warnings);
+    pub fn assert_losses(&self, losses: &[(&str, u64)]) {
+        let is_reported = |(part, count): &(&str, u64)| {
+            let mut warnings = self.warnings.iter();
+            warnings.any(|line| line.contains(part) && line.ends_with(&format!(": {count}")))
+        };
+        // The core adds a line of its own for a buffer that misses records.
+        let ours = self
+            .warnings
+            .iter()
+            .filter(|line| !line.contains("were dropped"));
+        assert!(
+            ours.count() == losses.len() && losses.iter().all(is_reported),
+            "{:#?}",
+            self.warnings
+        );
     }
 }

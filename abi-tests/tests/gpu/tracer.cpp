@@ -136,6 +136,11 @@ void on_records(rocprofiler_context_id_t, rocprofiler_buffer_id_t, rocprofiler_r
             auto& it = as<rocprofiler_buffer_tracing_memory_copy_record_t>(headers[i]->payload);
             Line(tracer, "copy").origin(it).times(it).copy(it);
             tracer.copy_records++;
+        } else if (headers[i]->kind == ROCPROFILER_BUFFER_TRACING_HIP_RUNTIME_API) {
+            auto& it = as<rocprofiler_buffer_tracing_hip_api_record_t>(headers[i]->payload);
+            const char* name;
+            SDK(rocprofiler_query_buffer_tracing_kind_operation_name(it.kind, it.operation, &name, nullptr));
+            Line(tracer, "hip_call").origin(it)("name", name);
         } else {
             auto& it = as<rocprofiler_buffer_tracing_memory_allocation_record_t>(headers[i]->payload);
             Line(tracer, "allocation").origin(it).times(it).allocation(it);
@@ -178,6 +183,10 @@ int initialize(rocprofiler_client_finalize_t finalize, void* data) {
     for (auto kind : {ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, ROCPROFILER_CALLBACK_TRACING_MEMORY_COPY,
                       ROCPROFILER_CALLBACK_TRACING_MEMORY_ALLOCATION}) {
         if (tracer.calls_back) by_callback(tracer.context, kind);
+    }
+    if (tracer.traces_hip_calls) {
+        SDK(rocprofiler_configure_buffer_tracing_service(tracer.context, ROCPROFILER_BUFFER_TRACING_HIP_RUNTIME_API,
+                                                         nullptr, 0, tracer.buffer));
     }
     if (tracer.starts) tracer.start();
     return 0;

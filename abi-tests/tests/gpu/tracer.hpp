@@ -22,6 +22,7 @@ struct Tracer {
     bool prints = true;
     bool starts = true;
     bool calls_back = true;
+    bool traces_hip_calls = false;
     bool exits_when_finalized = false;
     // Runs in every tracing callback.
     std::function<void(const rocprofiler_callback_tracing_record_t&)> on_callback;

@@ -12,3 +12,6 @@ pub use copy::*;
 pub use packet::*;
 pub use services::*;
 pub use types::*;
+
+/// The name under which the bridge finds [`rocscope_queue_services_t`].
+pub const ROCSCOPE_QUEUE_SERVICES: &core::ffi::CStr = c"queue_services";

@@ -1,13 +1,9 @@
-//! Queue services: our own addition, which the SDK offers through the bridge.
+//! Queue services: rocscope's own addition to the SDK.
 //!
-//! `headers/rocscope/queue_services.h` declares the same for C. Structures only ever grow at
-//! their end, and start with their size.
+//! `rocscope_bridge_find("queue_services")`, in `librocscope-bridge.so.0`, returns the
+//! `rocscope_queue_services_t`. Structures start with their size, and only ever grow at their end.
 
-use super::aql_packet_t;
-use core::ffi::{CStr, c_void};
-
-/// The name under which the bridge finds [`rocscope_queue_services_t`].
-pub const ROCSCOPE_QUEUE_SERVICES: &CStr = c"queue_services";
+use core::ffi::c_void;
 
 /// The most packets that one service may add to one dispatch.
 pub const ROCSCOPE_QUEUE_SERVICE_MAX_PACKETS: usize = 4;
@@ -33,13 +29,20 @@ pub struct rocscope_queue_work_t {
     pub end_timestamp: u64,
 }
 
+/// An AQL packet of any type.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct rocscope_packet_t {
+    pub words: [u64; 8],
+}
+
 /// The first `before` packets go in front of a dispatch, and the next `after` behind it.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct rocscope_added_packets_t {
     pub before: u32,
     pub after: u32,
-    pub packets: [aql_packet_t; ROCSCOPE_QUEUE_SERVICE_MAX_PACKETS],
+    pub packets: [rocscope_packet_t; ROCSCOPE_QUEUE_SERVICE_MAX_PACKETS],
 }
 
 pub type rocscope_queue_work_cb_t =

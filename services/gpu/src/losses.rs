@@ -16,14 +16,14 @@ pub enum Loss {
 }
 
 const REASONS: [&str; 8] = [
-    "queues were not traced, because they aren't a GPU's own or their doorbell bypasses HSA",
-    "packets of an unknown kind were passed on, and not traced",
-    "copies of an unknown kind were passed on, and not traced",
-    "packets reached the GPU untraced; ROCPROFILER_QUEUE_INTERPOSITION=0 avoids that",
-    "packets could not be timed, because they shared a completion signal",
-    "dispatches or copies were not traced, for lack of a signal or because a tool fell behind",
-    "dispatches or copies ended without timestamps, and have no record",
-    "dispatches or copies had not finished when their queue, HSA or the process ended",
+    "queues not traced, since they aren't a GPU's own or their doorbell bypasses HSA",
+    "packets of an unknown kind, passed on untraced",
+    "copies of an unknown kind, passed on untraced",
+    "packets that reached the GPU before us (ROCPROFILER_QUEUE_INTERPOSITION=0 avoids that)",
+    "packets not timed, since they shared a completion signal",
+    "dispatches or copies not traced, for lack of a signal or since a tool fell behind",
+    "dispatches or copies that ended without timestamps",
+    "dispatches or copies still unfinished when their queue, HSA or the process ended",
 ];
 
 static COUNTS: [AtomicU64; REASONS.len()] = [const { AtomicU64::new(0) }; _];
@@ -43,7 +43,7 @@ pub fn report() {
     for (count, reason) in COUNTS.iter().zip(REASONS) {
         match count.load(Relaxed) {
             0 => {}
-            count => warn!("{count} {reason}"),
+            count => warn!("{reason}: {count}"),
         }
     }
 }

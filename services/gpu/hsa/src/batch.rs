@@ -108,3 +108,76 @@ unsafe fn read_entry(operation: &hsa_amd_memory_copy_op_t, entry: usize) -> Opti
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn address<T>(array: &[T]) -> u64 {
+        array.as_ptr() as u64
+    }
+
+    /// Each as its source, its destination, its destination's agent and its size.
+    fn transfers(operation: hsa_amd_memory_copy_op_t) -> Option<Vec<[u64; 4]>> {
+        // SAFETY: the arrays below have two entries.
+        let groups = unsafe { group_by_signal(&[operation]) }?;
+        let facts = |it: &Transfer| {
+            [
+                it.source,
+                it.destination,
+                it.destination_agent.handle,
+                it.bytes,
+            ]
+        };
+        Some(groups[0].transfers.iter().map(facts).collect())
+    }
+
+    #[test]
+    fn each_kind_of_operation_gives_its_transfers() {
+        let (sources, destinations, agents, sizes) =
+            ([1_u64, 2], [3_u64, 4], [5_u64, 6], [7_u64, 8]);
+        let list = hsa_amd_memory_copy_op_t {
+            version: HSA_AMD_MEMORY_COPY_OP_VERSION,
+            num_entries: 2,
+            src: address(&sources),
+            src_agent: hsa_agent_t { handle: 9 },
+            dst: address(&destinations),
+            dst_agent: address(&agents),
+            size: address(&sizes),
+            ..Default::default()
+        };
+        assert_eq!(transfers(list).unwrap(), [[1, 3, 5, 7], [2, 4, 6, 8]]);
+
+        let mut broadcast = list;
+        (broadcast.type_, broadcast.src, broadcast.size) =
+            (HSA_AMD_MEMORY_COPY_OP_LINEAR_BROADCAST, 1, 7);
+        assert_eq!(transfers(broadcast).unwrap(), [[1, 3, 5, 7], [1, 4, 6, 7]]);
+
+        let mut swap = broadcast;
+        (swap.type_, swap.num_entries) = (HSA_AMD_MEMORY_COPY_OP_LINEAR_SWAP, 0);
+        (swap.dst, swap.dst_agent, swap.dst_size) = (3, 5, 8);
+        assert_eq!(transfers(swap).unwrap(), [[1, 3, 5, 7], [3, 1, 9, 8]]);
+
+        let corners = [1, 2].map(|base| hsa_amd_memory_copy_rect_ptr_t {
+            pitched_ptr: hsa_pitched_ptr_t {
+                base,
+                ..Default::default()
+            },
+            ..Default::default()
+        });
+        let ranges = [2, 3].map(|x| hsa_dim3_t { x, y: 10, z: 100 });
+        let mut boxes = list;
+        (boxes.type_, boxes.size) = (HSA_AMD_MEMORY_COPY_OP_RECT, address(&ranges));
+        (boxes.src, boxes.dst) = (address(&corners), address(&corners));
+        assert_eq!(
+            transfers(boxes).unwrap(),
+            [[1, 1, 5, 2000], [2, 2, 6, 3000]]
+        );
+
+        assert_eq!(transfers(hsa_amd_memory_copy_op_t { dst: 0, ..list }), None);
+        assert_eq!(
+            transfers(hsa_amd_memory_copy_op_t { version: 2, ..list }),
+            None
+        );
+    }
+}

@@ -24,6 +24,12 @@ pub enum Kind {
 }
 
 #[inline]
+pub fn from_words(words: [u64; 8]) -> aql_packet_t {
+    // SAFETY: a packet is plain integers.
+    unsafe { transmute(words) }
+}
+
+#[inline]
 pub fn kind(packet: &aql_packet_t) -> Kind {
     match (packet.header as u8, packet.amd_format) {
         (HSA_PACKET_TYPE_KERNEL_DISPATCH, _) => Kind::Dispatch(launch(packet)),

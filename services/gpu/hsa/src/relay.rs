@@ -30,11 +30,13 @@ impl Shared {
         }
     }
 
-    /// What the runtime would have written into the program's signal.
+    /// What the runtime would have left in the program's signal: the times of its last copy.
     pub fn recall(&self, signal: Signal) -> Option<Interval> {
         let times = self.has_times.load(Relaxed).then(|| self.times.lock())?;
-        let (_, ticks) = times.iter().find(|&&(known, _)| known == signal)?;
-        Some(*ticks)
+        let its_copies = times.iter().filter(|&&(known, _)| known == signal);
+        its_copies
+            .map(|&(_, ticks)| ticks)
+            .max_by_key(|ticks| ticks.end)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A hardware queue's ring of packets.
 
-use crate::Signal;
+use crate::{Signal, packet};
 use rocscope_abi::hsa::{
     HSA_PACKET_TYPE_INVALID, HSA_QUEUE_FEATURE_KERNEL_DISPATCH, amd_queue_t, aql_packet_t,
     hsa_queue_t,
@@ -83,9 +83,7 @@ impl Ring {
 
     #[inline]
     pub fn packet(&self, index: u64) -> aql_packet_t {
-        let words = self.slot(index).each_ref().map(|word| word.load(Relaxed));
-        // SAFETY: a packet is plain integers.
-        unsafe { transmute::<[u64; WORDS], aql_packet_t>(words) }
+        packet::from_words(self.slot(index).each_ref().map(|word| word.load(Relaxed)))
     }
 
     /// Fills a slot, the header last: the GPU may take the packet from then on.

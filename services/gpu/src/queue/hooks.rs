@@ -1,6 +1,7 @@
 //! The wrappers of HSA's queue and signal functions. While nothing is traced they only look and call on.
 
-use super::gate::{self, Reservation};
+use super::gate;
+use super::reservation::Reservation;
 use super::services::Services;
 use super::{Queue, Way, intercept};
 use crate::completion::borrowed;

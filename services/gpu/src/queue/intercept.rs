@@ -4,7 +4,8 @@
 //! ROCr does that on whichever thread rings next, which may be after the launching call has
 //! returned. So a thread rewrites its own packets before it rings, and leaves the result for then.
 
-use super::gate::{PATIENCE, Reservation};
+use super::gate::PATIENCE;
+use super::reservation::Reservation;
 use super::rewrite::{Rewrite, Submission};
 use super::services::Services;
 use super::{Queue, State, Way};

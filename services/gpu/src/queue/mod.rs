@@ -3,9 +3,11 @@
 //! By default the real queue stays, and each reservation gets a closed slot in front of it (`gate`).
 //! The other way is ROCr's intercept queues (`intercept`). Both hand each packet to `rewrite`.
 
+mod admission;
 mod gate;
 mod hooks;
 mod intercept;
+mod reservation;
 mod rewrite;
 mod running;
 mod serial;
@@ -18,7 +20,7 @@ use crate::agents::is_gpu;
 use crate::completion::borrowed;
 use crate::losses::Loss;
 use crate::session::Session;
-use gate::Reservation;
+use reservation::Reservation;
 use rocscope_abi::hsa::{hsa_agent_t, hsa_queue_t};
 use rocscope_abi::sdk::{rocprofiler_agent_id_t, rocprofiler_queue_id_t};
 use rocscope_base::{Lock, Registry};

@@ -8,6 +8,7 @@ use crate::{completion, dispatch, losses};
 use rocscope_abi::bridge::rocscope_bridge_publish;
 use rocscope_abi::hsa::*;
 use rocscope_base::Registry;
+use rocscope_hsa::packet;
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::Acquire, Ordering::Release};
 
@@ -107,7 +108,8 @@ impl Services {
             // SAFETY: the service gave us this function and its data.
             unsafe { add_packets(dispatch, &mut added, wants.data) };
             let (before, after) = (added.before as usize, added.after as usize);
-            let allowed = &added.packets[..wants.max_packets as usize];
+            let packets = added.packets.map(|packet| packet::from_words(packet.words));
+            let allowed = &packets[..wants.max_packets as usize];
             // An invalid packet would stop the queue for good.
             let is_valid = |packet: &aql_packet_t| packet.header as u8 != HSA_PACKET_TYPE_INVALID;
             match allowed
