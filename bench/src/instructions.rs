@@ -28,7 +28,7 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
 
 pub fn check_instructions() -> Result<()> {
     ensure!(env::consts::ARCH == "x86_64", "the budgets are for x86-64");
-    apt::install(&["g++", "python3", "valgrind"])?;
+    apt::install(&["python3", "valgrind"])?;
     println!("| Work | Instructions | Budget |\n|---|--:|--:|");
     let mut over_budget = Vec::new();
     for (name, workload, budget) in budgets() {

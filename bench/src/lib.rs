@@ -56,7 +56,7 @@ pub fn bench(options: &Options) -> Result<()> {
         );
     }
 
-    apt::install(&["binutils", "g++", "python3"])?;
+    apt::install(&["python3"])?;
     let ours = Install {
         prefix: prefix(),
         gpu_preload: None,

@@ -24,6 +24,7 @@ pub struct Sample {
     pub figures: BTreeMap<Metric, f64>,
     /// Says so if there were more or fewer records than operations.
     pub loss: Option<String>,
+    pub time: Duration,
 }
 
 /// A command line, and what it must record.
@@ -49,6 +50,7 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
         return Ok(Sample {
             figures: [(Metric::Size, size as f64 / 1024.0)].into(),
             loss: None,
+            time: Duration::ZERO,
         });
     }
 
@@ -97,9 +99,11 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
     let figures = figures
         .into_iter()
         .filter_map(|(metric, value)| Some((metric, value?)));
+    let time = Duration::from_secs_f64((required("ended")? - required("started")?) / 1e9);
     Ok(Sample {
         figures: figures.collect(),
         loss,
+        time,
     })
 }
 

@@ -1,14 +1,14 @@
 //! Runs the rows' workloads in turns, and reduces the samples to medians.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::measure::{Install, measure};
 use crate::rows::Row;
 use crate::workload::{Metric, Workload};
 
 /// A workload that has taken this long on an install isn't repeated there.
-const TIME_FOR_EACH: Duration = Duration::from_secs(6);
+const TIME_FOR_EACH: Duration = Duration::from_secs(4);
 
 #[derive(Default)]
 pub struct Results {
@@ -66,10 +66,10 @@ impl Samples {
         if series.runs.len() > round || series.has_failed || series.time > TIME_FOR_EACH {
             return;
         }
-        let start = Instant::now();
         match measure(workload, install, &[]) {
             Ok(sample) => {
                 series.runs.push(sample.figures);
+                series.time += sample.time;
                 series.fault = sample.loss.or(series.fault.take());
             }
             Err(error) => {
@@ -80,12 +80,6 @@ impl Samples {
                 series.fault = error.to_string().lines().next().map(String::from);
                 series.has_failed = true;
             }
-        }
-        // The first run compiles its clients.
-        if round > 0 {
-            series.time += start.elapsed();
-        } else if let Some(&finish) = series.runs.first().and_then(|run| run.get(&Metric::Finish)) {
-            series.time = Duration::from_secs_f64(finish);
         }
     }
 

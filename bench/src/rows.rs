@@ -98,7 +98,7 @@ fn marker_rows(scale: u64) -> Vec<Row> {
 fn hip_rows(scale: u64) -> Vec<Row> {
     let hip = |hip, tool| {
         let count = if matches!(hip, Hip::Launch | Hip::Graph) {
-            50_000
+            20_000
         } else {
             MILLION
         };

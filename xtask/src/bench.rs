@@ -15,7 +15,7 @@ pub fn bench(profile: Profile, mut arguments: Arguments) -> Result<()> {
             gpu_preload,
         }),
         scale: arguments.count("--scale", 1)?,
-        rounds: arguments.count("--rounds", 7)? as usize,
+        rounds: arguments.count("--rounds", 5)? as usize,
         plot: arguments.path("--plot")?,
         filters: arguments
             .operands()?
