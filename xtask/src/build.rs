@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::cargo::cargo;
 use crate::workspace::{Kind, Product, Workspace, items};
-use crate::{files, link};
+use crate::{command, files, link};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Profile {
@@ -75,7 +75,7 @@ pub fn build(profile: Profile, crates: &[&str], prefix: &Path) -> Result<()> {
         })?;
         match &product.kind {
             Kind::Library(library) => link::link(workspace, library, artifact, prefix)?,
-            Kind::Command => install_command(&artifact.path, prefix)?,
+            Kind::Command => command::install(&artifact.path, prefix)?,
         }
     }
     files::mirror(&repository().join("headers"), &prefix.join("include"))
@@ -137,9 +137,4 @@ fn compile(products: &[&Product], profile: Profile) -> Result<HashMap<String, Ar
         }
     }
     Ok(artifacts)
-}
-
-fn install_command(executable: &Path, prefix: &Path) -> Result<()> {
-    files::copy(executable, &prefix.join("bin/rocscope"))?;
-    files::link(&prefix.join("bin/rocprofv3"), "rocscope")
 }

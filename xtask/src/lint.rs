@@ -6,6 +6,7 @@ use anyhow::Result;
 use rocscope_abi_tests::provision::{apt, python};
 use rocscope_abi_tests::{host, repository, target};
 
+use crate::build::install_dependencies;
 use crate::cargo::cargo;
 
 pub fn lint() -> Result<()> {
@@ -27,6 +28,7 @@ pub fn lint() -> Result<()> {
     // Tests need no annotations.
     run_on(&["*.py", ":!*/tests/*"], linter("mypy", &["--strict"]))?;
 
+    install_dependencies()?;
     host::run(cargo().args([
         "clippy",
         "--workspace",

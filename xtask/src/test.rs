@@ -34,11 +34,10 @@ pub fn test(profile: Profile, selection: &[&str]) -> Result<()> {
 
 /// Installs what the areas need, and builds the prefix.
 pub fn prepare(profile: Profile, areas: &[String]) -> Result<()> {
-    let mut lists: Vec<_> = areas
+    let lists: Vec<_> = areas
         .iter()
         .map(|area| source(area).join("apt.txt"))
         .collect();
-    lists.push(source("apt.txt"));
     apt::install(&entries(&lists)?)?;
     build_all(profile).map(drop)
 }

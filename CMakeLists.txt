@@ -1,0 +1,58 @@
+# The packagers' entry. `cargo xtask build` does the work; this file installs the result.
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS Cargo.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(rocscope VERSION ${version} LANGUAGES C)
+
+include(GNUInstallDirs)
+
+find_program(CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
+option(ROCSCOPE_OFFLINE "Forbid Cargo to use the network" OFF)
+set(ROCSCOPE_RUSTFLAGS "$ENV{RUSTFLAGS}" CACHE STRING "Flags for rustc")
+set(ROCSCOPE_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build folder")
+
+set(stage "${PROJECT_BINARY_DIR}/stage")
+set(environment
+    "CARGO_TARGET_DIR=${ROCSCOPE_TARGET_DIR}"
+    "CC=${CMAKE_C_COMPILER}"
+    "LDFLAGS=${CMAKE_SHARED_LINKER_FLAGS}")
+
+# rustc links the command itself.
+separate_arguments(linker_flags UNIX_COMMAND "${CMAKE_EXE_LINKER_FLAGS}")
+list(TRANSFORM linker_flags PREPEND "-Clink-arg=")
+string(JOIN " " rustflags ${ROCSCOPE_RUSTFLAGS} ${linker_flags})
+if(rustflags)
+    list(APPEND environment "RUSTFLAGS=${rustflags}")
+endif()
+
+# The command finds the libraries relative to itself, which keeps the prefix relocatable.
+file(RELATIVE_PATH libdir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+if(NOT libdir STREQUAL "../lib")
+    list(APPEND environment "ROCSCOPE_LIBDIR=${libdir}")
+endif()
+
+if(ROCSCOPE_OFFLINE)
+    list(APPEND environment CARGO_NET_OFFLINE=true)
+endif()
+
+add_custom_target(rocscope ALL
+    COMMAND "${CMAKE_COMMAND}" -E env ${environment}
+            "${CARGO}" xtask build $<$<CONFIG:Debug>:--dev> --prefix "${stage}"
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    COMMAND_EXPAND_LISTS USES_TERMINAL VERBATIM)
+
+# The unversioned links are part of the runtime, since clients dlopen them.
+install(DIRECTORY "${stage}/lib/" TYPE LIB USE_SOURCE_PERMISSIONS COMPONENT runtime
+        REGEX "/stage/lib/rocscope$" EXCLUDE)
+install(DIRECTORY "${stage}/include/" TYPE INCLUDE COMPONENT development)
+install(DIRECTORY "${stage}/bin/" TYPE BIN USE_SOURCE_PERMISSIONS COMPONENT command)
+install(DIRECTORY "${stage}/share/" TYPE DATA OPTIONAL COMPONENT command)
+install(DIRECTORY "${stage}/lib/rocscope" TYPE LIB USE_SOURCE_PERMISSIONS COMPONENT command
+        PATTERN librocscope-vgpu.so EXCLUDE)
+install(PROGRAMS "${stage}/lib/rocscope/librocscope-vgpu.so"
+        DESTINATION "${CMAKE_INSTALL_LIBDIR}/rocscope" COMPONENT virtual-gpu)
+install(FILES LICENSE TYPE DOC COMPONENT documentation)
+install(DIRECTORY docs examples TYPE DOC COMPONENT documentation)
+
+add_subdirectory(pkgconfig)

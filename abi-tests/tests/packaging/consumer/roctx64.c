@@ -1,0 +1,5 @@
+#include <roctx.h>
+
+int main(void) {
+    return roctx_version_major() != ROCTX_VERSION_MAJOR;
+}

@@ -1,0 +1,71 @@
+//! `cargo xtask hardware-check`: runs the tests that hold on any GPU on this machine's.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use rocscope_abi_tests::{host, repository, runtimes, system_rocm};
+
+use crate::build::{Profile, build_all};
+use crate::cargo::cargo;
+
+/// Makes the harness use the machine's GPU and ROCm, if it has both. Says whether it does.
+pub fn prefer_real_gpu() -> bool {
+    let has_both = Path::new("/dev/kfd").exists() && system_rocm().is_some();
+    if has_both {
+        // SAFETY: the driver has no other thread until it runs a client.
+        unsafe {
+            env::set_var("ROCSCOPE_TEST_RUNTIMES", "system");
+            env::set_var("ROCSCOPE_TEST_HARDWARE", "1");
+        }
+    }
+    has_both
+}
+
+pub fn check(profile: Profile) -> Result<()> {
+    ensure!(
+        prefer_real_gpu(),
+        "this needs an AMD GPU (/dev/kfd) and ROCm with HIP's headers (in ROCM_PATH, /opt/rocm or \
+         /usr). `cargo xtask test hardware` runs the same tests on the virtual GPU"
+    );
+    build_all(profile)?;
+    let mut tests = cargo();
+    tests.args([
+        "test",
+        "--quiet",
+        "--package",
+        "rocscope-abi-tests",
+        "--test",
+        "hardware",
+        "--",
+    ]);
+    let tests = tests
+        .args(["--test-threads=1", "--format=pretty", "--show-output"])
+        .output()?;
+
+    let describe =
+        |command: &mut Command| host::output(command).unwrap_or_else(|_| "unknown\n".into());
+    let commit = describe(
+        Command::new("git")
+            .current_dir(repository())
+            .args(["describe", "--always", "--dirty"]),
+    );
+    println!("Paste this into a bug report:\n\n```");
+    print!("rocscope: {} at {commit}", env!("CARGO_PKG_VERSION"));
+    print!("kernel:   {}", describe(Command::new("uname").arg("-srm")));
+    for library in ["libamdhip64.so", "libhsa-runtime64.so"] {
+        let path = runtimes()[0].lib.join(library);
+        println!(
+            "runtime:  {}",
+            fs::canonicalize(&path).unwrap_or(path).display()
+        );
+    }
+    println!(
+        "{}{}```",
+        String::from_utf8_lossy(&tests.stdout),
+        String::from_utf8_lossy(&tests.stderr)
+    );
+    ensure!(tests.status.success(), "some tests failed");
+    Ok(())
+}
