@@ -7,6 +7,7 @@ mod scenario;
 mod exit;
 mod loading;
 mod pressure;
+mod privilege;
 mod soak;
 
 use scenario::scenario;

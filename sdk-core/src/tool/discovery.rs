@@ -1,5 +1,6 @@
 //! Finding the tools that the environment names or that are loaded already.
 
+use super::list::entries;
 use crate::foreign::Configure;
 use rocscope_base::{Bell, Lock, env, warn};
 use rocscope_lean::library::{self, Library};
@@ -61,13 +62,6 @@ pub(super) fn forked() {
     SEARCHES_UNDER_WAY.store(OWN_SEARCHES.get(), SeqCst);
 }
 
-/// The entries of a list like `PATH`, without the empty ones.
-fn entries(list: &[u8]) -> impl Iterator<Item = CString> {
-    list.split(|&byte| byte == b':')
-        .filter(|entry| !entry.is_empty())
-        .filter_map(|entry| CString::new(entry).ok())
-}
-
 fn named_in_environment() -> Vec<Configure> {
     let list = env::var(c"ROCP_TOOL_LIBRARIES").unwrap_or_default();
     let is_untried = |name: &CString| {
@@ -126,17 +120,4 @@ fn entry_point(library: Library) -> Option<Configure> {
     library::last_error();
     // SAFETY: the ABI reserves the name for tools, and the library stays open.
     address.map(|address| unsafe { Configure::from_symbol(address) })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_tool_list_keeps_every_entry_but_the_empty_ones() {
-        let split = |list: &[u8]| entries(list).collect::<Vec<_>>();
-        assert_eq!(split(b"a:b"), [c"a", c"b"]);
-        assert_eq!(split(b"::/x y/\xff.so:"), [c"/x y/\xff.so"]);
-        assert!(split(b"").is_empty());
-    }
 }

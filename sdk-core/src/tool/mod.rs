@@ -2,6 +2,7 @@
 
 mod discovery;
 mod finalization;
+mod list;
 
 pub use discovery::discover;
 pub(crate) use finalization::finalize_before_later_destructors;

@@ -6,7 +6,7 @@
 use super::pairs::Pairs;
 use super::record::{Record, operation_name};
 use super::stream::Stream;
-use super::{DROPPED, SOURCES, parse};
+use super::{SOURCES, parse};
 use rocscope_abi::sdk::*;
 use rocscope_base::{Bell, Lock, env, memory, warn_once};
 use rocscope_sdk_core::{Audience, Domain, Result, internal_thread};
@@ -233,7 +233,7 @@ impl Inbox {
                 "an event of the kernel driver's can't be read: {}",
                 line.escape_ascii()
             );
-            let number = parse::number(line).filter(|&number| number != DROPPED);
+            let number = parse::number(line).filter(|&number| number != parse::DROPPED);
             let affected = SOURCES
                 .iter()
                 .zip(self.audiences)

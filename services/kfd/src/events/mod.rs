@@ -7,17 +7,8 @@ mod pairs;
 mod parse;
 mod stream;
 
+use parse::*;
 use rocscope_sdk_core::Domain;
-
-// The driver's numbers for its events.
-const MIGRATE_START: u32 = 5;
-const MIGRATE_END: u32 = 6;
-const FAULT_START: u32 = 7;
-const FAULT_END: u32 = 8;
-const QUEUE_EVICTION: u32 = 9;
-const QUEUE_RESTORE: u32 = 10;
-const UNMAP: u32 = 11;
-const DROPPED: u32 = 14;
 
 /// Each domain, with the events that its records are made from.
 const SOURCES: [(Domain, &[u32]); 8] = [

@@ -4,8 +4,17 @@
 //! hexadecimal like the GPUs' ids. Whatever a later driver adds after the known fields is ignored.
 
 use super::record::*;
-use super::*;
 use rocscope_abi::sdk::*;
+
+// The driver's numbers for its events.
+pub const MIGRATE_START: u32 = 5;
+pub const MIGRATE_END: u32 = 6;
+pub const FAULT_START: u32 = 7;
+pub const FAULT_END: u32 = 8;
+pub const QUEUE_EVICTION: u32 = 9;
+pub const QUEUE_RESTORE: u32 = 10;
+pub const UNMAP: u32 = 11;
+pub const DROPPED: u32 = 14;
 
 const PAGE_BYTES: u64 = 4096;
 
