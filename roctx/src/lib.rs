@@ -8,7 +8,6 @@ mod tables;
 mod untraced;
 
 pub use tables::{CONTROL, CORE, Identity, NAME, REGISTERED, entry, register_tables};
-pub use untraced::TRACER;
 
 /// Exports each function as a call through its table entry. `$identity` is a `fn() -> Identity`.
 #[macro_export]

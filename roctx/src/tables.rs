@@ -5,12 +5,15 @@ use core::ffi::c_void;
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr};
 
+use rocscope_abi::bridge::TracerCallback;
 use rocscope_abi::register::*;
 use rocscope_abi::roctx::*;
+use rocscope_lean::library::Function;
 use rocscope_lean::turn::{Entry, Turn};
 
 use crate::untraced;
 
+#[repr(transparent)]
 pub struct Table<T>(UnsafeCell<T>);
 
 // SAFETY: entries are only read, and written by tools, as whole pointers.
@@ -23,15 +26,33 @@ impl<T> Table<T> {
     }
 }
 
-pub static CORE: Table<roctxCoreApiTable_t> = Table(UnsafeCell::new(roctxCoreApiTable_t {
-    size: size_of::<roctxCoreApiTable_t>() as u64,
-    roctxMarkA_fn: Some(untraced::mark),
-    roctxRangePushA_fn: Some(untraced::push),
-    roctxRangePop_fn: Some(untraced::pop),
-    roctxRangeStartA_fn: Some(untraced::start),
-    roctxRangeStop_fn: Some(untraced::stop),
-    roctxGetThreadId_fn: Some(untraced::get_thread_id),
-}));
+/// The SDK looks for libroctx64's tracer straight after the core table.
+#[repr(C)]
+pub struct Core {
+    table: Table<roctxCoreApiTable_t>,
+    /// Set by `roctxRegisterTracerCallback`.
+    pub tracer: Function<TracerCallback>,
+}
+
+impl Core {
+    #[inline(always)]
+    pub fn get(&self) -> *mut roctxCoreApiTable_t {
+        self.table.get()
+    }
+}
+
+pub static CORE: Core = Core {
+    table: Table(UnsafeCell::new(roctxCoreApiTable_t {
+        size: size_of::<roctxCoreApiTable_t>() as u64,
+        roctxMarkA_fn: Some(untraced::mark),
+        roctxRangePushA_fn: Some(untraced::push),
+        roctxRangePop_fn: Some(untraced::pop),
+        roctxRangeStartA_fn: Some(untraced::start),
+        roctxRangeStop_fn: Some(untraced::stop),
+        roctxGetThreadId_fn: Some(untraced::get_thread_id),
+    })),
+    tracer: Function::none(),
+};
 
 pub static CONTROL: Table<roctxControlApiTable_t> =
     Table(UnsafeCell::new(roctxControlApiTable_t {

@@ -5,19 +5,14 @@ use core::ptr;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use rocscope_abi::bridge::TracerCallback;
 use rocscope_abi::roctracer::ACTIVITY_DOMAIN_ROCTX;
 use rocscope_abi::roctx::*;
-use rocscope_lean::library::Function;
 
-use crate::depth;
-
-/// Set by `roctxRegisterTracerCallback`.
-pub static TRACER: Function<TracerCallback> = Function::none();
+use crate::{CORE, depth};
 
 #[inline(always)]
 fn report(operation: roctx_api_id_t, message: *const c_char, id: roctx_range_id_t) {
-    if let Some(tracer) = TRACER.get() {
+    if let Some(tracer) = CORE.tracer.get() {
         let mut data = roctx_api_data_t { message, id };
         // SAFETY: the tracer's protocol.
         unsafe {

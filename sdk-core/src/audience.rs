@@ -80,6 +80,19 @@ impl Audience {
         }
     }
 
+    /// Without the members whose callback lies in the same library as `function`.
+    #[inline(never)]
+    pub fn without_library_of(self, function: usize) -> Self {
+        let neighbours = self.subscribers().filter(|subscriber| {
+            let code = subscriber.callback_code.get();
+            code.is_some_and(|code| code.contains(&function))
+        });
+        Self {
+            members: neighbours.fold(self.members, |left, subscriber| left & !subscriber.bit),
+            ..self
+        }
+    }
+
     /// Each member as an audience of its own.
     pub fn each(self) -> impl Iterator<Item = Self> {
         self.subscribers().map(move |subscriber| Self {

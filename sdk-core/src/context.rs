@@ -8,6 +8,7 @@ use crate::tool::{self, Tool};
 use crate::{Domain, MAX_OPERATIONS, Operation, Result, audience, service};
 use rocscope_abi::sdk::*;
 use rocscope_base::{Lock, Registry};
+use rocscope_lean::objects;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -123,7 +124,12 @@ impl Context {
             Roles::CALLBACK,
             |subscriber| &subscriber.callback,
             callback,
-        )
+        )?;
+        let code = objects::find(|object| object.segment_with(callback.address()));
+        if let Some((subscriber, code)) = Subscriber::find_or_add(self, domain).zip(code) {
+            subscriber.callback_code.get_or_init(|| code);
+        }
+        Ok(())
     }
 
     /// An empty `operations` means all of them.

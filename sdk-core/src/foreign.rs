@@ -107,6 +107,10 @@ impl Finalize {
 }
 
 impl TracingCallback {
+    pub(crate) fn address(&self) -> usize {
+        self.function.map_or(0, |function| function as usize)
+    }
+
     #[inline(always)]
     pub(crate) fn call(
         &self,

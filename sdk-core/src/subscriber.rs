@@ -8,6 +8,7 @@ use crate::tool::Tool;
 use crate::{Domain, MAX_OPERATIONS, Operation};
 use rocscope_abi::sdk::rocprofiler_context_id_t;
 use rocscope_base::Registry;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Acquire, Ordering::Release};
 
@@ -48,6 +49,8 @@ pub(crate) struct Subscriber {
     pub context_id: rocprofiler_context_id_t,
     pub tool: &'static Tool,
     pub callback: OnceLock<TracingCallback>,
+    /// The code of the library that holds the callback.
+    pub callback_code: OnceLock<Range<usize>>,
     pub buffer: OnceLock<&'static Buffer>,
     pub extended_buffer: OnceLock<&'static Buffer>,
     roles: [AtomicU8; MAX_OPERATIONS],
@@ -72,6 +75,7 @@ impl Subscriber {
             context_id: context.id(),
             tool: context.tool,
             callback: OnceLock::new(),
+            callback_code: OnceLock::new(),
             buffer: OnceLock::new(),
             extended_buffer: OnceLock::new(),
             roles: [const { AtomicU8::new(0) }; MAX_OPERATIONS],

@@ -16,6 +16,14 @@ scenarios!("sdk/markers.c":
     ranges_of_the_two_libraries_may_overlap,
 );
 
+#[test]
+fn a_tool_that_is_also_the_tracer_hears_each_marker_once_and_others_hear_all() {
+    let run = scenario::scenario("sdk/markers.c", "is_also_the_tracer_of_libroctx64");
+    let other = scenario::counting_tool("other").build();
+    let output = scenario::quietly(run.named_tool(other));
+    assert!(output.ends_with(", 7 markers\n"), "{output}");
+}
+
 scenarios!("sdk/buffers.c":
     the_watermark_delivers_on_another_thread,
     discard_keeps_working_and_counts_a_running_total,

@@ -224,7 +224,44 @@ static void ranges_of_the_two_libraries_may_overlap(void) {
            "ThreadRangeA 2<1 PKc message=old -> 0; MarkA 4<0 PKc message=outside -> 0; ");
 }
 
-SCENARIOS(SCENARIO(calls_have_their_arguments_and_results),
+static int heard_by_tracer, heard_by_sdk;
+
+static int count_as_tracer(uint32_t domain UNUSED, uint32_t operation UNUSED, void* data UNUSED) {
+    return ++heard_by_tracer, 0;
+}
+
+TRACING_CALLBACK(count_entries) { heard_by_sdk += record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER; }
+
+static void count_both_kinds(void) {
+    trace_by_callback(ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API, count_entries);
+    trace_by_callback(ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_RANGE_API, count_entries);
+}
+
+/* Three markers of libroctx64 reach this tool as its tracer, one of the other library through the SDK,
+   and three more through the SDK once the tracer is gone. */
+static void is_also_the_tracer_of_libroctx64(void) {
+    start_tool(count_both_kinds, NULL);
+    void* older = dlopen("libroctx64.so.4", RTLD_NOW);
+    void (*set_tracer)(void*) = dlsym(older, "roctxRegisterTracerCallback");
+    void (*mark)(const char*) = dlsym(older, "roctxMarkA");
+    int (*push)(const char*) = dlsym(older, "roctxRangePushA");
+    int (*pop)(void) = dlsym(older, "roctxRangePop");
+
+    set_tracer(count_as_tracer);
+    push("range"), mark("mark"), pop();
+    EQUAL(heard_by_tracer, 3);
+    EQUAL(heard_by_sdk, 0);
+    roctxMarkA("newer");
+    EQUAL(heard_by_sdk, 2);
+
+    set_tracer(NULL);
+    push("range"), mark("mark"), pop();
+    EQUAL(heard_by_tracer, 3);
+    EQUAL(heard_by_sdk, 2 + 5);
+}
+
+SCENARIOS(SCENARIO(is_also_the_tracer_of_libroctx64),
+          SCENARIO(calls_have_their_arguments_and_results),
           SCENARIO(only_started_contexts_hear_and_only_traced_calls_take_ids),
           SCENARIO(each_service_has_its_own_filter),
           SCENARIO(records_have_kind_thread_ids_and_times),

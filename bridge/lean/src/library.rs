@@ -57,6 +57,7 @@ pub fn beside_this(file: &[u8]) -> Path {
 }
 
 /// A function pointer of type `F` that any thread may set or read.
+#[repr(transparent)]
 pub struct Function<F> {
     address: AtomicPtr<c_void>,
     signature: PhantomData<F>,

@@ -70,8 +70,13 @@ impl Object<'_> {
     }
 
     pub fn contains(&self, address: usize) -> bool {
+        self.segment_with(address).is_some()
+    }
+
+    pub fn segment_with(&self, address: usize) -> Option<core::ops::Range<usize>> {
         self.segments(libc::PT_LOAD)
-            .any(|(start, size)| address.wrapping_sub(start) < size)
+            .map(|(start, size)| start..start.wrapping_add(size))
+            .find(|segment| segment.contains(&address))
     }
 
     /// Whether the object is the one that this code was linked into.

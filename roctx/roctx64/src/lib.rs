@@ -7,7 +7,7 @@ use rocscope_abi::bridge::TracerCallback;
 use rocscope_abi::register::{self, RegisterTables};
 use rocscope_lean::library::{self, Function, Library};
 use rocscope_lean::text::Path;
-use rocscope_roctx_core::{Identity, TRACER};
+use rocscope_roctx_core::{CORE, Identity};
 
 const MAJOR: u32 = 4;
 const MINOR: u32 = 1;
@@ -26,7 +26,7 @@ extern "C" fn roctx_version_minor() -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn roctxRegisterTracerCallback(tracer: Option<TracerCallback>) {
-    TRACER.set(tracer);
+    CORE.tracer.set(tracer);
 }
 
 fn identity() -> Identity {

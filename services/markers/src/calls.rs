@@ -1,7 +1,7 @@
 //! The core, control and name domains, in which each roctx call is one event.
 
 use crate::hooks::{Hook, hook};
-use crate::{Payload, new_payload};
+use crate::{Payload, new_payload, tracers};
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::{Audience, Call, Domain, Operation};
 use std::ffi::{c_char, c_int, c_void};
@@ -32,6 +32,7 @@ impl Returned for u64 {
 fn trace<R: Returned>(
     domain: Domain,
     operation: Operation,
+    library: usize,
     fill: impl FnOnce(&mut Payload),
     next: impl FnOnce() -> R,
 ) -> R {
@@ -39,7 +40,7 @@ fn trace<R: Returned>(
     if audience.is_empty() {
         next()
     } else {
-        report(audience, operation, fill, next)
+        report(audience, operation, library, fill, next)
     }
 }
 
@@ -47,9 +48,14 @@ fn trace<R: Returned>(
 fn report<R: Returned>(
     audience: Audience,
     operation: Operation,
+    library: usize,
     fill: impl FnOnce(&mut Payload),
     next: impl FnOnce() -> R,
 ) -> R {
+    let audience = tracers::untold(audience, library);
+    if audience.is_empty() {
+        return next();
+    }
     let mut payload = new_payload();
     fill(&mut payload);
     let mut call = Call::default();
@@ -66,9 +72,9 @@ macro_rules! traced_calls {
         $member:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
         $(hook! {
             mod $module: $table $table_type.$entry, $domain, $operation;
-            fn($($argument: $type),*) -> $result, |next, _library| {
+            fn($($argument: $type),*) -> $result, |next, library| {
                 let fill = move |_payload: &mut Payload| { $(_payload.args.$member.$argument = $argument;)* };
-                trace(DOMAIN, OPERATION, fill, next)
+                trace(DOMAIN, OPERATION, library, fill, next)
             }
         })*
         pub const HOOKS: &[Hook] = &[$($module::HOOK),*];

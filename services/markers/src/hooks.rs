@@ -1,6 +1,6 @@
 //! Putting wrappers into the tables of each roctx library, once a tool wants their operations.
 
-use crate::{calls, ranges};
+use crate::{calls, ranges, tracers};
 use rocscope_abi::bridge::{Layer, rocscope_bridge_wrap};
 use rocscope_base::{Registry, warn_once};
 use rocscope_sdk_core::{Audience, Domain, Operation, Table};
@@ -85,7 +85,13 @@ macro_rules! hook {
 pub(crate) use hook;
 
 pub fn add_library(table: &'static Table) {
-    if LIBRARIES.add(|_| table).is_none() {
+    let core = table.pointers.first().copied();
+    let core_with_tracer = core.filter(|&core| tracers::has_tracer(core));
+    let add = |library| {
+        core_with_tracer.inspect(|&core| tracers::follow(library, core));
+        table
+    };
+    if LIBRARIES.add(add).is_none() {
         warn_once!(
             "there are more than {MAX_LIBRARIES} roctx libraries: the later ones are not traced"
         );

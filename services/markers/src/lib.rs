@@ -13,6 +13,7 @@ mod hooks;
 mod message;
 mod open_ranges;
 mod ranges;
+mod tracers;
 
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::service::short_name;

@@ -2,6 +2,7 @@
 
 use crate::hooks::{Hook, hook};
 use crate::open_ranges::{self, ThreadRanges};
+use crate::tracers;
 use rocscope_abi::sdk::*;
 use rocscope_base::PerThread;
 use rocscope_sdk_core::{Audience, Domain, Operation};
@@ -13,7 +14,7 @@ pub const HOOKS: &[Hook] = &[pop::HOOK, stop::HOOK, push::HOOK, start::HOOK];
 hook! {
     mod push: 0 roctxCoreApiTable_t.roctxRangePushA_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
     fn(message: *const c_char) -> c_int, |next, library| {
-        let audience = Audience::of(DOMAIN, OPERATION);
+        let audience = tracers::untold(Audience::of(DOMAIN, OPERATION), library);
         // SAFETY: the program passes NULL or a C string.
         if audience.is_empty() { next() } else { unsafe { open_ranges::push(audience, library, message, next) } }
     }
@@ -32,7 +33,7 @@ hook! {
 hook! {
     mod start: 0 roctxCoreApiTable_t.roctxRangeStartA_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA;
     fn(message: *const c_char) -> u64, |next, library| {
-        let audience = Audience::of(DOMAIN, OPERATION);
+        let audience = tracers::untold(Audience::of(DOMAIN, OPERATION), library);
         // SAFETY: the program passes NULL or a C string.
         if audience.is_empty() { next() } else { unsafe { open_ranges::start(audience, library, message, next) } }
     }
