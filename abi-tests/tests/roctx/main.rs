@@ -1,6 +1,7 @@
 //! Both roctx libraries, alone and under an SDK tool.
 
 mod loading;
+mod rust;
 
 use std::fs;
 use std::path::PathBuf;
