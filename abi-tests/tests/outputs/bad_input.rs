@@ -1,14 +1,15 @@
 //! Awkward text, damaged recordings and full disks.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use rocscope_abi_tests::{Run, Scratch};
-use rocscope_format::{Dispatch, KernelSymbol, Process, Record, Recording, Section, Thread};
-use rocscope_trace::*;
+use rocscope_format::*;
+use rocscope_trace::{Destination, Format, Options, Problem, Summary, convert};
 use serde_json::{Value, json};
 
-use crate::recording::{PID, Writer, dispatch, process, range};
+use crate::recording::{GPU, PID, Writer, call, dispatch, process, range};
 use crate::{ALL_FORMATS, Converted, column, having, items, only, otf2, read, sample};
 
 fn everything() -> Options {
@@ -198,57 +199,92 @@ fn losses_reach_the_caller_and_the_timelines() {
 /// Chunks have checksums, but the one that a killed process was writing has none.
 #[test]
 fn records_with_any_numbers_in_them_are_converted() {
+    let state = Cell::new(1u64);
+    let any = || {
+        state.set(
+            state
+                .get()
+                .wrapping_mul(6364136223846793005)
+                .wrapping_add(1),
+        );
+        let bits = state.get();
+        [0, bits >> 61, GPU, u64::MAX, bits, bits >> 24][(bits >> 32) as usize % 6]
+    };
+    let small = || any() as u32;
     let record = |folder: &Path| {
-        let source = Recording::open(&sample::training(folder)[0]).unwrap();
-        let mut it = Writer::new(
-            folder,
-            Process {
-                rank: 1,
-                ..process()
-            },
-        )
-        .with_gpu();
-        let mut random = 1u64;
-        let mut mutate = |record: Record, round: u64| {
-            let mut bytes = vec![0; rocscope_format::Encode::max_len(&record)];
-            let length = rocscope_format::Encode::encode(&record, &mut bytes);
-            for _ in 0..=round % 12 {
-                random = random
-                    .wrapping_mul(6364136223846793005)
-                    .wrapping_add(1442695040888963407);
-                bytes[(random >> 40) as usize % length] =
-                    [0, 0xff, (random >> 32) as u8][round as usize % 3];
-            }
-            bytes
-        };
-        for round in 0..200 {
-            for section in [Section::Metadata, Section::Events] {
-                let add = |record: Record| match Record::take(&mut &mutate(record, round)[..])
-                    .flatten()
-                {
-                    Some(record) if section == Section::Metadata => it.metadata(record),
-                    Some(record) if round % 5 == 0 => it.open(record),
-                    Some(record) => it.event(record),
-                    None => {}
-                };
-                source.for_each(section, add).unwrap();
+        let mut it = Writer::new(folder, process()).with_gpu();
+        for round in 0..300 {
+            it.metadata(KernelSymbol {
+                id: any(),
+                code_object: any(),
+                name: b"_Z",
+                group_segment_size: small(),
+                ..Default::default()
+            });
+            it.metadata(KindNames {
+                kind: small(),
+                ..Default::default()
+            });
+            it.metadata(Agent {
+                id: any(),
+                properties: &[0xff; 400][..round],
+                ..Default::default()
+            });
+            it.metadata(ClockPair {
+                boottime: any(),
+                realtime: any(),
+            });
+            let role = [Role::Launch, Role::RecordEvent, Role::WaitEvent][round % 3];
+            let [thread, operation] = [small(), small()];
+            let events = [
+                Record::Range(Range {
+                    thread,
+                    id: any(),
+                    parent: any(),
+                    start: any(),
+                    duration: any(),
+                    ..Default::default()
+                }),
+                Record::Call(Call {
+                    kind: small(),
+                    operation,
+                    thread,
+                    event: any(),
+                    start: any(),
+                    duration: any(),
+                    ..call(any(), role, any(), [0; 2])
+                }),
+                Record::Dispatch(Dispatch {
+                    range: any(),
+                    agent: any(),
+                    stream: any(),
+                    workgroup: [small(); 3],
+                    enqueued: any(),
+                    start: any(),
+                    duration: any(),
+                    ..dispatch(any(), any(), any(), [0; 3])
+                }),
+                Record::MemoryCopy(MemoryCopy {
+                    operation,
+                    range: any(),
+                    source_agent: any(),
+                    start: any(),
+                    duration: any(),
+                    ..Default::default()
+                }),
+            ];
+            for event in events {
+                if round % 5 == 0 {
+                    it.open(event)
+                } else {
+                    it.event(event)
+                }
             }
         }
-        it.event(rocscope_format::Range {
-            start: u64::MAX,
-            duration: u64::MAX,
-            ..range(u64::MAX, b"", [0, 0])
-        });
-        it.event(Dispatch {
-            start: 0,
-            duration: u64::MAX,
-            agent: 0,
-            ..dispatch(u64::MAX, u64::MAX, 0, [0; 3])
-        });
         it.kill()
     };
     let out = Converted::new(record, &everything());
-    assert!(out.outcome.activities > 1000);
+    assert_eq!(out.outcome.activities, 1200);
     let [rows] =
         out.query(["SELECT (SELECT count(*) FROM rocpd_kernel_dispatch) - count(*) FROM kernels"]);
     assert_eq!(rows, json!([[0]]));
