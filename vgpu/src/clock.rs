@@ -5,13 +5,7 @@ pub const NS_PER_TICK: u64 = 1_000_000_000 / TICKS_PER_SECOND;
 
 /// `CLOCK_BOOTTIME`, rounded down to a tick so that it converts to a GPU's counter without loss.
 pub fn now() -> u64 {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
-    // SAFETY: `time` is a valid place for the result.
-    unsafe { libc::clock_gettime(libc::CLOCK_BOOTTIME, &mut time) };
-    let ns = time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64;
+    let ns = rocscope_base::clock::boottime_ns();
     ns - ns % NS_PER_TICK
 }
 

@@ -17,8 +17,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn from_environment() -> Result<Settings, String> {
-        // SAFETY: getauxval takes any number.
-        let privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+        let privileged = rocscope_base::env::is_privileged();
         Settings::parse(std::env::vars_os().filter(|_| !privileged))
     }
 

@@ -26,14 +26,14 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
     }
     match request as u8 {
         // From 1.14, events have ages.
-        0x01 => {
+        GET_VERSION => {
             *argument!() = Version {
                 major: 1,
                 minor: 14,
             }
         }
-        0x02 => device.create_queue(argument!())?,
-        0x03 => drop(
+        CREATE_QUEUE => device.create_queue(argument!())?,
+        DESTROY_QUEUE => drop(
             device
                 .processor
                 .lock()
@@ -41,13 +41,13 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
                 .remove(argument!())
                 .ok_or(EINVAL)?,
         ),
-        0x05 => device.read_clocks(argument!()),
-        0x07 => device.update_queue(argument!())?,
-        0x08 => device.create_event(argument!())?,
-        0x09 => device.events.destroy(*argument!())?,
-        0x0a => device.events.raise(*argument!())?,
-        0x0b => device.events.reset(*argument!())?,
-        0x0c => {
+        GET_CLOCK_COUNTERS => device.read_clocks(argument!()),
+        UPDATE_QUEUE => device.update_queue(argument!())?,
+        CREATE_EVENT => device.create_event(argument!())?,
+        DESTROY_EVENT => device.events.destroy(*argument!())?,
+        SET_EVENT => device.events.raise(*argument!())?,
+        RESET_EVENT => device.events.reset(*argument!())?,
+        WAIT_EVENTS => {
             let wait: &mut WaitEvents = argument!();
             // SAFETY: the caller's promise.
             let entries = unsafe { array(wait.entries, wait.count) }?;
@@ -59,46 +59,51 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
                     .wait(entries, wait.for_all != 0, wait.timeout_ms, on_sleep)?;
             wait.timed_out = u32::from(!fired);
         }
-        0x12 => {
+        GET_TILE_CONFIG => {
             let tiles: &mut TileConfig = argument!();
             (tiles.table_lengths, tiles.banks_and_ranks) = ([0; 2], [0; 2]);
             tiles.address_config = 0x2a11_4042;
         }
-        0x14 => {
+        GET_PROCESS_APERTURES_NEW => {
             let list: &mut AperturesList = argument!();
             // SAFETY: the caller's promise.
             list.count = device.describe_apertures(unsafe { array(list.entries, list.count) }?);
         }
-        0x16 => device.allocate(argument!())?,
-        0x17 => device
+        ALLOC_MEMORY_OF_GPU => device.allocate(argument!())?,
+        FREE_MEMORY_OF_GPU => device
             .processor
             .lock()
             .memory
             .remove(*argument!())
             .ok_or(EINVAL)?,
-        // Mapping and unmapping: every GPU reaches every allocation.
-        0x18 | 0x19 => {
+        // Every GPU reaches every allocation.
+        MAP_MEMORY_TO_GPU | UNMAP_MEMORY_FROM_GPU => {
             let map: &mut MapToGpus = argument!();
             map.done = map.count;
         }
-        0x1f => {
+        SMI_EVENTS => {
             let open: &mut OpenMonitor = argument!();
             open.fd = lock(&device.monitor)
                 .listen(device.gpu_with_id(open.gpu_id)?)?
                 .into_raw_fd();
         }
-        0x21 => match argument!() {
+        SET_XNACK_MODE => match argument!() {
             1.. => return Err(libc::EPERM),
             xnack => *xnack = 0i32,
         },
-        0x23 => {
+        AVAILABLE_MEMORY => {
             let query: &mut AvailableMemory = argument!();
             let gpu = device.gpu_with_id(query.gpu_id)?;
             query.bytes = device.processor.lock().memory.available(gpu);
         }
-        // Memory policy, scratch base, trap handler, address space, compute unit mask, global wave
-        // synchronisation and debugger attachment matter only to code that runs.
-        0x04 | 0x11 | 0x13 | 0x15 | 0x1a | 0x1e | 0x25 => {}
+        // These matter only to code that runs.
+        SET_MEMORY_POLICY
+        | SET_SCRATCH_BACKING_VA
+        | SET_TRAP_HANDLER
+        | ACQUIRE_VM
+        | SET_CU_MASK
+        | ALLOC_QUEUE_GWS
+        | RUNTIME_ENABLE => {}
         _ => return Err(libc::ENOTTY),
     }
     Ok(())

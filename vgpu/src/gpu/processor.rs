@@ -5,11 +5,11 @@
 //! the program has turned to something else.
 
 use std::collections::BTreeMap;
-use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
-use std::thread::{self, Thread};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
+
+use rocscope_base::{Bell, thread};
 
 use super::{Catalogue, Hardware, Journal, Memory, Outcome};
 use crate::driver::Events;
@@ -25,11 +25,13 @@ struct Shared {
     hardware: Mutex<Hardware>,
     /// Threads that want the lock. Mutexes aren't fair, so the poller has to stand back for them.
     contenders: AtomicUsize,
+    woken: AtomicBool,
+    bell: Bell,
 }
 
 pub struct Processor {
     shared: Arc<Shared>,
-    thread: OnceLock<Thread>,
+    started: AtomicBool,
 }
 
 impl Processor {
@@ -50,10 +52,12 @@ impl Processor {
         let shared = Arc::new(Shared {
             hardware,
             contenders: AtomicUsize::new(0),
+            woken: AtomicBool::new(false),
+            bell: Bell::new(),
         });
         Ok(Processor {
             shared,
-            thread: OnceLock::new(),
+            started: AtomicBool::new(false),
         })
     }
 
@@ -67,33 +71,18 @@ impl Processor {
 
     /// Starts the thread, or wakes it. The caller holds the lock, so that only one is started.
     pub fn start(&self) -> Result<(), Errno> {
-        if self.thread.get().is_none() {
+        if !self.started.load(Ordering::Relaxed) {
             let shared = self.shared.clone();
-            let builder = thread::Builder::new().name("rocscope-vgpu".to_owned());
-            let handle = with_signals_blocked(|| builder.spawn(move || run(&shared)));
-            let _ = self.thread.set(handle.map_err(errno_of)?.thread().clone());
+            thread::spawn(c"rocscope-vgpu", move || run(&shared)).map_err(errno_of)?;
+            self.started.store(true, Ordering::Relaxed);
         }
         self.wake();
         Ok(())
     }
 
     pub fn wake(&self) {
-        if let Some(thread) = self.thread.get() {
-            thread.unpark();
-        }
-    }
-}
-
-/// Keeps the program's signals away from a thread that `spawn` starts.
-fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
-    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: each set is filled before it is read.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
-        let result = spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
-        result
+        self.shared.woken.store(true, Ordering::SeqCst);
+        self.shared.bell.ring();
     }
 }
 
@@ -115,10 +104,11 @@ fn run(shared: &Shared) {
         if shared.contenders.load(Ordering::Relaxed) != 0 {
             sleep = sleep.max(SPIN_NS);
         }
+        let woken = || shared.woken.swap(false, Ordering::SeqCst);
         match sleep {
-            _ if !has_queues => thread::park(),
+            _ if !has_queues => shared.bell.wait(woken),
             0 => std::hint::spin_loop(),
-            _ => thread::park_timeout(Duration::from_nanos(sleep)),
+            _ => _ = shared.bell.wait_for(Duration::from_nanos(sleep), woken),
         }
     }
 }
