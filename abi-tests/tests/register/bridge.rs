@@ -44,3 +44,27 @@ fn wrappers_come_and_go_in_any_order() {
         ],
     );
 }
+
+#[test]
+fn hips_tracer_slot_is_left_to_a_foreign_roctracer_that_came_first() {
+    let foreign = Client::library("register/runtime.c")
+        .link_flag("-Wl,-soname,libroctracer64.so.4")
+        .build();
+    let output = steps("trace-hip")
+        .arg(step("open", &foreign))
+        .args(["trace-hip", "trace-hip"])
+        .succeed();
+    assert_eq!(output.stdout, "slot 1\nslot 2\nslot 2\n");
+    assert_eq!(
+        output.stderr.matches(foreign.to_str().unwrap()).count(),
+        1,
+        "{output}"
+    );
+
+    prints(
+        steps("open:libroctracer64.so.4")
+            .arg(step("open", &foreign))
+            .arg("trace-hip"),
+        &["slot 1"],
+    );
+}

@@ -108,7 +108,10 @@ int main(int count, char **steps) {
         else if (is(verb, "describe")) puts(rocprofiler_register_error_string(atoi(object)));
         else if (is(verb, "null")) pass_null_pointers();
         else if (is(verb, "privileged")) become_privileged(steps + i);
-        else if (is(verb, "subscribe")) {
+        else if (is(verb, "trace-hip")) {
+            int (*set_tracer)(int, void *) = dlsym(open_library("librocscope-bridge.so.0", 0), "rocscope_bridge_set_hip_tracer");
+            printf("slot %d\n", set_tracer(0, print_bridged));
+        } else if (is(verb, "subscribe")) {
             _Bool (*subscribe)(void *) = dlsym(open_library(object, 0), "rocscope_bridge_subscribe");
             REQUIRE(subscribe(print_bridged));
         } else {

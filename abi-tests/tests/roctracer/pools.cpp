@@ -3,6 +3,7 @@
 #include <roctracer/roctracer_hsa.h>
 
 #include <atomic>
+#include <cerrno>
 #include <map>
 #include <string>
 
@@ -106,6 +107,20 @@ static void churn() {
     });
 }
 
+static bool threads_refused;
+
+extern "C" int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *argument) {
+    auto real = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, __func__));
+    return threads_refused ? EAGAIN : real(thread, attributes, start, argument);
+}
+
+static void do_without_a_thread() {
+    threads_refused = true;
+    roctracer_pool_t *pool = trace_into(count, nullptr, 1 << 19);
+    call(20000);
+    REQUIRE(received == 0 && roctracer_close_pool_expl(pool) == 0 && received == 20000);
+}
+
 static void get_stuck() {
     roctracer_pool_t *pool = trace_into([](const char *begin, const char *end, void *) {
         while (!finished) usleep(1000);
@@ -128,7 +143,7 @@ int main(int arguments, char **modes) {
     std::string mode = modes[1];
     OK(hsa_init());
     if (mode == "awkward") {
-        for (auto test : {crowd, reenter, churn}) received = 0, test();
+        for (auto test : {crowd, reenter, churn, do_without_a_thread}) received = 0, test();
     } else if (mode == "stuck") {
         get_stuck();
     } else {
