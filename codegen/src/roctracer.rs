@@ -1,6 +1,7 @@
 //! roctracer's headers that are made from the function lists: HSA's calls, and printers of structs.
 
 use std::collections::BTreeMap;
+use std::ffi::CStr;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -34,6 +35,16 @@ const HSA: &[List] = &[
 
 /// The lists have these only for the SDK: one is its own, and the other's fields are flattened.
 const UNPRINTED: [&str; 2] = ["rocprofiler_dim3_t", "hipStreamBatchMemOpParams"];
+
+/// Arguments that roctracer names differently from the SDK: the function, the SDK's name, roctracer's.
+#[rustfmt::skip]
+const RENAMED: [(&str, &CStr, &CStr); 5] = [
+    ("hsa_amd_vmem_address_reserve", c"ptr", c"va"),
+    ("hsa_amd_vmem_address_reserve_align", c"ptr", c"va"),
+    ("hsa_amd_vmem_address_free", c"ptr", c"va"),
+    ("hsa_amd_vmem_retain_alloc_handle", c"handle", c"memory_handle"),
+    ("hsa_amd_vmem_get_alloc_properties_from_handle", c"alloc_handle", c"memory_handle"),
+];
 
 const HIP_INCLUDES: &str = "\
 // Each of these relies on the ones before it.
@@ -164,7 +175,12 @@ fn hsa_calls() -> Result<String> {
     let (mut ids, mut members, mut cases) = (String::new(), String::new(), String::new());
     for call in traced(HSA) {
         let (name, mut fields, mut values) = (call.name(), String::new(), String::new());
-        for argument in call.function.arguments() {
+        for mut argument in call.function.arguments() {
+            let listed = argument.name;
+            let renamed = RENAMED
+                .iter()
+                .find(|entry| (entry.0, entry.1) == (&name, listed));
+            argument.name = renamed.map_or(listed, |entry| entry.2);
             write!(fields, "{argument}; ")?;
             write!(values, ", args.{name}.{}", argument.name.to_str()?)?;
             if name == "hsa_amd_memory_async_copy_rect" && argument.name == c"range" {

@@ -426,8 +426,8 @@ typedef struct hsa_api_data_t {
         struct { const hsa_queue_t* queue; uint32_t num_cu_mask_count; uint32_t* cu_mask; } hsa_amd_queue_cu_get_mask;
         struct { const void* ptr; size_t size; int* dmabuf; uint64_t* offset; } hsa_amd_portable_export_dmabuf;
         struct { int dmabuf; } hsa_amd_portable_close_dmabuf;
-        struct { void** ptr; size_t size; uint64_t address; uint64_t flags; } hsa_amd_vmem_address_reserve;
-        struct { void* ptr; size_t size; } hsa_amd_vmem_address_free;
+        struct { void** va; size_t size; uint64_t address; uint64_t flags; } hsa_amd_vmem_address_reserve;
+        struct { void* va; size_t size; } hsa_amd_vmem_address_free;
         struct { hsa_amd_memory_pool_t pool; size_t size; hsa_amd_memory_type_t type; uint64_t flags; hsa_amd_vmem_alloc_handle_t* memory_handle; } hsa_amd_vmem_handle_create;
         struct { hsa_amd_vmem_alloc_handle_t memory_handle; } hsa_amd_vmem_handle_release;
         struct { void* va; size_t size; size_t in_offset; hsa_amd_vmem_alloc_handle_t memory_handle; uint64_t flags; } hsa_amd_vmem_map;
@@ -436,8 +436,8 @@ typedef struct hsa_api_data_t {
         struct { void* va; hsa_access_permission_t* perms; hsa_agent_t agent_handle; } hsa_amd_vmem_get_access;
         struct { int* dmabuf_fd; hsa_amd_vmem_alloc_handle_t handle; uint64_t flags; } hsa_amd_vmem_export_shareable_handle;
         struct { int dmabuf_fd; hsa_amd_vmem_alloc_handle_t* handle; } hsa_amd_vmem_import_shareable_handle;
-        struct { hsa_amd_vmem_alloc_handle_t* handle; void* addr; } hsa_amd_vmem_retain_alloc_handle;
-        struct { hsa_amd_vmem_alloc_handle_t alloc_handle; hsa_amd_memory_pool_t* pool; hsa_amd_memory_type_t* type; } hsa_amd_vmem_get_alloc_properties_from_handle;
+        struct { hsa_amd_vmem_alloc_handle_t* memory_handle; void* addr; } hsa_amd_vmem_retain_alloc_handle;
+        struct { hsa_amd_vmem_alloc_handle_t memory_handle; hsa_amd_memory_pool_t* pool; hsa_amd_memory_type_t* type; } hsa_amd_vmem_get_alloc_properties_from_handle;
 #if HSA_AMD_EXT_API_TABLE_STEP_VERSION >= 1
         struct { hsa_agent_t agent; size_t threshold; } hsa_amd_agent_set_async_scratch_limit;
 #endif
@@ -445,7 +445,7 @@ typedef struct hsa_api_data_t {
         struct { hsa_queue_t* queue; hsa_queue_info_attribute_t attribute; void* value; } hsa_amd_queue_get_info;
 #endif
 #if HSA_AMD_EXT_API_TABLE_STEP_VERSION >= 3
-        struct { void** ptr; size_t size; uint64_t address; uint64_t alignment; uint64_t flags; } hsa_amd_vmem_address_reserve_align;
+        struct { void** va; size_t size; uint64_t address; uint64_t alignment; uint64_t flags; } hsa_amd_vmem_address_reserve_align;
 #endif
 #if HSA_AMD_EXT_API_TABLE_STEP_VERSION >= 4
         struct { uint8_t* flags; void* file; } hsa_amd_enable_logging;
@@ -675,8 +675,8 @@ inline std::ostream& operator<<(std::ostream& out, const hsa_api_data_pair_t& ca
     case HSA_API_ID_hsa_amd_queue_cu_get_mask: return print_call(out, "hsa_amd_queue_cu_get_mask", args.hsa_amd_queue_cu_get_mask.queue, args.hsa_amd_queue_cu_get_mask.num_cu_mask_count, args.hsa_amd_queue_cu_get_mask.cu_mask) << data.hsa_status_t_retval;
     case HSA_API_ID_hsa_amd_portable_export_dmabuf: return print_call(out, "hsa_amd_portable_export_dmabuf", args.hsa_amd_portable_export_dmabuf.ptr, args.hsa_amd_portable_export_dmabuf.size, args.hsa_amd_portable_export_dmabuf.dmabuf, args.hsa_amd_portable_export_dmabuf.offset) << data.hsa_status_t_retval;
     case HSA_API_ID_hsa_amd_portable_close_dmabuf: return print_call(out, "hsa_amd_portable_close_dmabuf", args.hsa_amd_portable_close_dmabuf.dmabuf) << data.hsa_status_t_retval;
-    case HSA_API_ID_hsa_amd_vmem_address_reserve: return print_call(out, "hsa_amd_vmem_address_reserve", args.hsa_amd_vmem_address_reserve.ptr, args.hsa_amd_vmem_address_reserve.size, args.hsa_amd_vmem_address_reserve.address, args.hsa_amd_vmem_address_reserve.flags) << data.hsa_status_t_retval;
-    case HSA_API_ID_hsa_amd_vmem_address_free: return print_call(out, "hsa_amd_vmem_address_free", args.hsa_amd_vmem_address_free.ptr, args.hsa_amd_vmem_address_free.size) << data.hsa_status_t_retval;
+    case HSA_API_ID_hsa_amd_vmem_address_reserve: return print_call(out, "hsa_amd_vmem_address_reserve", args.hsa_amd_vmem_address_reserve.va, args.hsa_amd_vmem_address_reserve.size, args.hsa_amd_vmem_address_reserve.address, args.hsa_amd_vmem_address_reserve.flags) << data.hsa_status_t_retval;
+    case HSA_API_ID_hsa_amd_vmem_address_free: return print_call(out, "hsa_amd_vmem_address_free", args.hsa_amd_vmem_address_free.va, args.hsa_amd_vmem_address_free.size) << data.hsa_status_t_retval;
     case HSA_API_ID_hsa_amd_vmem_handle_create: return print_call(out, "hsa_amd_vmem_handle_create", args.hsa_amd_vmem_handle_create.pool, args.hsa_amd_vmem_handle_create.size, args.hsa_amd_vmem_handle_create.type, args.hsa_amd_vmem_handle_create.flags, args.hsa_amd_vmem_handle_create.memory_handle) << data.hsa_status_t_retval;
     case HSA_API_ID_hsa_amd_vmem_handle_release: return print_call(out, "hsa_amd_vmem_handle_release", args.hsa_amd_vmem_handle_release.memory_handle) << data.hsa_status_t_retval;
     case HSA_API_ID_hsa_amd_vmem_map: return print_call(out, "hsa_amd_vmem_map", args.hsa_amd_vmem_map.va, args.hsa_amd_vmem_map.size, args.hsa_amd_vmem_map.in_offset, args.hsa_amd_vmem_map.memory_handle, args.hsa_amd_vmem_map.flags) << data.hsa_status_t_retval;
@@ -685,8 +685,8 @@ inline std::ostream& operator<<(std::ostream& out, const hsa_api_data_pair_t& ca
     case HSA_API_ID_hsa_amd_vmem_get_access: return print_call(out, "hsa_amd_vmem_get_access", args.hsa_amd_vmem_get_access.va, args.hsa_amd_vmem_get_access.perms, args.hsa_amd_vmem_get_access.agent_handle) << data.hsa_status_t_retval;
     case HSA_API_ID_hsa_amd_vmem_export_shareable_handle: return print_call(out, "hsa_amd_vmem_export_shareable_handle", args.hsa_amd_vmem_export_shareable_handle.dmabuf_fd, args.hsa_amd_vmem_export_shareable_handle.handle, args.hsa_amd_vmem_export_shareable_handle.flags) << data.hsa_status_t_retval;
     case HSA_API_ID_hsa_amd_vmem_import_shareable_handle: return print_call(out, "hsa_amd_vmem_import_shareable_handle", args.hsa_amd_vmem_import_shareable_handle.dmabuf_fd, args.hsa_amd_vmem_import_shareable_handle.handle) << data.hsa_status_t_retval;
-    case HSA_API_ID_hsa_amd_vmem_retain_alloc_handle: return print_call(out, "hsa_amd_vmem_retain_alloc_handle", args.hsa_amd_vmem_retain_alloc_handle.handle, args.hsa_amd_vmem_retain_alloc_handle.addr) << data.hsa_status_t_retval;
-    case HSA_API_ID_hsa_amd_vmem_get_alloc_properties_from_handle: return print_call(out, "hsa_amd_vmem_get_alloc_properties_from_handle", args.hsa_amd_vmem_get_alloc_properties_from_handle.alloc_handle, args.hsa_amd_vmem_get_alloc_properties_from_handle.pool, args.hsa_amd_vmem_get_alloc_properties_from_handle.type) << data.hsa_status_t_retval;
+    case HSA_API_ID_hsa_amd_vmem_retain_alloc_handle: return print_call(out, "hsa_amd_vmem_retain_alloc_handle", args.hsa_amd_vmem_retain_alloc_handle.memory_handle, args.hsa_amd_vmem_retain_alloc_handle.addr) << data.hsa_status_t_retval;
+    case HSA_API_ID_hsa_amd_vmem_get_alloc_properties_from_handle: return print_call(out, "hsa_amd_vmem_get_alloc_properties_from_handle", args.hsa_amd_vmem_get_alloc_properties_from_handle.memory_handle, args.hsa_amd_vmem_get_alloc_properties_from_handle.pool, args.hsa_amd_vmem_get_alloc_properties_from_handle.type) << data.hsa_status_t_retval;
 #if HSA_AMD_EXT_API_TABLE_STEP_VERSION >= 1
     case HSA_API_ID_hsa_amd_agent_set_async_scratch_limit: return print_call(out, "hsa_amd_agent_set_async_scratch_limit", args.hsa_amd_agent_set_async_scratch_limit.agent, args.hsa_amd_agent_set_async_scratch_limit.threshold) << data.hsa_status_t_retval;
 #endif
@@ -694,7 +694,7 @@ inline std::ostream& operator<<(std::ostream& out, const hsa_api_data_pair_t& ca
     case HSA_API_ID_hsa_amd_queue_get_info: return print_call(out, "hsa_amd_queue_get_info", args.hsa_amd_queue_get_info.queue, args.hsa_amd_queue_get_info.attribute, args.hsa_amd_queue_get_info.value) << data.hsa_status_t_retval;
 #endif
 #if HSA_AMD_EXT_API_TABLE_STEP_VERSION >= 3
-    case HSA_API_ID_hsa_amd_vmem_address_reserve_align: return print_call(out, "hsa_amd_vmem_address_reserve_align", args.hsa_amd_vmem_address_reserve_align.ptr, args.hsa_amd_vmem_address_reserve_align.size, args.hsa_amd_vmem_address_reserve_align.address, args.hsa_amd_vmem_address_reserve_align.alignment, args.hsa_amd_vmem_address_reserve_align.flags) << data.hsa_status_t_retval;
+    case HSA_API_ID_hsa_amd_vmem_address_reserve_align: return print_call(out, "hsa_amd_vmem_address_reserve_align", args.hsa_amd_vmem_address_reserve_align.va, args.hsa_amd_vmem_address_reserve_align.size, args.hsa_amd_vmem_address_reserve_align.address, args.hsa_amd_vmem_address_reserve_align.alignment, args.hsa_amd_vmem_address_reserve_align.flags) << data.hsa_status_t_retval;
 #endif
 #if HSA_AMD_EXT_API_TABLE_STEP_VERSION >= 4
     case HSA_API_ID_hsa_amd_enable_logging: return print_call(out, "hsa_amd_enable_logging", args.hsa_amd_enable_logging.flags, args.hsa_amd_enable_logging.file) << data.hsa_status_t_retval;
