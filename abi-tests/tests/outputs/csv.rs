@@ -24,7 +24,7 @@ fn traces_have_rocprofv3s_columns() {
         (
             "hip_api_trace.csv",
             api,
-            r#""HIP_RUNTIME_API","hipLaunchKernel",1000,1000,3,5000120000,5000130000"#,
+            r#""HIP_RUNTIME_API_EXT","hipLaunchKernel",1000,1000,3,5000120000,5000130000"#,
         ),
         (
             "hsa_api_trace.csv",

@@ -7,6 +7,7 @@ mod json;
 mod merge;
 mod otf2;
 mod perfetto;
+mod real;
 mod recording;
 mod report;
 mod rocpd;

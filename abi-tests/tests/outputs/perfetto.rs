@@ -70,14 +70,14 @@ fn slices_are_on_their_tracks_with_flows_and_projections() {
     assert_eq!(
         outline(&of("projection")),
         [
-            format!("{GPU} > Stream 1: ranges | forward 150-400"),
             format!("{GPU} > Stream 1: ranges | step 150-750"),
+            format!("{GPU} > Stream 1: ranges | forward 150-400"),
             format!("{GPU} > Stream 2: ranges | step 440-540"),
         ]
     );
     assert_eq!(
         column(&of("projection"), "busy ns"),
-        json!([240_000, 450_000, 100_000])
+        json!([450_000, 240_000, 100_000])
     );
 
     let linked = |flow: u64| column(&having(&slices, "flows", json!([flow])), "name");
@@ -147,6 +147,6 @@ fn what_had_not_ended_is_flagged_and_projected() {
     );
     assert_eq!(
         outline(&having(&slices, "category", "projection")),
-        ["stuck step", "epoch"].map(|name| format!("{GPU} > Stream 1: ranges | {name} 140-190"))
+        ["epoch", "stuck step"].map(|name| format!("{GPU} > Stream 1: ranges | {name} 140-190"))
     );
 }

@@ -160,6 +160,27 @@ impl Domain {
     }
 }
 
+/// rocprofv3 traces some runtimes through the kinds that end in `_EXT`, and scripts look for those.
+#[inline]
+pub(super) fn rocprofv3_kind(kind: u32) -> u32 {
+    const EXTENDED: [[rocprofiler_buffer_tracing_kind_t; 2]; 3] = [
+        [
+            ROCPROFILER_BUFFER_TRACING_HIP_RUNTIME_API,
+            ROCPROFILER_BUFFER_TRACING_HIP_RUNTIME_API_EXT,
+        ],
+        [
+            ROCPROFILER_BUFFER_TRACING_HIP_COMPILER_API,
+            ROCPROFILER_BUFFER_TRACING_HIP_COMPILER_API_EXT,
+        ],
+        [
+            ROCPROFILER_BUFFER_TRACING_ROCDECODE_API,
+            ROCPROFILER_BUFFER_TRACING_ROCDECODE_API_EXT,
+        ],
+    ];
+    let pair = EXTENDED.iter().find(|[plain, _]| *plain as u32 == kind);
+    pair.map_or(kind, |[_, extended]| *extended as u32)
+}
+
 /// What timelines tell apart, in the order in which they stack it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Category {
@@ -266,7 +287,7 @@ impl Activity<'_> {
     #[inline]
     pub fn operation(&self) -> (u32, u32) {
         let (kind, operation) = match self.detail {
-            Detail::Call(call) => return (call.kind, call.operation),
+            Detail::Call(call) => return (rocprofv3_kind(call.kind), call.operation),
             Detail::Range(range) => {
                 let operation = match range.kind {
                     format::RangeKind::Mark => ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::kernel::FirstDispatches;
 use super::stream::{EVENT_SECTIONS, times};
-use super::{Activity, Agent, Detail, Kernel, Source, Trace};
+use super::{Activity, Agent, Detail, Kernel, Source, Trace, rocprofv3_kind};
 use crate::Options;
 use crate::support::text::owned;
 
@@ -94,6 +94,7 @@ impl Identity {
 }
 
 /// The SDK's names for a kind of record and its operations.
+#[derive(Default)]
 pub struct Kind {
     pub name: String,
     pub operations: Vec<String>,
@@ -162,14 +163,12 @@ impl<'t> Process<'t> {
             Record::Process(it) => self.environment = split_at_zeros(it.environment),
             Record::Thread(it) => drop(self.thread_names.insert(it.thread, owned(it.name))),
             Record::KindNames(it) if (it.kind as usize) < MAX_KINDS => {
-                let unnamed = || Kind {
-                    name: String::new(),
-                    operations: Vec::new(),
-                };
+                let kind = rocprofv3_kind(it.kind);
+                let name = owned(it.kind_name) + if kind == it.kind { "" } else { "_EXT" };
                 self.kinds
-                    .resize_with(self.kinds.len().max(it.kind as usize + 1), unnamed);
-                self.kinds[it.kind as usize] = Kind {
-                    name: owned(it.kind_name),
+                    .resize_with(self.kinds.len().max(kind as usize + 1), Kind::default);
+                self.kinds[kind as usize] = Kind {
+                    name,
                     operations: split_at_zeros(it.operations),
                 };
             }

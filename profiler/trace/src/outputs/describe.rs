@@ -128,6 +128,9 @@ pub fn agent(out: &mut Vec<u8>, agent: &Agent) {
         put!(out, "}");
     }
     let [workgroup, grid] = agent.max_dimensions();
+    let uuid = agent.uuid().iter().enumerate();
+    let uuid =
+        uuid.map(|(at, &byte)| With(move |out: &mut _| put!(out, "\"value", at, "\":", byte)));
     let rest = out.len();
     put!(
         out,
@@ -138,7 +141,7 @@ pub fn agent(out: &mut Vec<u8>, agent: &Agent) {
             vendor_name: Json(&agent.vendor_name),
             product_name: Json(&agent.product_name),
             model_name: Json(&agent.model_name),
-            uuid: object! { bytes: array(agent.uuid().iter().copied()) },
+            uuid: object! { bytes: With(|out: &mut _| put!(out, "{", Commas(uuid), "}")) },
             mem_banks: "[]",
             caches: "[]",
             io_links: "[]",

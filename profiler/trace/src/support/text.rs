@@ -19,10 +19,21 @@ pub fn owned(bytes: &[u8]) -> String {
     lossy(bytes).into_owned()
 }
 
-/// Never stops early, so that it compiles to vector instructions.
+/// Tests blocks of fixed size, which may overlap, since each then takes a few vector instructions.
 #[inline(always)]
 pub fn any(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    bytes.iter().fold(false, |found, &byte| found | test(byte))
+    let in_block = |block: &[u8; 16]| block.iter().fold(false, |found, &byte| found | test(byte));
+    if let Some(last) = bytes.last_chunk() {
+        return bytes.as_chunks().0.iter().any(in_block) || in_block(last);
+    }
+    let Some(last) = bytes.len().checked_sub(4) else {
+        return bytes.iter().any(|&byte| test(byte));
+    };
+    let mut block = [0; 16];
+    for (quarter, start) in block.as_chunks_mut::<4>().0.iter_mut().zip([0, 4, 8, 12]) {
+        quarter.copy_from_slice(&bytes[start.min(last)..][..4]);
+    }
+    in_block(&block)
 }
 
 /// At most `limit` bytes of `text`, and an ellipsis if there was more.
@@ -212,7 +223,7 @@ fn put_long_varint(out: &mut Vec<u8>, value: u64) {
 
 #[cfg(test)]
 mod tests {
-    use super::{put_varint, to_string};
+    use super::{any, put_varint, to_string};
 
     fn samples() -> impl Iterator<Item = u64> {
         let edges = (0..64)
@@ -231,6 +242,16 @@ mod tests {
         for number in samples() {
             assert_eq!(to_string(number), number.to_string());
             assert_eq!(to_string(number as i64), (number as i64).to_string());
+        }
+    }
+
+    #[test]
+    fn a_byte_is_found_wherever_it_is() {
+        for length in 0..50 {
+            for place in 0..=length {
+                let bytes: Vec<u8> = (0..length).map(|at| u8::from(at != place)).collect();
+                assert_eq!(any(&bytes, |byte| byte == 0), place < length);
+            }
         }
     }
 

@@ -1,17 +1,16 @@
 //! Perfetto's trace format. Its reader sorts by time, so slices are written as they come.
 
 mod proto;
+mod tracks;
 
 use std::io;
 
-use rustc_hash::FxHashMap;
-
-use super::timeline::{Argument, Owner, Pids, Track, arguments, flow};
+use super::timeline::{Argument, Pids, arguments, flow};
 use crate::model::{Activity, Category, Process, Trace};
 use crate::support::files::Files;
-use crate::support::lanes::Lanes;
 use crate::support::names::Names;
-use proto::{Message, TRACE_PACKET, annotation, event, interned, packet, track};
+use proto::{Message, TRACE_PACKET, annotation, event, interned, packet};
+use tracks::Tracks;
 
 pub fn write(trace: &Trace, files: &mut Files) -> io::Result<()> {
     let mut file = files.binary("results.pftrace")?;
@@ -19,11 +18,21 @@ pub fn write(trace: &Trace, files: &mut Files) -> io::Result<()> {
     for process in trace.processes() {
         let pid = pids.claim(process.identity.pid);
         let mut tracks = Tracks::new(&mut file.buffer, &process, pid, &mut uuids);
+        let mut held = Held::default();
         process.timeline(|activity| {
-            let track = tracks.find(&mut file.buffer, activity);
-            put_slice(&mut file.buffer, &mut strings, &process, activity, track);
+            let out = &mut file.buffer;
+            let track = tracks.find(out, activity);
+            let begin = put_begin(out, &mut strings, &process, activity, track);
+            match activity.category() {
+                Category::Mark => {}
+                Category::Projection if activity.duration() > 0 => {
+                    held.add(out, begin, activity.end, track)
+                }
+                _ => put_end(out, activity.end, track),
+            }
             file.end_record("")
         })?;
+        held.release(&mut file.buffer);
         if let Some(loss) = process.loss_notice() {
             let name = strings.event_name(&mut file.buffer, &loss);
             put_event(
@@ -62,14 +71,50 @@ fn put_event(out: &mut Vec<u8>, time: u64, kind: u64, track: u64, fill: impl FnO
     });
 }
 
+/// Projections on their way out. A range's comes after those of the ranges inside it, and often
+/// starts with the first of them. Perfetto draws the slice that it reads first on top, so their
+/// beginnings are written in reverse, after the ends that they may follow without a gap.
+#[derive(Default)]
+struct Held {
+    begins: Vec<Vec<u8>>,
+    ends: Vec<u8>,
+}
+
+impl Held {
+    const MAX: usize = 1 << 16;
+
+    /// Takes the packet that starts at `begin` from the end of `out`.
+    fn add(&mut self, out: &mut Vec<u8>, begin: usize, end: u64, track: u64) {
+        self.begins.push(out.drain(begin..).collect());
+        put_end(&mut self.ends, end, track);
+        if self.begins.len() == Self::MAX {
+            self.release(out);
+        }
+    }
+
+    fn release(&mut self, out: &mut Vec<u8>) {
+        out.append(&mut self.ends);
+        self.begins
+            .drain(..)
+            .rev()
+            .for_each(|mut begin| out.append(&mut begin));
+    }
+}
+
 #[inline]
-fn put_slice(
+fn put_end(out: &mut Vec<u8>, time: u64, track: u64) {
+    put_event(out, time, event::TYPE_END, track, |_| ());
+}
+
+/// Returns where in `out` the event's own packet starts.
+#[inline]
+fn put_begin(
     out: &mut Vec<u8>,
     strings: &mut Strings,
     process: &Process,
     activity: &Activity,
     track: u64,
-) {
+) -> usize {
     // A string's definition must come before the packet that uses it.
     let name = strings.event_name(out, activity.name);
     let mut annotations = std::mem::take(&mut strings.annotations);
@@ -94,6 +139,7 @@ fn put_slice(
     } else {
         event::TYPE_BEGIN
     };
+    let packet_start = out.len();
     put_event(out, activity.start, kind, track, |it| {
         it.number(event::NAME_IID, name)
             .number(event::CATEGORY_IIDS, category as u64 + 1);
@@ -102,10 +148,8 @@ fn put_slice(
             it.fixed64(event::FLOW_IDS, flow);
         }
     });
-    if kind == event::TYPE_BEGIN {
-        put_event(out, activity.end, event::TYPE_END, track, |_| ());
-    }
     strings.annotations = annotations;
+    packet_start
 }
 
 /// The strings that the reader has been told.
@@ -169,108 +213,5 @@ impl Strings {
         let iid = self.annotation_names.len() as u64;
         Self::define(out, interned::ANNOTATION_NAMES, iid, name);
         iid
-    }
-}
-
-/// The tracks of one process. Slices on a track must nest, so those that need not are spread over
-/// tracks of one name, which Perfetto shows as one.
-struct Tracks<'p> {
-    process: &'p Process<'p>,
-    pid: u32,
-    root: u64,
-    latest_uuid: &'p mut u64,
-    threads: FxHashMap<u32, u64>,
-    gpus: FxHashMap<u64, u64>,
-    others: FxHashMap<Track, (Lanes, Vec<u64>)>,
-}
-
-fn put_track(out: &mut Vec<u8>, latest_uuid: &mut u64, fill: impl FnOnce(&mut Message)) -> u64 {
-    *latest_uuid += 1;
-    put_packet(out, |packet| {
-        packet.message(packet::TRACK_DESCRIPTOR, |it| {
-            fill(it.number(track::UUID, *latest_uuid))
-        });
-    });
-    *latest_uuid
-}
-
-impl<'p> Tracks<'p> {
-    fn new(
-        out: &mut Vec<u8>,
-        process: &'p Process<'p>,
-        pid: u32,
-        latest_uuid: &'p mut u64,
-    ) -> Self {
-        let root = put_track(out, latest_uuid, |it| {
-            it.message(track::PROCESS, |it| {
-                it.number(track::PID, pid.into())
-                    .text(track::PROCESS_NAME, &process.identity.label());
-            });
-        });
-        let (threads, gpus, others) = Default::default();
-        Self {
-            process,
-            pid,
-            root,
-            latest_uuid,
-            threads,
-            gpus,
-            others,
-        }
-    }
-
-    #[inline]
-    fn find(&mut self, out: &mut Vec<u8>, activity: &Activity) -> u64 {
-        let track = Track::of(activity);
-        match track.call_stack() {
-            Some(thread) => self.thread(out, thread),
-            None => self.lane(out, track, activity),
-        }
-    }
-
-    #[inline]
-    fn thread(&mut self, out: &mut Vec<u8>, thread: u32) -> u64 {
-        *self.threads.entry(thread).or_insert_with(|| {
-            // Perfetto knows the main thread by its id being the process's.
-            let tid = if thread == self.process.identity.pid {
-                self.pid
-            } else {
-                thread
-            };
-            put_track(out, self.latest_uuid, |it| {
-                it.message(track::THREAD, |it| {
-                    it.number(track::PID, self.pid.into())
-                        .number(track::TID, tid.into());
-                    if let Some(name) = self.process.thread_names.get(&thread) {
-                        it.text(track::THREAD_NAME, name);
-                    }
-                });
-            })
-        })
-    }
-
-    fn lane(&mut self, out: &mut Vec<u8>, track: Track, activity: &Activity) -> u64 {
-        let (lanes, uuids) = self.others.entry(track).or_default();
-        let lane = lanes.place(activity.start, activity.end);
-        if let Some(&uuid) = lane.and_then(|lane| uuids.get(lane)) {
-            return uuid;
-        }
-        let mut child = |parent, name: String| {
-            put_track(out, self.latest_uuid, |it| {
-                it.number(track::PARENT_UUID, parent)
-                    .text(track::NAME, &name);
-            })
-        };
-        let parent = match track.owner {
-            Owner::Gpu(place) => {
-                let new = || child(self.root, self.process.device_label(place.agent));
-                *self.gpus.entry(place.agent).or_insert_with(new)
-            }
-            _ => self.root,
-        };
-        let uuid = child(parent, track.label(self.process));
-        // Without a lane, the slice has the track to itself.
-        uuids.extend(lane.map(|_| uuid));
-        uuid
     }
 }

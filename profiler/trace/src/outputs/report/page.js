@@ -32,10 +32,11 @@ const PALETTE = [
   "#7ccdf0", "#f5a97f", "#e3a3e6", "#d6d36e", "#a5abf7", "#86dba5",
 ];
 
+const colours = new Map();
+
 function colourOf(name) {
-  let hash = 2166136261;
-  for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 16777619);
-  return PALETTE[(hash >>> 8) % PALETTE.length];
+  if (!colours.has(name)) colours.set(name, PALETTE[colours.size % PALETTE.length]);
+  return colours.get(name);
 }
 
 function readData() {
@@ -165,6 +166,8 @@ function showTables({ tables, processes }, span) {
 
 addEventListener("DOMContentLoaded", () => {
   const data = readData();
+  // The costliest names get colours that differ.
+  for (const table of ["work", "ranges", "calls"]) data.tables?.[table].rows.forEach((row) => colourOf(row.name));
   const timeline = new Timeline(data);
   const notices = data.tables?.notices ?? ["This page was cut short, so it lacks its tables and later events."];
   $("#notices").append(...notices.map((notice) => element("li", {}, notice)));

@@ -71,7 +71,7 @@ function layOut(processes) {
 
 class Timeline {
   constructor({ names, processes, rows }) {
-    Object.assign(this, { names, rows, colours: [], matches: null, decoded: new Map() });
+    Object.assign(this, { names, rows,  matches: null, decoded: new Map() });
     [this.lines, this.height] = layOut(processes);
     const used = rows.filter((row) => row.blocks.length);
     this.last = used.reduce((last, row) => Math.max(last, row.blocks.at(-1).end), 0);
@@ -278,7 +278,7 @@ class Timeline {
       const dimmed = this.matches && !this.matches[name];
       const density = band && width > DETAIL_WIDTH ? 0.4 + (0.6 * band.busy) / (end - start) : 1;
       context.globalAlpha = dimmed ? 0.15 : density;
-      context.fillStyle = NEUTRAL[categoryOf(label)] ?? (this.colours[name] ??= colourOf(this.names[name]));
+      context.fillStyle = NEUTRAL[categoryOf(label)] ?? colourOf(this.names[name]);
       if (width < 6) {
         context.fillRect(Math.floor(left), y, Math.floor(covered) - Math.floor(left), ROW_HEIGHT - 1);
         return;
