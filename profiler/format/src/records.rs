@@ -351,7 +351,7 @@ records! {
         duration: u64,
     }
 
-    /// Event: a barrier packet held its queue.
+    /// Event: a barrier packet held its queue. `stream` and `enqueued` are 0 where they are not known.
     22 => Barrier {
         thread: u32,
         call: u64,
