@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::stdin;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -15,7 +17,7 @@ use rocscope_session::{Command, MAILBOX_NAME, Mailbox, Phase, map_shared};
 
 use crate::control::{become_owner_of, stop, wait_until};
 use crate::options::Settings;
-use crate::session::Job;
+use crate::session::{self, Job};
 use crate::signals::{self, Signals};
 use crate::{plan, say, status};
 
@@ -98,7 +100,23 @@ pub fn attach(settings: &Settings, signals: &Signals) -> Result<ExitStatus> {
     stop(control);
     control.send(Command::Detach);
     wait_until(|| control.members().next().is_none());
-    Ok(status(job.conclude(signals).0))
+    let recordings: Vec<_> = session::recordings_in(&job.session.folder)?
+        .iter()
+        .flat_map(|path| File::options().write(true).open(path))
+        .collect();
+    let (complete, _) = job.conclude(signals);
+    recordings.iter().for_each(free_if_removed);
+    Ok(status(complete))
+}
+
+/// The process keeps parts of its recording mapped, which would hold all of its space until it ends.
+/// Holes leave those mappings valid, as cutting the file would not.
+fn free_if_removed(recording: &File) {
+    if let Some(file) = recording.metadata().ok().filter(|file| file.nlink() == 0) {
+        let punch = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
+        // SAFETY: no memory is involved.
+        unsafe { libc::fallocate(recording.as_raw_fd(), punch, 0, file.len().cast_signed()) };
+    }
 }
 
 /// The process and its descendants.

@@ -89,6 +89,12 @@ pub fn convert(
         };
         searched.with_context(|| format!("cannot read {}", path.display()))?;
     }
+    // What a finished run has kept beside a killed one's session has its outputs already.
+    if command == "convert" && !found.sessions.is_empty() {
+        found
+            .recordings
+            .retain(|recording| paths.contains(recording));
+    }
     for list in [&mut found.recordings, &mut found.sessions] {
         list.sort();
         list.dedup();

@@ -2,8 +2,8 @@
 
 use std::ptr;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rocscope_abi::bridge::rocscope_bridge_find;
 use rocscope_abi::hsa::{
@@ -67,6 +67,7 @@ struct Services {
 
 static SERVICES: OnceLock<Services> = OnceLock::new();
 static WANTED: AtomicU64 = AtomicU64::new(0);
+static HAS_SERIALIZED: AtomicBool = AtomicBool::new(false);
 
 /// Creates a context whose callback gets `named_as` as its data.
 fn context(
@@ -225,7 +226,11 @@ pub fn apply() {
         }
         if let Some((queues, barriers)) = services.queues {
             (queues.switch_service)(barriers, wanted & Listening::BARRIERS != 0);
-            (queues.serialize)(0, wanted & Listening::SERIALIZED != 0);
+            // Another tool may have asked for it, and is not to be overruled by one that never did.
+            let serialized = wanted & Listening::SERIALIZED != 0;
+            if HAS_SERIALIZED.fetch_or(serialized, SeqCst) || serialized {
+                (queues.serialize)(0, serialized);
+            }
         }
     }
 }

@@ -66,7 +66,9 @@ impl Settings {
                 "`{key}` takes plain values"
             );
             match (spec.kind, spec.separator) {
-                (Kind::Ranges, _) if !texts.is_empty() => texts = vec![texts.join(",")],
+                (Kind::Ranges, _) if !texts.is_empty() => {
+                    texts = vec![texts.join(",").replace('"', "")]
+                }
                 (Kind::Choice(_), Some(_)) => {
                     texts = texts
                         .join(" ")
@@ -186,11 +188,13 @@ impl Settings {
         Ok(())
     }
 
+    /// No values unset the option.
     pub fn set(&mut self, name: &str, values: impl IntoIterator<Item: ToString>) {
         self.0.insert(
             spec(name).name,
             values.into_iter().map(|value| value.to_string()).collect(),
         );
+        self.0.retain(|_, values| !values.is_empty());
     }
 
     /// Sets an option that was not given.

@@ -120,6 +120,7 @@ pub const GROUPS: &[Group] = &[
         option("minimum-output-bytes", Number("BYTES"), "").env("MINIMUM_OUTPUT_BYTES"),
         option("agent-index", Choice(&["absolute", "relative", "type-relative"]), "How CPUs and GPUs are numbered [default: relative]").short('A').env("AGENT_INDEX"),
         switch("group-by-queue", "One track for each HSA queue, instead of each HIP stream").env("GROUP_BY_QUEUE"),
+        switch("save-code-objects", "Write the ELF image of each code object; needed when recording, too"),
         switch("raw-csv", "Do not guard CSV cells that a spreadsheet would run as formulas"),
         option("log-level", Choice(&["fatal", "error", "warning", "info", "trace", "env", "config"]), "fatal, error and warning leave out the list of files written; env and config print the settings").env("LOG_LEVEL"),
     ]},
@@ -158,7 +159,6 @@ pub const GROUPS: &[Group] = &[
         switch("selected-regions-ref-count", "The same, where each resume needs a pause of its own"),
         switch("paused", "Record nothing until `rocscope ctl PID start`"),
         switch("serialize-kernels", "Run the window's dispatches one at a time on each GPU"),
-        switch("save-code-objects", "Write the ELF image of each code object"),
     ]},
     Group { heading: "Flight recorder", scope: Scope::Run, options: &[
         option("flight-recorder", Size, "Keep only the newest events, in this much space for each process: 1M, 2G"),

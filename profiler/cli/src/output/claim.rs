@@ -6,6 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+const LOCK: &str = "rocscope.lock";
+
 /// Every set of outputs has one of these.
 const TELLTALES: [&str; 19] = [
     "results.db",
@@ -46,7 +48,7 @@ impl Claim {
     /// Fails to claim a prefix that somebody is writing now, or has written `since` this run began.
     /// The files of an earlier run are there to be replaced.
     pub fn try_new(prefix: PathBuf, since: SystemTime) -> io::Result<Option<Self>> {
-        let lock_path = named(&prefix, "lock");
+        let lock_path = named(&prefix, LOCK);
         lock_path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let lock = File::create(lock_path)?;
         // Some network file systems have no locks, and then the times must do.
@@ -69,6 +71,6 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        fs::remove_file(named(&self.prefix, "lock")).ok();
+        fs::remove_file(named(&self.prefix, LOCK)).ok();
     }
 }

@@ -162,10 +162,9 @@ impl Job {
                 "{lost} events were lost, as no recording could be created: {}",
                 output::os_error(control.loss_errno.load(Relaxed))
             );
-        } else if written.processes == 0
-            && !written.filtered
-            && self.session.plan.trigger == Trigger::WholeRun
-        {
+        } else if written.processes == 0 && written.filtered {
+            say!("the options leave out everything that was recorded");
+        } else if written.processes == 0 && self.session.plan.trigger == Trigger::WholeRun {
             say!("nothing was recorded; `rocscope doctor -- PROGRAM` shows what can be traced");
         }
         if let count @ 1.. = control.windows_cut_short.load(Relaxed) {

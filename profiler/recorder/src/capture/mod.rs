@@ -377,14 +377,16 @@ impl Capture {
             }) => Domains::ALL,
             _ => Domains::of(&[Domain::Markers]),
         };
-        if state.machine.phase() == Phase::WaitingForGpu {
+        // On before a window that a dispatch opens, and until its last one has finished.
+        let waiting = state.machine.phase() == Phase::WaitingForGpu;
+        let serialized = plan.serialize_kernels && (waiting || needed == Domains::ALL);
+        if waiting {
             needed = needed.with(Domain::Kernels).with(Domain::Copies);
         }
         Listening {
             domains: Domains(heard.0 & needed.0),
             barriers: open && plan.trigger != Trigger::WholeRun && heard.has(Domain::Kernels),
-            // On before a window that a dispatch opens, so that it holds for that dispatch too.
-            serialized: plan.serialize_kernels && needed == Domains::ALL,
+            serialized,
         }
     }
 }
