@@ -1,0 +1,6 @@
+#include <roctracer/roctx.h>
+
+int main(void) {
+    roctxRangePush("old");
+    return roctxRangePop();
+}
