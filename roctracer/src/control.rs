@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rocscope_abi::bridge::{
-    HSA_UNLOAD_NAME, rocscope_bridge_hsa_started_unseen, rocscope_bridge_subscribe,
+    HSA_UNLOAD_NAME, rocscope_bridge_subscribe,
 };
 use rocscope_abi::roctracer::*;
 use rocscope_lean::library::Function;
@@ -58,8 +58,9 @@ pub fn enable_activity(selection: Selection, handle: *mut c_void) -> Result {
 
 fn enable<T>(table: &Table<T>, selection: &Selection, subscriber: &'static T) -> Result {
     listen_for_tables();
-    if matches!(selection.domain, HsaApi | HsaOps | HsaEvt) && rocscope_bridge_hsa_started_unseen()
-    {
+    // HIP_OPS works without the table, but a forked child must know that HSA was running.
+    let uses_hsa = matches!(selection.domain, HsaApi | HsaOps | HsaEvt | HipOps);
+    if uses_hsa && hsa::started_unseen() && selection.domain != HipOps {
         let remedy = format_args!(
             "HSA started before roctracer was loaded: link or preload libroctracer64 to trace it"
         );

@@ -36,7 +36,7 @@ pub fn await_event_thread() {
 
 /// A child has no event thread, and can't start one if its parent had.
 pub fn forget_event_thread() {
-    if super::runtime().is_some() || SENT.load(SeqCst) > 0 {
+    if super::runtime().is_some() || super::STARTED_UNSEEN.load(SeqCst) {
         STUCK.store(true, SeqCst);
     }
 }

@@ -8,9 +8,9 @@ mod events;
 use std::ffi::c_void;
 use std::mem::{offset_of, transmute_copy};
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 
-use rocscope_abi::bridge::{Layer, rocscope_bridge_original};
+use rocscope_abi::bridge::{Layer, rocscope_bridge_hsa_started_unseen, rocscope_bridge_original};
 use rocscope_abi::functions::{Function, Table, TableId, hsa_amd_ext, hsa_core, hsa_image_ext};
 use rocscope_abi::hsa::HsaApiTable;
 use rocscope_base::memory;
@@ -26,6 +26,15 @@ static LISTS: [&Table; 3] = [&hsa_core::TABLE, &hsa_amd_ext::TABLE, &hsa_image_e
 /// Both are null while HSA is not known to be running.
 static ROOT: AtomicPtr<HsaApiTable> = AtomicPtr::new(ptr::null_mut());
 static RUNTIME: AtomicPtr<Runtime> = AtomicPtr::new(ptr::null_mut());
+
+static STARTED_UNSEEN: AtomicBool = AtomicBool::new(false);
+
+/// Whether HSA is running, and its table is out of reach.
+pub fn started_unseen() -> bool {
+    let unseen = rocscope_bridge_hsa_started_unseen();
+    STARTED_UNSEEN.store(unseen, SeqCst);
+    unseen
+}
 
 pub fn functions() -> impl Iterator<Item = &'static Function> {
     LISTS.iter().flat_map(|list| list.functions)
