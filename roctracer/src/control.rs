@@ -4,9 +4,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use rocscope_abi::bridge::{
-    HSA_UNLOAD_NAME, rocscope_bridge_subscribe,
-};
+use rocscope_abi::bridge::{HSA_UNLOAD_NAME, rocscope_bridge_subscribe};
 use rocscope_abi::roctracer::*;
 use rocscope_lean::library::Function;
 

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, SeqCst};
 
-use rocscope_abi::bridge::{Layer, TracerCallback, rocscope_bridge_unwrap, rocscope_bridge_wrap};
+use rocscope_abi::bridge::{Layer, rocscope_bridge_unwrap, rocscope_bridge_wrap};
 use rocscope_abi::roctx::*;
 use rocscope_base::warn_once;
 use rocscope_lean::library::Library;
@@ -17,6 +17,9 @@ use crate::subscriptions::CALLBACKS;
 
 const OPERATIONS: usize = ROCTX_API_ID_NUMBER as usize;
 const SET_TRACER: &std::ffi::CStr = c"roctxRegisterTracerCallback";
+
+/// libroctx64 ignores its tracer's result. Giving none lets ours jump straight to the tool.
+type Tracer = extern "C-unwind" fn(u32, u32, *mut c_void);
 
 /// One copy of the SDK's roctx.
 struct Wrapped {
@@ -79,7 +82,7 @@ pub fn update() {
 }
 
 /// In every loaded libroctx64, AMD's too.
-fn set_tracers(tracer: Option<TracerCallback>) {
+fn set_tracers(tracer: Option<Tracer>) {
     for index in 0.. {
         let mut found = 0;
         let library = Library::loaded(|object| {
@@ -91,23 +94,17 @@ fn set_tracers(tracer: Option<TracerCallback>) {
         };
         // SAFETY: libroctx64's ABI.
         unsafe {
-            transmute::<*mut c_void, unsafe extern "C" fn(Option<TracerCallback>)>(address.as_ptr())(
-                tracer,
-            )
+            transmute::<*mut c_void, unsafe extern "C" fn(Option<Tracer>)>(address.as_ptr())(tracer)
         };
     }
 }
 
 /// `roctracer_stop` doesn't silence markers, since tools use them to decide when to start again.
 #[inline(always)]
-extern "C-unwind" fn tracer(_domain: u32, operation: u32, data: *mut c_void) -> c_int {
-    let Some(callback) = CALLBACKS.subscriber(Roctx, operation) else {
-        return -1;
-    };
-    if !data.is_null() {
+extern "C-unwind" fn tracer(_domain: u32, operation: u32, data: *mut c_void) {
+    if let Some(callback) = CALLBACKS.subscriber(Roctx, operation) {
         callback.call(Roctx, operation, data);
     }
-    0
 }
 
 /// In the order of the table, which is that of the operations.

@@ -1,5 +1,6 @@
 //! What the markers do themselves: count ranges, and tell libroctx64's tracer if there is one.
 
+use core::cell::Cell;
 use core::ffi::{c_char, c_int};
 use core::ptr;
 use core::sync::atomic::AtomicU64;
@@ -29,24 +30,42 @@ pub extern "C-unwind" fn mark(message: *const c_char) {
     report(ROCTX_API_ID_roctxMarkA, message, 0);
 }
 
+/// Applies `change` to the thread's depth. The usual case makes no call, and so needs no stack frame.
+#[inline(always)]
+fn nest(
+    operation: roctx_api_id_t,
+    message: *const c_char,
+    change: impl FnOnce(&Cell<c_int>) -> c_int,
+) -> c_int {
+    #[inline(never)]
+    fn with_calls(
+        operation: roctx_api_id_t,
+        message: *const c_char,
+        change: impl FnOnce(&Cell<c_int>) -> c_int,
+    ) -> c_int {
+        report(operation, message, 0);
+        change(depth::of_this_thread())
+    }
+    match depth::if_near() {
+        Some(depth) if CORE.tracer.get().is_none() => change(depth),
+        _ => with_calls(operation, message, change),
+    }
+}
+
 pub extern "C-unwind" fn push(message: *const c_char) -> c_int {
-    report(ROCTX_API_ID_roctxRangePushA, message, 0);
-    let depth = depth::of_this_thread();
-    // SAFETY: the counter is this thread's.
-    unsafe { depth.replace((*depth).saturating_add(1)) }
+    nest(ROCTX_API_ID_roctxRangePushA, message, |depth| {
+        depth.replace(depth.get().wrapping_add(1))
+    })
 }
 
 pub extern "C-unwind" fn pop() -> c_int {
-    report(ROCTX_API_ID_roctxRangePop, ptr::null(), 0);
-    let depth = depth::of_this_thread();
-    // SAFETY: the counter is this thread's.
-    unsafe {
-        let level = *depth - 1;
-        if level >= 0 {
-            *depth = level;
+    nest(ROCTX_API_ID_roctxRangePop, ptr::null(), |depth| {
+        let level = depth.get().wrapping_sub(1);
+        if level != -1 {
+            depth.set(level);
         }
         level
-    }
+    })
 }
 
 pub extern "C-unwind" fn start(message: *const c_char) -> roctx_range_id_t {
@@ -60,7 +79,7 @@ pub extern "C-unwind" fn stop(id: roctx_range_id_t) {
     report(ROCTX_API_ID_roctxRangeStop, ptr::null(), id);
 }
 
-pub unsafe extern "C-unwind" fn get_thread_id(id: *mut roctx_thread_id_t) -> c_int {
+pub(crate) unsafe extern "C-unwind" fn get_thread_id(id: *mut roctx_thread_id_t) -> c_int {
     if id.is_null() {
         return -1;
     }

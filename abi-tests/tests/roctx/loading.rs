@@ -42,6 +42,15 @@ fn two_copies_of_each_library_give_each_marker_once() {
     prints(&run, &"sdk sees opened\n".repeat(40));
 }
 
+#[test]
+fn ranges_nest_in_a_process_with_no_static_tls_to_spare() {
+    let run = opener().args(["libroctx64.so", "librocprofiler-sdk-roctx.so"]);
+    prints(
+        &run.env("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=0"),
+        &"sdk sees opened\n".repeat(20),
+    );
+}
+
 fn host_of(plugin: Client) -> Run {
     Run::new(Client::program("roctx/plugin_host.c").build()).arg(plugin.build())
 }
