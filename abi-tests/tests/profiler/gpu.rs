@@ -16,7 +16,7 @@ fn gpu_work_is_linked_to_its_call_stream_and_range() {
         let steps = format!(
             "push:step stream:1 busy:2 record pop stream:2 await forward fork mark:child _exit:0 end copy:{MEGABYTES} sync"
         );
-        traced_on(runtime, &folder, "-r -f raw -o x", &steps).succeed();
+        traced_on(runtime, &folder, "-s -f raw -o x", &steps).succeed();
         let (kept, log) = (Kept::read(&folder, "x"), gpu_log(&folder));
         let (calls, dispatches) = (pick!(kept, Section::Events, Call), kept.dispatches());
         let with_role = |role| {
@@ -44,9 +44,14 @@ fn gpu_work_is_linked_to_its_call_stream_and_range() {
                 && busy.duration.abs_diff(2_000_000) < 10_000,
             "{busy:?}"
         );
+        assert!(
+            calls
+                .iter()
+                .any(|call| call.id == busy.call && call.ancestor == launch.id)
+        );
         let step = pick!(kept, Section::Events, Range)[0];
         assert_eq!(
-            (busy.call, busy.stream, busy.range, busy.queue),
+            (busy.launch, busy.stream, busy.range, busy.queue),
             (launch.id, 1, step.id, logged.queue)
         );
         assert_eq!(
@@ -70,7 +75,7 @@ fn gpu_work_is_linked_to_its_call_stream_and_range() {
         let copies = pick!(kept, Section::Events, MemoryCopy);
         let copy = copies
             .iter()
-            .find(|copy| copy.call == with_role(Role::Copy).id)
+            .find(|copy| copy.launch == with_role(Role::Copy).id)
             .unwrap();
         assert_eq!(
             [

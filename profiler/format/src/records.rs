@@ -306,6 +306,8 @@ records! {
         enqueued: u64,
         start: u64,
         duration: u64,
+        /// The HIP call that asked for it, which differs from `call` if HSA calls are traced too.
+        launch: u64,
     }
 
     /// Event: a copy by a DMA engine. While it is open, `start` and `duration` are 0.
@@ -323,6 +325,8 @@ records! {
         enqueued: u64,
         start: u64,
         duration: u64,
+        /// The HIP call that asked for it, which differs from `call` if HSA calls are traced too.
+        launch: u64,
     }
 
     /// Event: memory was allocated or freed.

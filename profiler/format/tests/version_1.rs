@@ -3,6 +3,7 @@
 use rocscope_format::*;
 
 /// One record of each type. No two fields of a record are equal, so that a change of order shows.
+/// The file ends its dispatch and its copy before `launch`, which therefore reads as 0.
 #[rustfmt::skip]
 fn sample() -> Vec<(Section, Record<'static>)> {
     use Section::*;
@@ -27,11 +28,11 @@ fn sample() -> Vec<(Section, Record<'static>)> {
         (Events, Record::Call(Call { kind: 1, operation: 2, thread: 3, id: 4, ancestor: 5, range: 6, role: Role::StreamWaitsForEvent, stream: 8, event: 9, bytes: 10, start: 11, duration: 12 })),
         (Events, Record::Dispatch(Dispatch {
             id: 1, kernel: 2, thread: 3, call: 4, range: 5, agent: 6, queue: 7, stream: 8, grid: [9, 10, 11], workgroup: [12, 13, 14],
-            private_segment_size: 15, group_segment_size: 16, label: b"layer", enqueued: 17, start: 18, duration: 19,
+            private_segment_size: 15, group_segment_size: 16, label: b"layer", enqueued: 17, start: 18, duration: 19, launch: 0,
         })),
         (Events, Record::MemoryCopy(MemoryCopy {
             operation: 1, thread: 2, call: 3, range: 4, stream: 5, source_agent: 6, destination_agent: 7, source_address: 8,
-            destination_address: 9, bytes: 10, enqueued: 11, start: 12, duration: 13,
+            destination_address: 9, bytes: 10, enqueued: 11, start: 12, duration: 13, launch: 0,
         })),
         (Events, Record::Allocation(Allocation { operation: 1, thread: 2, call: 3, stream: 4, agent: 5, address: 6, bytes: 7, start: 8, duration: 9 })),
         (Events, Record::Scratch(Scratch { operation: 1, thread: 2, call: 3, agent: 4, queue: 5, flags: 6, bytes: 7, start: 8, duration: 9 })),

@@ -44,6 +44,8 @@ pub struct ThreadState {
     pub range: Cell<Option<OpenCell>>,
     /// The stream of the HIP call that the thread is in.
     pub stream: Cell<u64>,
+    /// The id of that call, if it launches, copies, fills or waits.
+    pub hip_call: Cell<u64>,
     lanes: [Lane; 2],
 }
 
@@ -65,6 +67,7 @@ impl PerThread for ThreadState {
             clock: ThreadClock::default(),
             range: Cell::new(None),
             stream: Cell::new(0),
+            hip_call: Cell::new(0),
             lanes: [lane(), lane()],
         }
     }
@@ -112,6 +115,7 @@ impl Scribe {
             .set(self.recorder.session.plan.ring_bytes.is_some());
         thread.range.set(None);
         thread.stream.set(0);
+        thread.hip_call.set(0);
         thread.generation.set(self.recorder.generation);
     }
 

@@ -83,6 +83,7 @@ pub fn dispatch(
             enqueued,
             start: 0,
             duration: 0,
+            launch: scribe.thread.hip_call.get(),
         };
         launch(&mut event, scribe, &dispatch);
     }
@@ -121,6 +122,7 @@ pub fn copy(mut event: Event<rocprofiler_callback_tracing_memory_copy_data_t>) -
             enqueued: scribe.now(),
             start: 0,
             duration: 0,
+            launch: scribe.thread.hip_call.get(),
         };
         launch(&mut event, scribe, &copy);
     }

@@ -93,6 +93,7 @@ pub fn call(mut event: Event<Payload>) -> Option<()> {
     let scribe = Scribe::current()?;
     let now = scribe.now();
     if event.record.phase == ROCPROFILER_CALLBACK_PHASE_EXIT {
+        scribe.thread.hip_call.set(0);
         let cell = event.take_cell(scribe)?;
         let start = cell.notes().start;
         if scribe.recorder.capture.met_window_since(start) {
@@ -109,6 +110,7 @@ pub fn call(mut event: Event<Payload>) -> Option<()> {
         return Some(());
     }
     let word = |index: Option<u8>| event.payload.arguments.0.get(usize::from(index?)).copied();
+    scribe.thread.hip_call.set(event.id());
     let elements = word(shape.count)
         .unwrap_or(0)
         .saturating_mul(word(shape.rows).unwrap_or(1));
