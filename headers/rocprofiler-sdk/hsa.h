@@ -16,10 +16,14 @@
 #include <hsa/hsa_ven_amd_loader.h>
 #include <rocprofiler-sdk/hsa/api_args.h>
 #else
-// The two HSA types that payloads of other kinds hold.
+// The two HSA types that payloads of other kinds hold. An older HSA has only the first.
+#if __has_include(<hsa/hsa.h>)
+#include <hsa/hsa.h>
+#else
 typedef struct hsa_agent_s {
     uint64_t handle;
 } hsa_agent_t;
+#endif
 
 typedef enum {
     HSA_AMD_TOOL_EVENT_MIN = 0,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use rocscope_abi_tests::{Client, Run, Scratch, library, prefix, rocm_headers};
+use rocscope_abi_tests::{Client, Run, Scratch, library, prefix, rocm_headers, source};
 
 use crate::files_under;
 use crate::libraries::exports;
@@ -81,8 +81,8 @@ fn each_header_is_valid_cxx() {
 
 #[test]
 fn a_marker_tool_in_amds_idiom_needs_no_rocm() {
-    for source in ["abi/idioms.c", "abi/idioms.cpp"] {
-        let tool = Client::library(source)
+    for file in ["abi/idioms.c", "abi/idioms.cpp"] {
+        let tool = Client::library(file)
             .link("rocprofiler-sdk")
             .flag("-fvisibility=hidden")
             .build();
@@ -135,4 +135,26 @@ fn the_sdk_exports_what_its_headers_declare() {
         "{:?}",
         &exported - &declared
     );
+}
+
+#[test]
+fn an_hsa_without_tool_events_doesnt_clash() {
+    let older = Scratch::new();
+    fs::create_dir(older.join("hsa")).unwrap();
+    fs::copy(rocm_headers().join("hsa/hsa.h"), older.join("hsa/hsa.h")).unwrap();
+    Run::new("gcc")
+        .args([
+            "-fsyntax-only",
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "-include",
+            "hsa/hsa.h",
+            "-I",
+        ])
+        .arg(prefix().join("include"))
+        .arg("-isystem")
+        .arg(&older)
+        .arg(source("abi/idioms.c"))
+        .succeed();
 }
