@@ -23,7 +23,12 @@ class Profiler(Structure):
 
 
 class Extension(Structure):
-    _fields_ = [("size", c_size_t), ("type", c_int), ("next", c_void_p), ("api", POINTER(Profiler))]
+    _fields_ = [
+        ("size", c_size_t),
+        ("type", c_int),
+        ("next", c_void_p),
+        ("api", POINTER(Profiler)),
+    ]
 
 
 def call(function, *words):
@@ -67,7 +72,11 @@ def events(space):
         names = {entry[1][0]: message(entry[2][0])[2][0].decode() for entry in entries}
         for line in map(message, plane.get(3, [])):
             for event in map(message, line.get(4, [])):
-                yield plane[2][0].decode(), names[event[1][0]], event.get(3, [0])[0] // 1000
+                yield (
+                    plane[2][0].decode(),
+                    names[event[1][0]],
+                    event.get(3, [0])[0] // 1000,
+                )
 
 
 plugin_path, workload = sys.argv[1:]
@@ -90,7 +99,9 @@ for launches in (3, 5):
     gpu.softmax(900_000)
     gpu.synchronize()
 
-    *_, profiler = call(api.create, ctypes.cast(OPTIONS, c_void_p).value, len(OPTIONS), 0)
+    *_, profiler = call(
+        api.create, ctypes.cast(OPTIONS, c_void_p).value, len(OPTIONS), 0
+    )
     call(api.start, profiler)
     for _ in range(launches):
         gpu.gemm(100_000)

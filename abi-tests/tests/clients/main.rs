@@ -36,7 +36,7 @@ fn cupys_markers_reach_a_tool_without_preloading() {
         .link("rocprofiler-sdk")
         .build();
     let output = script("cupy_markers.py")
-        .arg(python_package("cupy_backends/cuda/libs"))
+        .env("PYTHONPATH", python_package("cupy_backends/cuda/libs"))
         .named_tool(tool)
         .succeed();
     assert_eq!(
