@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use rocscope_abi_tests::{Client, Run};
+use rocscope_abi_tests::{Client, Run, library, runtimes};
 
 use crate::trace::*;
 
@@ -273,6 +273,41 @@ fn late_tools_get_names_and_the_same_ids() {
         let kernels: BTreeSet<_> = first.range(4..=6).map(|(_, ids)| ids[1]).collect();
         assert_eq!(kernels.len(), 3, "each load of the module gives new ids");
     });
+}
+
+#[test]
+fn an_sdk_that_is_opened_late_needs_the_bridge_and_says_so() {
+    let program = Client::program("gpu/opened_late.hip").build();
+    let tool = Client::library("gpu/tracer.cpp")
+        .rocm_headers()
+        .link("rocprofiler-sdk")
+        .build();
+    let with_bridge = |run: Run| {
+        run.env("TOOL", &tool)
+            .preload(library("librocscope-bridge.so.0"))
+    };
+    each_trace(&program, "", &[Way::Gates], with_bridge, |trace| {
+        trace.assert_dispatches_are_in_the_log("first");
+        assert_eq!(trace.tags("first"), [2]);
+        assert_eq!(trace.kernel_name(trace.of("dispatch")[0]), Some("plain"));
+    });
+
+    let refused = Run::new(&program)
+        .on(&runtimes()[0])
+        .env("TOOL", &tool)
+        .output();
+    assert!(
+        refused
+            .stderr
+            .contains("link or preload librocprofiler-sdk.so.1"),
+        "{refused}"
+    );
+    assert!(
+        refused
+            .stderr
+            .contains("rocprofiler_configure_callback_tracing_service"),
+        "{refused}"
+    );
 }
 
 #[test]

@@ -216,3 +216,5 @@ Tracer& Tracer::add() {
     SDK(rocprofiler_force_configure(is_second ? configure<1> : configure<0>));
     return *this;
 }
+
+extern "C" void add_tracer() { new_tracer().add(); }
