@@ -3,7 +3,7 @@
 #[macro_use]
 mod scenario;
 
-use rocscope_abi_tests::{Client, Run, library, repository};
+use rocscope_abi_tests::{Client, Run, Scratch, library, repository};
 use scenario::{assert_warnings, counting_tool, program, quietly, scenario, three_marks};
 
 scenarios!("sdk/markers.c":
@@ -194,4 +194,24 @@ fn the_constructor_starts_tools_only_when_asked() {
         quietly(idle().env("ROCPROFILER_LIBRARY_CTOR", "1")),
         "one: priority 0, 0 markers\n"
     );
+}
+
+#[test]
+fn the_tool_in_the_manual_works() {
+    let page = std::fs::read_to_string(repository().join("docs/writing-a-tool.md")).unwrap();
+    let folder = Scratch::new();
+    let code = page
+        .split("```")
+        .find_map(|block| block.strip_prefix("c\n"))
+        .unwrap();
+    std::fs::write(folder.join("tool.c"), code).unwrap();
+    let tool = Client::library(folder.join("tool.c"))
+        .link("rocprofiler-sdk")
+        .build();
+    let printed = quietly(scenario("sdk/markers.c", "two_ranges").named_tool(tool));
+    let ranges: Vec<_> = printed
+        .lines()
+        .map(|line| line.split(':').next().unwrap())
+        .collect();
+    assert_eq!(ranges, ["inner", "outer"]);
 }

@@ -260,7 +260,10 @@ static void is_also_the_tracer_of_libroctx64(void) {
     EQUAL(heard_by_sdk, 2 + 5);
 }
 
-SCENARIOS(SCENARIO(is_also_the_tracer_of_libroctx64),
+static void two_ranges(void) { roctxRangePushA("outer"), roctxRangePushA("inner"), roctxRangePop(), roctxRangePop(); }
+
+SCENARIOS(SCENARIO(two_ranges),
+          SCENARIO(is_also_the_tracer_of_libroctx64),
           SCENARIO(calls_have_their_arguments_and_results),
           SCENARIO(only_started_contexts_hear_and_only_traced_calls_take_ids),
           SCENARIO(each_service_has_its_own_filter),
