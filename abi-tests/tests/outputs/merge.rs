@@ -1,13 +1,15 @@
 //! Several ranks on one timeline, and parts of it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use rocscope_abi_tests::{Run, Scratch, prefix};
 use rocscope_format::{ClockPair, Dispatch, Process, Range};
 use rocscope_trace::{Destination, Format, Options, Selection, convert};
 use serde_json::json;
 
 use crate::recording::{START, Writer, at, dispatch, process, range};
-use crate::{ALL_FORMATS, Converted, column, having, items, only, otf2, sample};
+use crate::{ALL_FORMATS, Converted, column, having, items, only, otf2, read, sample};
 
 const HOUR: u64 = 3_600_000_000_000;
 
@@ -83,7 +85,7 @@ fn hosts_share_one_clock_and_ranks_stay_apart() {
     let distinct = |values: serde_json::Value| {
         items(&values)
             .map(ToString::to_string)
-            .collect::<std::collections::BTreeSet<_>>()
+            .collect::<BTreeSet<_>>()
             .len()
     };
     let slices = out.read("perfetto", "results.pftrace");
@@ -116,7 +118,7 @@ fn hosts_share_one_clock_and_ranks_stay_apart() {
 #[test]
 fn ranks_can_be_chosen_without_moving_the_clock() {
     let selection = Selection {
-        ranks: vec![0..=0, 1..=1],
+        ranks: vec![0..=1, 7..=9],
         ..Selection::default()
     };
     let ranges = Converted::new(
@@ -156,7 +158,7 @@ fn a_span_of_time_keeps_whatever_overlaps_it() {
 
 #[test]
 fn progress_rises_steadily_to_its_total() {
-    let folder = rocscope_abi_tests::Scratch::new();
+    let folder = Scratch::new();
     let options = Options {
         formats: vec![Format::Csv, Format::Json],
         stats: true,
@@ -176,5 +178,37 @@ fn progress_rises_steadily_to_its_total() {
         reports
             .windows(2)
             .all(|pair| (pair[0].done..pair[0].done + last.total / 8).contains(&pair[1].done))
+    );
+}
+
+#[test]
+fn the_command_merges_more_ranks_than_it_may_open_files() {
+    let folder = Scratch::new();
+    for rank in 0..200 {
+        let mut it = Writer::new(
+            &folder,
+            Process {
+                rank,
+                pid: 1000 + rank,
+                world_size: 200,
+                ..process()
+            },
+        );
+        it.event(range(1, b"step", [0, 10]));
+        it.kill();
+    }
+    Run::new("prlimit")
+        .arg("--nofile=20")
+        .arg(prefix().join("bin/rocscope"))
+        .args([
+            "merge", "--rank", "50-199", "-o", "all", "-f", "csv", "json", "rocpd", "pftrace",
+            "chrome", "html", "otf2",
+        ])
+        .current_dir(&folder)
+        .succeed();
+    let ranges = read("csv", &folder.join("all_marker_api_trace.csv"), &[]);
+    assert_eq!(
+        column(&ranges, "Rank"),
+        json!((50..200).collect::<Vec<_>>())
     );
 }

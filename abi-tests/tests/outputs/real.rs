@@ -102,6 +102,11 @@ fn every_output_agrees_with_the_gpus_log() {
         column(&having(&slices, "name", "nn::adam(float*)"), "start")
     );
     assert_eq!(column(&optimizer, "end"), column(&of("fill"), "end"));
+    let flows = |slices: Value| column(&slices, "flows");
+    assert_eq!(
+        flows(of("kernel")),
+        flows(having(&slices, "name", "hipLaunchKernel"))
+    );
     let stream = |name| column(&having(&slices, "name", name), "hip stream");
     let waited = column(
         &having(&slices, "name", "Stream Wait Event"),

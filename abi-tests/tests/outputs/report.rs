@@ -11,7 +11,7 @@ fn tables_and_timeline_show_the_run() {
     let seen = Converted::new(sample::training, &only(Format::Report)).read("page", "report.html");
     assert_eq!(seen["notices"], json!([]));
     assert_eq!(seen["figures"]["GPU busy"], "88.3%");
-    assert_eq!(seen["figures"]["Median launch delay"], "14.8 µs");
+    assert_eq!(seen["figures"]["Median launch delay"], "15.0 µs");
     assert_eq!(
         seen["gpus"],
         json!([{"GPU": "GPU 0 (gfx942), pid 1000", "Busy": "530 µs", "Idle": "70.0 µs", "Use": "88.3%"}])

@@ -2,6 +2,7 @@
 //!
 //! Each rank gets an equal share of the ranges. `--distinct` gives each range a name of its own, and
 //! `--gpu` a launch and a kernel. Each format is set against a plain write of as many bytes.
+//! The outputs are removed, unless `KEEP_IN` names a folder for them.
 
 use std::io::{self, Write};
 use std::mem::offset_of;
@@ -182,7 +183,10 @@ fn main() -> io::Result<()> {
             outcome.problems.is_empty() && outcome.activities >= ranges / ranks * ranks,
             "{outcome:?}"
         );
-        fs::remove_dir_all(&outputs)?;
+        match env::var_os("KEEP_IN") {
+            Some(kept) => fs::rename(&outputs, Path::new(&kept).join(format!("{format:?}")))?,
+            None => fs::remove_dir_all(&outputs)?,
+        }
         let ratio = seconds / plain_write(&folder.join("plain"), bytes)?;
         let format = format!("{format:?}");
         println!(

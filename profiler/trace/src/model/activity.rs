@@ -330,6 +330,20 @@ impl Activity<'_> {
         matches!(self.detail, Detail::Call(call) if matches!(call.role, Launch | Copy | Fill))
     }
 
+    /// Its correlation id, except that GPU work has that of the HIP call that launched it. With HSA
+    /// traced too, the work's own is that of the HSA call inside.
+    pub fn origin(&self) -> u64 {
+        match self.detail {
+            Detail::Kernel(&format::Dispatch { launch, .. }, _)
+            | Detail::Copy(&format::MemoryCopy { launch, .. })
+                if launch != 0 =>
+            {
+                launch
+            }
+            _ => self.correlation,
+        }
+    }
+
     /// Whether it is a kernel, a copy or a fill.
     pub fn is_gpu_work(&self) -> bool {
         matches!(self.detail, Detail::Kernel(..) | Detail::Copy(_))

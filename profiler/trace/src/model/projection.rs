@@ -3,13 +3,12 @@
 //! Work names only its innermost range, and may end long after that range has. So ended ranges wait
 //! in a queue for their work, and on leaving it pass what they have gathered to their parents.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 
 use rocscope_format::RangeKind;
-use rustc_hash::FxHashMap;
 
-use super::{Activity, Detail, Place};
+use super::{Activity, Detail, Line, Place};
 
 /// Work is missed if more ranges than this, or more text, end while it runs.
 const MAX_WAITING: usize = 1 << 19;
@@ -17,7 +16,6 @@ const MAX_WAITING_TEXT: usize = 64 << 20;
 
 #[derive(Clone, Copy)]
 struct Extent {
-    place: Place,
     start: u64,
     end: u64,
     busy: u64,
@@ -37,7 +35,8 @@ pub struct Projector {
     names: VecDeque<u8>,
     /// Ranges that never ended, with their names. They are recorded in no order.
     unfinished: Vec<(Ended, String)>,
-    extents: FxHashMap<u64, Vec<Extent>>,
+    /// By range. Ids rise with time, so a tree touches far less memory than a hash table.
+    extents: BTreeMap<(u64, Place), Extent>,
 }
 
 impl Projector {
@@ -56,15 +55,7 @@ impl Projector {
         };
         if let Some(place) = activity.place.filter(|_| !activity.unfinished) {
             let (start, end, busy) = (activity.start, activity.end, activity.duration());
-            self.gather(
-                range,
-                Extent {
-                    place,
-                    start,
-                    end,
-                    busy,
-                },
-            );
+            self.gather(range, place, Extent { start, end, busy });
         }
         Ok(())
     }
@@ -94,7 +85,10 @@ impl Projector {
             self.unfinished.push((ended, range.name.to_owned()));
             return Ok(());
         }
-        while self.waiting.len() >= MAX_WAITING || self.names.len() > MAX_WAITING_TEXT {
+        while self.waiting.len() >= MAX_WAITING
+            || self.names.len() > MAX_WAITING_TEXT
+            || self.extents.len() > MAX_WAITING && !self.waiting.is_empty()
+        {
             self.release_oldest(visit)?;
         }
         self.waiting.push_back(ended);
@@ -109,12 +103,21 @@ impl Projector {
         let Some(range) = self.waiting.pop_front() else {
             return Ok(());
         };
-        let name = self.names.drain(..range.name_length);
-        if !self.extents.contains_key(&range.id) {
+        if self.first_place(range.id).is_none() {
+            self.names.drain(..range.name_length);
             return Ok(());
         }
-        let name: Vec<u8> = name.collect();
+        let name: Vec<u8> = self.names.drain(..range.name_length).collect();
         self.project(&range, &String::from_utf8_lossy(&name), visit)
+    }
+
+    fn first_place(&self, range: u64) -> Option<Place> {
+        let lowest = Place {
+            agent: 0,
+            line: Line::Stream(0),
+        };
+        let (&(found, place), _) = self.extents.range((range, lowest)..).next()?;
+        (found == range).then_some(place)
     }
 
     fn project(
@@ -123,7 +126,9 @@ impl Projector {
         name: &str,
         visit: &mut impl FnMut(&Activity) -> io::Result<()>,
     ) -> io::Result<()> {
-        for extent in self.extents.remove(&range.id).unwrap_or_default() {
+        while let Some(place) = self.first_place(range.id)
+            && let Some(extent) = self.extents.remove(&(range.id, place))
+        {
             visit(&Activity {
                 name,
                 start: extent.start,
@@ -131,33 +136,31 @@ impl Projector {
                 thread: range.thread,
                 correlation: range.id,
                 unfinished: false,
-                place: Some(extent.place),
+                place: Some(place),
                 detail: Detail::Projection { busy: extent.busy },
             })?;
-            self.gather(range.parent, extent);
+            // Only damage makes a range its own parent.
+            if range.parent != range.id {
+                self.gather(range.parent, place, extent);
+            }
         }
         Ok(())
     }
 
-    fn gather(&mut self, range: u64, work: Extent) {
+    fn gather(&mut self, range: u64, place: Place, work: Extent) {
         if range == 0 {
             return;
         }
-        // Only ranges that are missing from the recording can pile up like this.
+        // The work of ranges that are missing from the recording would pile up.
         if self.extents.len() > 2 * MAX_WAITING {
             self.extents.clear();
         }
-        let extents = self
+        let extent = self
             .extents
-            .entry(range)
-            .or_insert_with(|| Vec::with_capacity(1));
-        match extents.iter_mut().find(|it| it.place == work.place) {
-            Some(extent) => {
-                extent.start = extent.start.min(work.start);
-                extent.end = extent.end.max(work.end);
-                extent.busy = extent.busy.saturating_add(work.busy);
-            }
-            None => extents.push(work),
-        }
+            .entry((range, place))
+            .or_insert(Extent { busy: 0, ..work });
+        extent.start = extent.start.min(work.start);
+        extent.end = extent.end.max(work.end);
+        extent.busy = extent.busy.saturating_add(work.busy);
     }
 }

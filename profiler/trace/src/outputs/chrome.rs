@@ -227,7 +227,7 @@ impl Events<'_> {
             }
             _ => "External id",
         };
-        put!(out, ",\"args\":{\"", id, "\":", activity.correlation);
+        put!(out, ",\"args\":{\"", id, "\":", activity.origin());
         if let Some(Place { agent, line }) = activity.place {
             put!(out, ",\"device\":", self.device(agent));
             // They also take whatever has a `stream` for work that keeps the GPU busy.

@@ -174,7 +174,7 @@ pub fn arguments(
 pub fn flow(process: &Process, activity: &Activity) -> Option<u64> {
     let call = match activity.detail {
         Detail::Call(call) if activity.launches() || call.role == Role::RecordEvent => call.id,
-        Detail::Kernel(..) | Detail::Copy(_) => activity.correlation,
+        Detail::Kernel(..) | Detail::Copy(_) => activity.origin(),
         Detail::Wait(Wait::Event { record, .. }) => record?.call,
         _ => return None,
     };

@@ -6,7 +6,7 @@ const MAX_NAMES: usize = 1 << 18;
 const MAX_TEXT: usize = 32 << 20;
 
 /// Stands for the names that a full map has no room for.
-pub const OTHER_NAMES: &str = "(other names)";
+const OTHER_NAMES: &str = "(other names)";
 
 pub struct Names<T> {
     map: FxHashMap<Box<str>, T>,
@@ -23,7 +23,7 @@ impl<T> Default for Names<T> {
 }
 
 impl<T> Names<T> {
-    pub fn is_full(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.map.len() >= MAX_NAMES || self.text >= MAX_TEXT
     }
 
@@ -69,5 +69,22 @@ impl<T> Names<T> {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
         self.map.iter().map(|(name, value)| (&**name, value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{MAX_TEXT, Names, OTHER_NAMES};
+
+    #[test]
+    fn a_full_map_pools_new_names_or_forgets_old_ones() {
+        let (mut names, long) = (Names::default(), "x".repeat(MAX_TEXT));
+        for name in ["early", &long, "late", "later", "early"] {
+            names.update(name, |_| 0, |count| *count += 1);
+        }
+        let found = ["early", "late", OTHER_NAMES].map(|name| names.get(name).copied());
+        assert_eq!(found, [Some(2), None, Some(2)]);
+        names.remember("fresh", 7);
+        assert_eq!(names.iter().collect::<Vec<_>>(), [("fresh", &7)]);
     }
 }

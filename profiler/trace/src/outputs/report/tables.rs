@@ -62,8 +62,8 @@ pub struct Tables {
     /// What to call each process in the table of ranges.
     processes: Vec<String>,
     gpus: Vec<(String, Use)>,
-    /// How many launch delays there are of each size, rounded down to five significant bits.
-    delays: BTreeMap<u64, u64>,
+    /// Launch delays that share their five leading bits: the longest, and how many.
+    delays: BTreeMap<u64, [u64; 2]>,
     unfinished: UnfinishedList,
 }
 
@@ -102,10 +102,11 @@ impl Tables {
                 });
                 if let Some(delay) = delay {
                     let coarseness = delay.max(1).ilog2().saturating_sub(4);
-                    *self
+                    let [longest, count] = self
                         .delays
                         .entry(delay >> coarseness << coarseness)
-                        .or_default() += 1;
+                        .or_default();
+                    (*longest, *count) = (delay.max(*longest), *count + 1);
                 }
                 totals
                     .work
@@ -183,7 +184,7 @@ impl Tables {
             overhead: self.overhead,
             notices: array(notices.iter().map(|notice| Json(notice))),
             gpus: array(gpus),
-            delays: array(self.delays.iter().map(|(&delay, &count)| array([delay, count]))),
+            delays: array(self.delays.values().copied().map(array)),
             work: self.top(&self.work),
             calls: self.top(&self.calls),
             ranges: self.top(&self.ranges),

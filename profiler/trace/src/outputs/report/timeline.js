@@ -287,11 +287,19 @@ class Timeline {
       context.roundRect(left, y, width - 0.6, ROW_HEIGHT - 1, 3);
       context.fill();
       context.fillStyle = "#1b2030";
-      const text = band ? `${number(band.count)} events` : this.names[name] + (label % 2 ? " (not ended)" : "");
-      if (width > 30) this.write(text, left + 4, y + ROW_HEIGHT / 2, width - 8);
+      if (width < 30) return;
+      const text = band ? `${number(band.count)} events` : this.caption(label);
+      this.write(text, left + 4, y + ROW_HEIGHT / 2, width - 8);
     });
     context.globalAlpha = 1;
     return count;
+  }
+
+  // Kernels often differ only after their return type and namespaces.
+  caption(label) {
+    const name = this.names[nameOf(label)];
+    const short = categoryOf(label) === "kernel" ? name.replace(/^(void )?(\w+::)*/, "") : name;
+    return label % 2 ? `${short} (not ended)` : short;
   }
 
   // Writes as much of `text` as fits.
