@@ -42,6 +42,17 @@ static rocprofiler_tool_configure_result_t* configure(uint32_t version, const ch
     return &result;
 }
 
+// A mark after a sleep reads the kernel's clock. This covers the extrapolation between two such readings.
+static void sample_densely(void) {
+    for (long end = now_ns() + 600000, latest = 0; latest < end;) {
+        rocprofiler_timestamp_t time;
+        long earliest = now_ns();
+        CHECK(rocprofiler_get_timestamp(&time));
+        latest = now_ns();
+        worst = MAX(worst, MAX(earliest - (long)time, (long)time - latest));
+    }
+}
+
 int main(int argc, char** argv) {
     CHECK(argc != 2);
     CHECK(rocprofiler_force_configure(configure));
@@ -51,6 +62,7 @@ int main(int argc, char** argv) {
         roctxMarkA("tick");
         after = now_ns();
         CHECK(rocprofiler_flush_buffer(buffer));
+        if (left % 25 == 0) sample_densely();
     }
     report("seen", seen);
     report("drift", worst);
