@@ -139,7 +139,12 @@ pub(crate) fn take_record<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
 #[inline(always)]
 fn put_integer(out: &mut [u8], at: usize, value: u64) -> usize {
     let out = &mut out[at..at + MAX_INTEGER];
-    let extra = (value | 1).ilog2() as usize / 7;
+    // Most fields are this small, and finding the highest bit is slow on some processors.
+    if value < 0x80 {
+        out[0] = (value << 1 | 1) as u8;
+        return at + 1;
+    }
+    let extra = value.ilog2() as usize / 7;
     if extra < 8 {
         out[..8].copy_from_slice(&((value << 1 | 1) << extra).to_le_bytes());
         at + extra + 1

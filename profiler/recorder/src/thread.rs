@@ -174,13 +174,16 @@ impl Scribe {
     /// Records an event that has ended, and frees the cell in which it was open.
     #[inline(always)]
     pub fn write(self, record: &impl Encode, cell: Option<OpenCell>) {
-        let written = self.in_lane(|writers, returned| {
-            let written = self.thread.named.get() && writers.events.try_write(record);
-            if let Some(cell) = cell.filter(|_| written) {
-                writers.cells.free(returned, cell);
-            }
-            Ok(written)
-        });
+        let written = self.in_lane(
+            #[inline(always)]
+            |writers, returned| {
+                let written = self.thread.named.get() && writers.events.try_write(record);
+                if let Some(cell) = cell.filter(|_| written) {
+                    writers.cells.free(returned, cell);
+                }
+                Ok(written)
+            },
+        );
         if written != Ok(true) {
             self.write_slowly(record, cell);
         }

@@ -114,7 +114,7 @@ impl Settings {
             let value = spec
                 .kind
                 .normalize(text)
-                .with_context(|| format!("invalid value `{text}`"))?;
+                .with_context(|| format!("invalid value {text:?}"))?;
             self.0.entry(spec.name).or_default().push(value);
         }
         Ok(())

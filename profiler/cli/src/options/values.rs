@@ -61,7 +61,9 @@ impl Kind {
 }
 
 pub fn number(text: &str) -> Result<u64> {
-    text.trim()
+    // Programs that write JSON spell some whole numbers with a point.
+    let digits = text.trim().strip_suffix(".0").unwrap_or(text.trim());
+    digits
         .parse()
         .ok()
         .with_context(|| format!("`{text}` is not a whole number"))
@@ -161,6 +163,7 @@ mod tests {
         ] {
             assert_eq!(time(text).unwrap(), nanoseconds);
         }
+        assert_eq!(number("8.0").unwrap(), 8);
         assert_eq!(ranges("[1, [3-5]],9").unwrap(), [1..=1, 3..=5, 9..=9]);
         for bad in ["", "-1", "M", "1X", "nan", "1,5s", "99999999999T"] {
             assert!(size(bad).is_err() && time(bad).is_err(), "{bad}");

@@ -153,8 +153,9 @@ impl CellPool {
         visible: bool,
     ) -> Result<OpenCell, Errno> {
         let needed = record.max_len() + size_of::<Trailer>();
-        let size_index =
-            (needed.max(SMALLEST_CELL).next_power_of_two() / SMALLEST_CELL).ilog2() as usize;
+        let size_index = (0..SIZES)
+            .find(|index| needed <= SMALLEST_CELL << index)
+            .ok_or(Errno::NO_MEMORY)?;
         let cell = match self.stocks[size_index].free {
             Some(cell) => cell,
             None => self.restock(file, returned, size_index)?,
