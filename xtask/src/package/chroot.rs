@@ -1,6 +1,7 @@
 //! A throwaway Debian system.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use rocscope_abi_tests::provision::{apt, cached, debian};
@@ -14,6 +15,14 @@ const ENTER: &str = r#"
     exec chroot "$1" env -i -C /packages PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 \
         DEBIAN_FRONTEND=noninteractive bash -ec "$3"
 "#;
+
+/// The chroot uses the machine's mirror, so it must reach it on the machine's terms.
+const MIRROR_SETTINGS: [&str; 4] = [
+    "Acquire::http",
+    "Acquire::https",
+    "Acquire::Check-Date",
+    "Acquire::Check-Valid-Until",
+];
 
 pub struct Chroot {
     root: PathBuf,
@@ -51,6 +60,11 @@ impl Chroot {
                 .args(["/etc/hosts", "/etc/resolv.conf"])
                 .arg(chroot.root.join("etc")),
         )?;
+        let settings = host::output(Command::new("apt-config").arg("dump").args(MIRROR_SETTINGS))?;
+        let settings = settings.replace('\'', r"'\''");
+        chroot.run(&format!(
+            "printf %s '{settings}' > /etc/apt/apt.conf.d/99host"
+        ))?;
         Ok(chroot)
     }
 
