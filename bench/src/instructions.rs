@@ -9,7 +9,7 @@ use rocscope_abi_tests::{Scratch, prefix};
 use crate::measure::{Install, measure};
 use crate::rows::ranges;
 use crate::workload::Roctx::{Roctx64, Sdk};
-use crate::workload::{Tool, Workload};
+use crate::workload::{Format, Hip, Tool, Work, Workload};
 
 const COUNT: u64 = 20_000;
 
@@ -17,12 +17,22 @@ const COUNT: u64 = 20_000;
 /// the benchmark's loop and tool, and leave a sixth or so for other compilers and C libraries.
 fn budgets() -> Vec<(&'static str, Workload, u64)> {
     let range = |library, tool| ranges(library, tool, 1, COUNT);
+    let workload = |work| Workload { work, count: COUNT };
+    let call = |tool| workload(Work::Hip(Hip::RegisteredCall, tool));
     vec![
         ("libroctx64, no tool", range(Roctx64, Tool::None), 64),
-        ("sdk-roctx, no tool", range(Sdk, Tool::None), 58),
-        ("Range, context stopped", range(Sdk, Tool::Stopped), 58),
-        ("Range, callback", range(Sdk, Tool::Callback), 980),
-        ("Range, buffered", range(Sdk, Tool::Buffered), 1080),
+        ("sdk-roctx, no tool", range(Sdk, Tool::None), 64),
+        ("Range, context stopped", range(Sdk, Tool::Stopped), 64),
+        ("Range, callback", range(Sdk, Tool::Callback), 750),
+        ("Range, buffered", range(Sdk, Tool::Buffered), 1000),
+        ("Range, roctracer", range(Roctx64, Tool::Roctracer), 140),
+        (
+            "Range under rocprofv3",
+            workload(Work::Profiled(Format::Csv)),
+            1450,
+        ),
+        ("HIP call, callback", call(Tool::Callback), 890),
+        ("HIP call, buffered", call(Tool::Buffered), 1010),
     ]
 }
 
@@ -48,11 +58,11 @@ pub fn check_instructions() -> Result<()> {
 
 fn count(workload: Workload) -> Result<u64> {
     let folder = Scratch::new();
-    let profile = folder.join("callgrind.out");
-    let destination = format!("--callgrind-out-file={}", profile.display());
+    let destination = format!("--callgrind-out-file={}/%p", folder.display());
     let callgrind = [
         "valgrind",
         "--tool=callgrind",
+        "--trace-children=yes",
         "--toggle-collect=*measured_part*",
         &destination,
     ];
@@ -63,11 +73,14 @@ fn count(workload: Workload) -> Result<u64> {
     if let Some(loss) = measure(workload, &ours, &callgrind)?.loss {
         bail!(loss);
     }
-    let profile = fs::read_to_string(profile)?;
-    let total = profile
-        .lines()
-        .find_map(|line| line.strip_prefix("totals: "));
-    let total: u64 = total.context("callgrind gave no total")?.parse()?;
+    let mut total = 0;
+    for profile in fs::read_dir(&*folder)? {
+        let profile = fs::read_to_string(profile?.path())?;
+        let line = profile
+            .lines()
+            .find_map(|line| line.strip_prefix("totals: "));
+        total += line.map_or(Ok(0), str::parse::<u64>)?;
+    }
     ensure!(
         total >= workload.count,
         "callgrind didn't find the measured function"
