@@ -1,6 +1,7 @@
 //! A mutex that is never held across `fork`.
 
 use crate::fork::{self, Section};
+use crate::sys;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -22,8 +23,10 @@ impl<T> Lock<T> {
 
     pub fn lock(&self) -> LockGuard<'_, T> {
         let section = Section::enter();
+        // Waiting may set errno, and programs put markers between a system call and its check.
+        let guard = sys::keeping_errno(|| self.0.lock());
         LockGuard {
-            guard: self.0.lock().unwrap_or_else(PoisonError::into_inner),
+            guard: guard.unwrap_or_else(PoisonError::into_inner),
             _section: section,
         }
     }

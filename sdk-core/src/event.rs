@@ -53,6 +53,17 @@ impl Event {
         notice
     }
 
+    /// A notice that carries the external ids which tools have pushed for this thread.
+    pub fn notice_with_external_ids(audience: Audience) -> Self {
+        let mut notice = Self::notice(Audience::nobody(audience.domain));
+        if let Some(thread) = thread_for(audience) {
+            notice
+                .delivery
+                .gather(thread, Some(thread.shared()), audience, 0);
+        }
+        notice
+    }
+
     /// Adds listeners to a notice, and returns those that are new. For replaying it to late tools.
     pub fn admit(&mut self, audience: Audience) -> Audience {
         let newcomers = audience.without(self.audience());

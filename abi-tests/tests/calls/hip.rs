@@ -232,6 +232,8 @@ fn streams_are_numbered_by_creation() {
         );
         assert_eq!(lines[2].get("handle"), trace.note("first").get("value"));
 
+        assert_eq!(lines[2].external, 5);
+
         let of_streams = lines.iter().filter(|line| line.kind == "HIP_STREAM");
         assert!(
             of_streams

@@ -75,7 +75,9 @@ static void arguments() {
 
 static void streams() {
     part("streams");
+    tool_push(5);
     hipStream_t first = make_stream(), second = make_stream();
+    tool_pop();
     note("first", first);
     HIP(hipStreamSynchronize(second));
     HIP(hipStreamSynchronize(first));

@@ -1,6 +1,8 @@
 /* Buffer policies, watermarks and callback threads. */
 #include "scenario.h"
 
+#include <errno.h>
+
 enum { RECORDS_IN_A_PAGE = 4096 / sizeof(marker_record) };
 
 static struct buffered buffered;
@@ -135,7 +137,63 @@ static void destroying_delivers_first(void) {
     EQUAL(received, 3);
 }
 
-SCENARIOS(SCENARIO(the_watermark_delivers_on_another_thread),
+BUFFER_CALLBACK(ignore_records) {}
+
+/* With a watermark of 0, every record takes the buffer's lock. */
+static void set_up_contention(void) {
+    trace_by_buffer(ROCPROFILER_BUFFER_TRACING_MARKER_CORE_API, 1 << 20, 0, ROCPROFILER_BUFFER_POLICY_LOSSLESS,
+                    ignore_records);
+}
+
+static void* mark_with_an_error_pending(void* unused UNUSED) {
+    for (int i = 0; i < 20000; i++) {
+        errno = EDOM;
+        mark_times(1);
+        EQUAL(errno, EDOM);
+    }
+    return NULL;
+}
+
+static void markers_keep_errno_while_threads_contend(void) {
+    start_tool(set_up_contention, NULL);
+    pthread_t threads[6];
+    for (size_t i = 0; i < COUNT(threads); i++) threads[i] = start_thread(mark_with_an_error_pending, NULL);
+    for (size_t i = 0; i < COUNT(threads); i++) join(threads[i]);
+}
+
+static sem_t callback_began, chunk_filled;
+
+BUFFER_CALLBACK(fork_and_read_on) {
+    static bool has_forked;
+    if (has_forked) return;
+    has_forked = true;
+    sem_post(&callback_began);
+    await(&chunk_filled);
+    pid_t child = fork();
+    if (child == 0) _exit(((marker_record*) headers[0]->payload)->size != sizeof(marker_record));
+    await_success(child);
+}
+
+static void set_up_forking_callback(void) {
+    buffered = trace_by_buffer(ROCPROFILER_BUFFER_TRACING_MARKER_CORE_API, 1 << 20, 0,
+                               ROCPROFILER_BUFFER_POLICY_LOSSLESS, fork_and_read_on);
+}
+
+/* The callback's record lies in a chunk that its thread has filled and given up meanwhile. */
+static void a_child_forked_by_a_callback_can_read_its_records(void) {
+    sem_init(&callback_began, 0, 0);
+    sem_init(&chunk_filled, 0, 0);
+    start_tool(set_up_forking_callback, NULL);
+    mark_times(1);
+    await(&callback_began);
+    mark_times(2000);
+    sem_post(&chunk_filled);
+    OK(rocprofiler_flush_buffer(buffered.buffer));
+}
+
+SCENARIOS(SCENARIO(markers_keep_errno_while_threads_contend),
+          SCENARIO(a_child_forked_by_a_callback_can_read_its_records),
+          SCENARIO(the_watermark_delivers_on_another_thread),
           SCENARIO(discard_keeps_working_and_counts_a_running_total),
           SCENARIO(lossless_delivers_each_record_once_in_each_threads_order),
           SCENARIO(an_assigned_thread_is_announced_and_used),

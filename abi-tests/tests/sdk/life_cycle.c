@@ -133,7 +133,30 @@ static void a_tool_hears_of_an_earlier_runtime(void) {
     expect_one_introduction();
 }
 
-SCENARIOS(SCENARIO(a_tool_is_drained_and_finalised_at_exit),
+static int heard_by_the_broken;
+
+TRACING_CALLBACK(count_for_the_broken) { heard_by_the_broken++; }
+
+/* Unwinds the stack, as a C++ exception would. */
+static void subscribe_and_unwind(void) {
+    trace_by_callback(ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API, count_for_the_broken);
+    pthread_exit(NULL);
+}
+
+static void* start_the_broken(void* unused UNUSED) { return start_tool(subscribe_and_unwind, NULL); }
+
+static void a_tool_that_unwinds_while_it_initialises_is_left_out(void) {
+    join(start_thread(start_the_broken, NULL));
+    int initialized = 0;
+    OK(rocprofiler_is_initialized(&initialized));
+    EQUAL(initialized, 1);
+    FAILS(rocprofiler_create_context(&(rocprofiler_context_id_t){0}), CONFIGURATION_LOCKED);
+    mark_times(1);
+    EQUAL(heard_by_the_broken, 0);
+}
+
+SCENARIOS(SCENARIO(a_tool_that_unwinds_while_it_initialises_is_left_out),
+          SCENARIO(a_tool_is_drained_and_finalised_at_exit),
           SCENARIO(a_late_tool_joins_and_one_may_leave),
           SCENARIO(a_tool_hears_of_a_later_runtime),
           SCENARIO(a_tool_hears_of_an_earlier_runtime))

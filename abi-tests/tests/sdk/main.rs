@@ -24,7 +24,16 @@ fn a_tool_that_is_also_the_tracer_hears_each_marker_once_and_others_hear_all() {
     assert!(output.ends_with(", 7 markers\n"), "{output}");
 }
 
+#[test]
+fn a_tool_that_unwinds_while_it_initialises_is_left_out() {
+    let name = "a_tool_that_unwinds_while_it_initialises_is_left_out";
+    let output = scenario::scenario("sdk/life_cycle.c", name).succeed();
+    scenario::assert_warnings(&output, &[&["the program", "left out"]]);
+}
+
 scenarios!("sdk/buffers.c":
+    markers_keep_errno_while_threads_contend,
+    a_child_forked_by_a_callback_can_read_its_records,
     the_watermark_delivers_on_another_thread,
     discard_keeps_working_and_counts_a_running_total,
     lossless_delivers_each_record_once_in_each_threads_order,

@@ -220,6 +220,10 @@ pub(crate) fn report_losses(tool: &Tool) {
 
 pub(crate) fn forked() {
     for buffer in BUFFERS.iter() {
+        if in_buffer_callback() {
+            // Leaked: the callback that forked is still reading records, which may lie in these chunks.
+            std::mem::forget(buffer.queue.take());
+        }
         buffer.queue.clear();
         buffer.served.store(buffer.requested.load(SeqCst), SeqCst);
         buffer.delivering.store(false, SeqCst);

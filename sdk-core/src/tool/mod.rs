@@ -195,14 +195,34 @@ pub fn force_configure(configure: Configure) -> Result {
         .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)
 }
 
+/// Leaves out the tools that an exception catches half started. They would keep configuration open.
+struct Starting(Vec<&'static Tool>);
+
+impl Drop for Starting {
+    fn drop(&mut self) {
+        for tool in self
+            .0
+            .iter()
+            .filter(|tool| tool.is_at(&[Stage::Configuring]))
+        {
+            tool.leave_out();
+            warn!(
+                "an exception interrupted the start of the tool in {}, so it is left out",
+                tool.path()
+            );
+        }
+    }
+}
+
 /// Configures every function that is new, and then initialises those tools, in order.
 fn start(functions: impl IntoIterator<Item = Configure>) {
     let version = (
         VERSION.major * 10_000 + VERSION.minor * 100 + VERSION.patch,
         VERSION_TEXT,
     );
-    let mut configured = Vec::new();
+    let (mut starting, mut configured) = (Starting(Vec::new()), Vec::new());
     for tool in functions.into_iter().filter_map(add) {
+        starting.0.push(tool);
         // Opened for good, so that no `dlclose` takes its callbacks away.
         Library::loaded(|object| object.contains(tool.configure.address()));
         match tool.configuring(|| {

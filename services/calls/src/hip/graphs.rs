@@ -172,7 +172,7 @@ fn audience(operation: GraphOperation) -> Audience {
 fn event(operation: GraphOperation) -> Event {
     let origin = Origin::current();
     match origin.id() {
-        0 => Event::notice(audience(operation)),
+        0 => Event::notice_with_external_ids(audience(operation)),
         _ => Event::begin(audience(operation), operation as Operation, origin),
     }
 }

@@ -105,7 +105,7 @@ impl Role {
             (Action::UsePerThread, NULL_STREAM) => identify(PER_THREAD_STREAM),
             (_, handle) => identify(handle),
         };
-        let mut event = Event::notice(audience(ROCPROFILER_HIP_STREAM_SET));
+        let mut event = Event::notice_with_external_ids(audience(ROCPROFILER_HIP_STREAM_SET));
         tell(
             &mut event,
             ROCPROFILER_HIP_STREAM_SET,
@@ -187,7 +187,7 @@ fn audience(operation: StreamOperation) -> Audience {
 }
 
 fn announce(operation: StreamOperation, stream: Known) {
-    let mut event = Event::notice(audience(operation));
+    let mut event = Event::notice_with_external_ids(audience(operation));
     tell(
         &mut event,
         operation,
