@@ -16,24 +16,23 @@ const ENTRY: &CStr = c"rocprofiler_set_api_table";
 
 static SDK: Function<ReceiveTables> = Function::none();
 
-/// The process in which the SDK is starting its tools, or 0 before that and `STARTED` after.
+/// The process that is loading the SDK and starting its tools, or 0 before that and `STARTED` after.
 static STARTING_IN: AtomicU32 = AtomicU32::new(0);
 const STARTED: u32 = u32::MAX;
 
+fn begin_start() {
+    let _ = STARTING_IN.compare_exchange(0, process::id(), SeqCst, SeqCst);
+}
+
 /// Runs a call to the SDK, the first of which starts the tools.
 pub fn call<T>(work: impl FnOnce() -> T) -> T {
-    let is_first = STARTING_IN
-        .compare_exchange(0, process::id(), SeqCst, SeqCst)
-        .is_ok();
+    begin_start();
     let result = work();
-    if is_first {
-        STARTING_IN.store(STARTED, SeqCst);
-    }
+    STARTING_IN.store(STARTED, SeqCst);
     result
 }
 
-/// Whether this process was forked during that first call. The fork may then have begun too early to
-/// run the SDK's handlers, and have left the SDK or the loader locked.
+/// Whether this process was forked during that start, which may have left the SDK or the loader locked.
 pub fn start_was_cut_short() -> bool {
     static WARNED: AtomicBool = AtomicBool::new(false);
     let cut_short = ![0, STARTED, process::id()].contains(&STARTING_IN.load(SeqCst));
@@ -66,10 +65,11 @@ pub fn already_loaded() -> Option<ReceiveTables> {
 }
 
 fn load() -> Option<Library> {
+    begin_start();
     let mut first_error = None;
     let mut open = |path: Path| {
         // Global, because tools may leave the SDK's symbols for the loader to find.
-        let library = Library::open(&path, libc::RTLD_GLOBAL)
+        let library = Library::open_allowing_forks(&path, libc::RTLD_GLOBAL)
             .filter(|library| library.address(ENTRY).is_some());
         match library {
             Some(_) => settings::inform(&[b"loaded ", path.bytes()]),
@@ -91,6 +91,9 @@ fn load() -> Option<Library> {
         })
         .or_else(|| files.iter().find_map(|file| open(Path::of(&[file]))));
 
+    if library.is_none() {
+        STARTING_IN.store(0, SeqCst);
+    }
     static WARNED: AtomicBool = AtomicBool::new(false);
     if library.is_none() && !WARNED.swap(true, Relaxed) {
         let reason = first_error.as_ref().map(Text::bytes).unwrap_or_default();

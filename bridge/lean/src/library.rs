@@ -17,16 +17,20 @@ pub struct Library(NonNull<c_void>);
 impl Library {
     /// After a failure, [`last_error`] has the reason.
     pub fn open(path: &Path, flags: c_int) -> Option<Self> {
+        fork::held_off(|| Self::open_allowing_forks(path, flags))
+    }
+
+    /// For a library that is loaded already, or is one of ours: its constructors would wait for a fork
+    /// that is waiting for them.
+    pub fn open_allowing_forks(path: &Path, flags: c_int) -> Option<Self> {
         // SAFETY: `path` is a C string.
-        let handle =
-            fork::held_off(|| unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | flags) });
-        NonNull::new(handle).map(Self)
+        NonNull::new(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | flags) }).map(Self)
     }
 
     /// The first loaded library that passes `test`. The loader's lock is taken only if there is one.
     pub fn loaded(mut test: impl FnMut(&Object) -> bool) -> Option<Self> {
         let path = objects::find(|object| test(object).then(|| Path::of(&[object.path()])))?;
-        Self::open(&path, libc::RTLD_NOLOAD)
+        Self::open_allowing_forks(&path, libc::RTLD_NOLOAD)
     }
 
     pub fn defining(symbol: &CStr) -> Option<Self> {

@@ -60,8 +60,8 @@ fn find_register() -> Option<RegisterTables> {
 
 fn open_register() -> Option<Library> {
     let file = register::SONAME.to_bytes();
-    let library = Library::open(&library::beside_this(file), 0)
-        .or_else(|| Library::open(&Path::of(&[file]), 0));
+    let library = Library::open_allowing_forks(&library::beside_this(file), 0)
+        .or_else(|| Library::open_allowing_forks(&Path::of(&[file]), 0));
     library::last_error();
     library
 }
