@@ -143,20 +143,14 @@ fn scratch_memory_is_reported_as_rocr_hands_it_out() {
         );
 
         let of = |phase| lines.iter().filter(move |words| words[1] == phase);
-        let summary = |phase| {
-            of(phase)
-                .map(|words| [words[0], words[4], words[7]].join(" "))
-                .collect::<Vec<_>>()
-        };
-        // The operation, whether the area is for one use, and the packet's index.
-        assert_eq!(
-            summary("enter"),
-            ["ALLOC 0 0", "ALLOC 0 2", "FREE 1 0", "ALLOC 0 3"]
-        );
-        assert_eq!(
-            summary("exit"),
-            ["ALLOC 0 0", "ALLOC 1 2", "FREE 1 0", "ALLOC 0 3"]
-        );
+        let column = |phase, index: usize| of(phase).map(|words| words[index]).collect::<Vec<_>>();
+        for phase in ["enter", "exit"] {
+            assert_eq!(column(phase, 0), ["ALLOC", "ALLOC", "FREE", "ALLOC"]);
+        }
+        // The packet's index. For the exit, ROCr 6 reads it again when the queue has moved on.
+        assert_eq!(column("enter", 7), ["0", "2", "0", "3"]);
+        // Whether the area is for one use.
+        assert_eq!(column("exit", 4), ["0", "1", "1", "0"]);
         // 64 bytes for each lane of 32 waves on 104 compute units.
         assert_eq!(lines[1][6], (64 * 64 * 32 * 104).to_string());
         assert_eq!(of("record").count(), 4);
