@@ -15,14 +15,19 @@ pub fn keep_recording(source: &Source, destination: &Path) -> io::Result<()> {
     if destination.canonicalize().ok() == Some(source.path.canonicalize()?) {
         return Ok(());
     }
-    fs::remove_file(destination).ok();
-    let kept =
-        fs::hard_link(&source.path, destination).or_else(|_| match source.summary.ring_bytes {
-            0 => fs::copy(&source.path, destination).map(drop),
+    // A `merge` on another host must not find half a copy.
+    let partial = destination.with_added_extension("part");
+    fs::remove_file(&partial).ok();
+    let copied =
+        fs::hard_link(&source.path, &partial).or_else(|_| match source.summary.ring_bytes {
+            0 => fs::copy(&source.path, &partial).map(drop),
             // A plain copy would spell out the unused part of the ring.
-            _ => rocscope_format::snapshot(&source.path, destination, 0).map_err(io::Error::other),
+            _ => rocscope_format::snapshot(&source.path, &partial, 0).map_err(io::Error::other),
         });
-    kept.inspect_err(|_| drop(fs::remove_file(destination)))
+    let kept = copied.and_then(|()| fs::rename(&partial, destination));
+    // Renaming a link onto another link to the same file leaves both.
+    fs::remove_file(&partial).ok();
+    kept
 }
 
 /// Writes each saved image as `<prefix>_code_object_id_<id>.out`, and returns the files.
