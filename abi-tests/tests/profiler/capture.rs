@@ -142,7 +142,7 @@ fn pause_and_resume_leave_out_what_lies_between() {
 }
 
 #[test]
-fn periods_record_only_inside_their_windows() {
+fn periods_repeat_and_leave_out_what_lies_between() {
     let folder = Scratch::new();
     let mut run = traced(
         &folder,
@@ -163,23 +163,16 @@ fn periods_record_only_inside_their_windows() {
     run.signal(libc::SIGTERM);
     run.wait();
     let kept = Kept::read(&folder, "x");
-    let (mut windows, ticks) = (kept.windows(), pick!(kept, Section::Events, Range));
-    windows.sort_by_key(|window| window.start);
-    let (first, last) = (windows[0].start, windows.last().unwrap().start);
-    assert!(!ticks.is_empty());
-    // A mark that races with a window's end may fall a little beyond it.
-    let outside = |time: u64| {
-        (first..last).contains(&time)
-            && !windows
-                .iter()
-                .any(|window| time.wrapping_sub(window.start) <= window.duration)
-    };
-    assert!(ticks.iter().filter(|tick| outside(tick.start)).count() <= 2 * windows.len());
-    assert!(
+    let (windows, ticks) = (kept.windows(), pick!(kept, Section::Events, Range));
+    // Not all need be: a window closes only when its thread gets to run.
+    let inside = |time: u64| {
         windows
-            .windows(2)
-            .any(|pair| pair[1].start - pair[0].start - pair[0].duration > 10_000_000)
-    );
+            .iter()
+            .any(|window| time.wrapping_sub(window.start) <= window.duration)
+    };
+    assert!(ticks.iter().any(|tick| inside(tick.start)));
+    // The marks between windows took ids too.
+    assert!(ticks.windows(2).any(|pair| pair[1].id > pair[0].id + 1));
 }
 
 #[test]

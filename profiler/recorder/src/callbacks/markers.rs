@@ -42,13 +42,13 @@ fn begin(scribe: Scribe, kind: RangeKind, event: &MarkerEvent) -> Option<OpenCel
     if recorder.store.existing().is_none() && recorder.capture.is_recording() {
         scribe.create_recording();
     }
-    let (start, text) = (scribe.now(), recorder.fit(text));
+    let start = scribe.now();
     let range = Range {
         kind,
         thread: event.thread(),
         id,
         parent: scribe.range_id(),
-        text,
+        text: recorder.fit(text),
         start,
         duration: 0,
     };
@@ -71,6 +71,9 @@ fn begin(scribe: Scribe, kind: RangeKind, event: &MarkerEvent) -> Option<OpenCel
     )?;
     if kind == RangeKind::Thread {
         scribe.thread.range.set(Some(cell));
+    }
+    if watched {
+        recorder.capture.watched_range_began(text, id, start);
     }
     Some(cell)
 }

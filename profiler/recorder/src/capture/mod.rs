@@ -180,7 +180,12 @@ impl Capture {
                 }
             });
         }
-        self.slow_ranges.watch(text, id, scribe.now()) | closes_window
+        closes_window || self.slow_ranges.concern(text)
+    }
+
+    /// Times a watched range, once it is in the recording where a dump can find it.
+    pub fn watched_range_began(&self, text: &[u8], id: u64, start: u64) {
+        self.slow_ranges.watch(text, id, start);
     }
 
     pub fn watched_range_ended(&self, recorder: &Recorder, id: u64, now: u64) {

@@ -37,29 +37,27 @@ impl SlowRanges {
         }
     }
 
-    /// Returns whether the range is watched from now on.
-    pub fn watch(&self, text: &[u8], id: u64, now: u64) -> bool {
-        let Some(slow) = self
-            .session
-            .plan
-            .slow_range
-            .as_ref()
-            .filter(|slow| slow.text == text)
-        else {
-            return false;
-        };
-        let free = self.watches.iter().find(|watch| {
+    fn limit_for(&self, text: &[u8]) -> Option<u64> {
+        let slow = self.session.plan.slow_range.as_ref()?;
+        (slow.text == text).then_some(slow.limit)
+    }
+
+    pub fn concern(&self, text: &[u8]) -> bool {
+        self.limit_for(text).is_some()
+    }
+
+    pub fn watch(&self, text: &[u8], id: u64, start: u64) {
+        let take = |watch: &&Watch| {
             watch
                 .range
                 .compare_exchange(0, id, Acquire, Relaxed)
                 .is_ok()
-        });
-        free.inspect(|watch| {
-            watch
-                .deadline
-                .store(now.saturating_add(slow.limit), Release)
-        })
-        .is_some()
+        };
+        if let Some(limit) = self.limit_for(text)
+            && let Some(watch) = self.watches.iter().find(take)
+        {
+            watch.deadline.store(start.saturating_add(limit), Release);
+        }
     }
 
     pub fn ended(&self, id: u64, now: u64) {
