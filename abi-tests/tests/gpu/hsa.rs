@@ -117,7 +117,7 @@ fn extended_dispatches_are_read_and_the_unreadable_is_counted() {
 fn every_way_of_filling_a_queue_is_traced() {
     run("producers", BOTH_WAYS, |trace| {
         trace.assert_dispatches_equal_the_log();
-        assert_eq!(trace.log.kernels.len(), 3 + 8 + 2 + 1 + 300 + 600);
+        assert_eq!(trace.log.kernels.len(), 3 + 8 + 2 + 1 + 300 + 600 + 43);
         let written = trace
             .of("dispatch")
             .into_iter()

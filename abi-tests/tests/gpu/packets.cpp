@@ -130,10 +130,17 @@ void fill_the_ring(Machine& machine, hsa_queue_t* queue) {
         while (hsa_queue_load_write_index_relaxed(queue) - hsa_queue_load_read_index_scacquire(queue) >= queue->size) {
             std::this_thread::yield();
         }
-        // An odd count, so that a single free slot comes up.
-        if (count == 0) choose_own_slots(machine, queue);
         submit(queue, machine.kernel(7, {}, 20'000));
     }
+    finish(queue);
+}
+
+// Two thirds of the ring wait behind a kernel that only this thread can end.
+void queue_behind_a_blocked_kernel(Machine& machine, hsa_queue_t* queue) {
+    uint64_t* flag = machine.new_word(0);
+    launch(queue, machine.kernel_until(9, flag));
+    for (uint32_t count = 0; count < queue->size * 2 / 3; count++) launch(queue, machine.kernel(9));
+    *flag = 1;
     finish(queue);
 }
 
@@ -142,6 +149,7 @@ void producers() {
     Machine machine;
     hsa_queue_t* queue = new_queue(machine.gpu);
     ring_from_another_thread(machine, queue);
+    choose_own_slots(machine, queue);
     fill_the_ring(machine, queue);
     auto flood = [&] {
         for (int count = 0; count < 200; count++) launch(queue, machine.kernel(8));
@@ -149,6 +157,7 @@ void producers() {
     std::thread threads[] = {std::thread(flood), std::thread(flood), std::thread(flood)};
     for (auto& thread : threads) thread.join();
     finish(queue);
+    queue_behind_a_blocked_kernel(machine, queue);
     write_batches(machine, queue);
 }
 

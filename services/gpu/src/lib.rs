@@ -94,7 +94,7 @@ impl Service for Gpu {
             return;
         };
         session.engage_if_wanted();
-        code_objects::replay(session);
+        code_objects::catch_up();
         completion::settle_if_somebody_stopped();
     }
 

@@ -66,14 +66,17 @@ impl Session {
         code_objects::watch(session);
     }
 
-    pub fn is_engaged(&self) -> bool {
-        self.engaged.load(Acquire)
+    /// Whether anybody has asked for any of our work.
+    pub fn is_wanted(&self) -> bool {
+        let subscribed = |&domain| !across(domain, Audience::configured).is_empty();
+        self.engaged.load(Acquire) || DOMAINS.iter().any(subscribed) || queue::services::any_on()
     }
 
     /// Wraps the rest once somebody has subscribed. The wrappers then stay, and idle when not needed.
     pub fn engage_if_wanted(&self) {
-        let subscribed = |&domain| !across(domain, Audience::configured).is_empty();
-        if !self.is_engaged() && (DOMAINS.iter().any(subscribed) || queue::services::any_on()) {
+        if !self.engaged.load(Acquire) && self.is_wanted() {
+            // Kernels need their ids before another thread's dispatch can be traced.
+            code_objects::read_all(self);
             queue::watch(&self.tables);
             copies::watch(&self.tables);
             allocations::watch(&self.tables);

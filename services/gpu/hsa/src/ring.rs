@@ -92,8 +92,8 @@ impl Ring {
         // SAFETY: a packet is plain integers, without padding.
         let words = unsafe { transmute::<aql_packet_t, [u64; WORDS]>(*packet) };
         let slot = self.slot(index);
-        for (place, word) in slot.iter().zip(words).skip(1) {
-            place.store(word, Relaxed);
+        for (place, word) in slot[1..].iter().zip(&words[1..]) {
+            place.store(*word, Relaxed);
         }
         order_stores();
         slot[0].store(words[0], Release);

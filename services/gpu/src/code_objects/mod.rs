@@ -134,7 +134,7 @@ unsafe extern "C-unwind" fn freeze(
         let listeners = Listeners::current();
         let loan = executables
             .add(handle)
-            .filter(|_| session.is_engaged())
+            .filter(|_| session.is_wanted())
             .and_then(|added| {
                 added.read(session);
                 added.lend_for(listeners)
@@ -180,19 +180,16 @@ fn unload_destroyed() {
     }
 }
 
-pub fn replay(session: &Session) {
-    if session.is_engaged() {
-        EXECUTABLES
-            .lock()
-            .list
-            .iter_mut()
-            .for_each(|executable| executable.read(session));
-        catch_up();
-    }
+pub fn read_all(session: &Session) {
+    EXECUTABLES
+        .lock()
+        .list
+        .iter_mut()
+        .for_each(|executable| executable.read(session));
 }
 
 /// Does what is owed to listeners that are new, and what had to wait for a loan to end.
-fn catch_up() {
+pub fn catch_up() {
     // A tool that is still initialising may not be ready for callbacks.
     while tool::initialization_status() >= 0 {
         let listeners = Listeners::current();

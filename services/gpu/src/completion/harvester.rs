@@ -19,7 +19,7 @@ const QUIET_PASSES: u32 = 20;
 const UNSTARTED: u8 = 0;
 const AWAKE: u8 = 1;
 const ASLEEP: u8 = 2;
-/// The thread could not be started, and whoever wants a pass makes it.
+/// The thread could not be started or has ended, and whoever wants a pass makes it.
 const MISSING: u8 = 3;
 
 static STATE: AtomicU8 = AtomicU8::new(UNSTARTED);
@@ -53,9 +53,13 @@ fn rouse() {
         && let Err(error) = internal_thread::spawn(c"rocscope-gpu", run)
     {
         warn_once!("no thread could be started ({error}): GPU work is reported late, at a flush");
-        STATE.store(MISSING, SeqCst);
-        PASSED.ring();
+        do_without_thread();
     }
+}
+
+fn do_without_thread() {
+    STATE.store(MISSING, SeqCst);
+    PASSED.ring();
 }
 
 /// Has everything that is finished now delivered. False if that wasn't possible within `limit`.
@@ -89,6 +93,15 @@ pub fn make_room(has_room: impl Fn() -> bool) -> bool {
 }
 
 fn run() {
+    /// A tool's callback may end the thread with `pthread_exit`.
+    struct Ending;
+    impl Drop for Ending {
+        fn drop(&mut self) {
+            do_without_thread();
+        }
+    }
+
+    let _ending = Ending;
     let mut batch = Vec::new();
     let mut quiet_passes = 0_u32;
     loop {

@@ -10,16 +10,16 @@ use rocscope_hsa::packet::EMPTY;
 
 /// A reservation whose packets are being rewritten. Dropping it opens the gate, also when a tool's
 /// exception passes through.
-pub struct Admission {
+pub struct Admission<'a> {
     ring: Ring,
-    reservation: Reservation,
+    reservation: &'a mut Reservation,
     is_done: bool,
 }
 
-impl Admission {
+impl<'a> Admission<'a> {
     /// The reservation's first packet must be ready.
     #[inline]
-    pub fn new(ring: Ring, reservation: Reservation) -> Self {
+    pub fn new(ring: Ring, reservation: &'a mut Reservation) -> Self {
         Self {
             ring,
             reservation,
@@ -36,7 +36,7 @@ impl Admission {
                 origin,
                 services,
                 ..
-            } = &self.reservation;
+            } = &*self.reservation;
             let room = match theirs.end - theirs.start {
                 1 => theirs.start - ours,
                 left => (theirs.start - ours).div_ceil(left),
@@ -74,7 +74,7 @@ impl Admission {
             services,
             gate,
             ..
-        } = &mut self.reservation;
+        } = &mut *self.reservation;
         let last = *ours - 1;
         // With no slot of ours left, this piece's last packet holds the GPU back from the next.
         let next_gate = match gate {
@@ -128,7 +128,7 @@ impl Admission {
     }
 }
 
-impl Drop for Admission {
+impl Drop for Admission<'_> {
     #[inline]
     fn drop(&mut self) {
         match self.is_done {

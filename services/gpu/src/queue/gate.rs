@@ -16,54 +16,61 @@ use rocscope_sdk_core::{Origin, thread_id};
 use std::sync::atomic::Ordering::Release;
 use std::time::{Duration, Instant};
 
-/// How long a written packet may wait for its doorbell, and a reservation for room in the ring.
+/// How long a written packet may wait for its doorbell, and a reservation for the GPU to move.
 pub const PATIENCE: Duration = Duration::from_secs(1);
 
 /// How long the end of one piece of a batch may wait for the next piece.
 const PATIENCE_WITHIN_BATCH: Duration = Duration::from_millis(20);
 
-/// How many slots to take for ourselves when the program asks for `count`.
+/// Gates go only into the first half of a ring, so they never take more than a quarter of it. They
+/// also need free slots: a program may check for room before it reserves, and not look again.
 #[inline]
-pub fn extra_slots(ring: &Ring, count: u64, services: Services) -> u64 {
-    // One is enough to hold a whole batch back, but services need room around every packet.
-    let wanted = match services.room() as u64 {
-        0 => 1,
-        room => count.saturating_mul(room + 1),
-    };
-    // The GPU can't pass our slots, so all must fit in the ring at once, with one to spare.
-    let fits = |extra: u64| count.saturating_add(extra) < ring.size();
-    let extra = if fits(wanted) { wanted } else { fits(1).into() };
-    if has_room(ring, count, extra) || wait_for_room(ring, count, extra) {
-        extra
-    } else {
-        0
-    }
-}
-
-/// A program may check for room before it reserves, and then write without looking again. If there
-/// isn't even room for its own packets, it is of the kind that waits afterwards.
-#[inline]
-fn has_room(ring: &Ring, count: u64, extra: u64) -> bool {
+fn has_room(ring: &Ring, slots: u64) -> bool {
     let read = ring.read_index();
-    let free = ring
-        .size()
-        .saturating_sub(ring.write_index().wrapping_sub(read));
-    free >= count + extra || free < count
-}
-
-#[cold]
-fn wait_for_room(ring: &Ring, count: u64, extra: u64) -> bool {
-    let began = Instant::now();
-    while !has_room(ring, count, extra) {
-        if began.elapsed() > PATIENCE {
-            return false;
-        }
-        std::thread::yield_now();
-    }
-    true
+    let used = ring.write_index().wrapping_sub(read);
+    used <= ring.size() / 2 && used + slots <= ring.size()
 }
 
 impl Queue {
+    /// How many slots to take for ourselves when the program asks for `count`.
+    #[inline]
+    pub(super) fn extra_slots(&self, ring: &Ring, count: u64, services: Services) -> u64 {
+        // One is enough to hold a whole batch back, but services need room around every packet.
+        let wanted = match services.room() as u64 {
+            0 => 1,
+            room => count.saturating_mul(room + 1),
+        };
+        // The GPU can't pass our slots, so all must fit in the ring at once, with one to spare.
+        let fits = |extra: u64| count.saturating_add(extra) < ring.size();
+        let extra = if fits(wanted) { wanted } else { fits(1).into() };
+        let slots = count + extra;
+        if extra != 0 && (has_room(ring, slots) || self.wait_for_room(ring, slots)) {
+            extra
+        } else {
+            0
+        }
+    }
+
+    /// Gives up on a GPU that stands still, since it may be waiting for this very thread. What it
+    /// has yet to run then keeps it from new packets, in place of a gate.
+    #[cold]
+    fn wait_for_room(&self, ring: &Ring, slots: u64) -> bool {
+        let (mut read, mut since) = (ring.read_index(), Instant::now());
+        if self.state.lock().stalled_at == Some(read) {
+            return false;
+        }
+        while !has_room(ring, slots) {
+            if ring.read_index() != read {
+                (read, since) = (ring.read_index(), Instant::now());
+            } else if since.elapsed() > PATIENCE {
+                self.state.lock().stalled_at = Some(read);
+                return false;
+            }
+            std::thread::yield_now();
+        }
+        true
+    }
+
     /// Rewrites the packets that a doorbell is about to announce, and opens their gates.
     ///
     /// Each thread does its own, so that tools are called on the launching thread. Only a thread
@@ -96,7 +103,7 @@ impl Queue {
                 // The doorbell may be a traced call of its own.
                 reservation.origin = Origin::current();
             }
-            Admission::new(ring, reservation).run(session, self, identity);
+            Admission::new(ring, &mut reservation).run(session, self, identity);
             if !has_more {
                 return;
             }

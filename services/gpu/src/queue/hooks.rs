@@ -1,6 +1,5 @@
 //! The wrappers of HSA's queue and signal functions. While nothing is traced they only look and call on.
 
-use super::gate;
 use super::reservation::Reservation;
 use super::services::Services;
 use super::{Queue, Way, intercept};
@@ -96,7 +95,7 @@ unsafe fn reserve(
             return add(queue, count);
         };
         let extra = if entry.way() == Way::Gated {
-            gate::extra_slots(&Ring::of_any(queue), count, services)
+            entry.extra_slots(&Ring::of_any(queue), count, services)
         } else {
             intercept::expect_doorbell((*queue).doorbell_signal, entry);
             0

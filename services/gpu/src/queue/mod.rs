@@ -71,6 +71,8 @@ struct State {
     reservations: Vec<Reservation>,
     /// Whether the doorbell has ever come through our wrapper.
     has_rung: bool,
+    /// The read index at which a reservation last gave up waiting for room.
+    stalled_at: Option<u64>,
     prepared: Vec<intercept::Prepared>,
     launched: Launched,
     turnstile: Option<Arc<Turnstile>>,
@@ -141,7 +143,7 @@ impl Queue {
         }
         let mut state = entry.state.lock();
         (state.identity, state.ring) = (identity.unwrap_or_default(), ring);
-        state.has_rung = false;
+        (state.has_rung, state.stalled_at) = (false, None);
         state.prepared.clear();
         // SAFETY: the queue is live.
         state.launched.fit(unsafe { (*queue).size });

@@ -75,7 +75,7 @@ impl Reservation {
 }
 
 impl Queue {
-    #[inline]
+    #[inline(always)]
     pub(super) fn reserve(&self, reservation: Reservation) {
         let mut state = self.state.lock();
         state.reservations.push(reservation);

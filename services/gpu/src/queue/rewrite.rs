@@ -150,7 +150,7 @@ impl Submission {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn track(&self, packet: &aql_packet_t, work: Work) -> Option<Signal> {
         let place = Place {
             index: self.index,

@@ -11,7 +11,7 @@ use std::mem;
 /// How much finished work may wait for a slow tool, beyond what the ring holds.
 const BACKLOG: usize = 16384;
 /// Packets without the barrier bit may overtake each other, but rarely this many.
-const OVERTAKEN: usize = 64;
+const OVERTAKEN: usize = 16;
 
 /// How far to look for finished work.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +38,7 @@ struct Running {
 /// The launching threads' side.
 #[derive(Default)]
 pub struct Launched {
-    running: Vec<Running>,
+    running: VecDeque<Running>,
     spare_signals: Vec<Signal>,
     signals_made: usize,
     signal_limit: usize,
@@ -63,7 +63,7 @@ impl Launched {
 pub struct Watched {
     running: VecDeque<Running>,
     /// Changes places with `Launched::running`.
-    arrivals: Vec<Running>,
+    arrivals: VecDeque<Running>,
     freed_signals: Vec<Signal>,
     /// Every packet below this index has finished.
     finished_below: u64,
@@ -82,11 +82,7 @@ impl Watched {
     fn collect(&mut self, depth: Depth, batch: &mut Vec<Finished>) {
         let mut waiting = 0;
         let mut finished_below = self.finished_below;
-        // Unfinished work goes round to the back, and is brought to the front again below.
-        for _ in 0..self.running.len() {
-            let Some(&Running { signal, place, .. }) = self.running.front() else {
-                break;
-            };
+        while let Some(&Running { signal, place, .. }) = self.running.get(waiting) {
             let outcome = if signal.value() < 1 {
                 if place.waits_for_earlier {
                     finished_below = finished_below.max(place.index);
@@ -100,17 +96,13 @@ impl Watched {
                 break;
             } else {
                 waiting += 1;
-                self.running.rotate_left(1);
                 continue;
             };
             self.free(signal);
-            batch.extend(
-                self.running
-                    .pop_front()
-                    .map(|running| (running.work, outcome)),
-            );
+            if let Some(running) = self.running.remove(waiting) {
+                batch.push((running.work, outcome));
+            }
         }
-        self.running.rotate_right(waiting);
         self.finished_below = finished_below;
     }
 
@@ -122,7 +114,7 @@ impl Watched {
 
 impl Queue {
     /// The signal that the work's packet must get. `None` if the work was counted as lost instead.
-    #[inline]
+    #[inline(always)]
     pub(super) fn track(&self, session: &Session, place: Place, work: Work) -> Option<Signal> {
         let mut state = self.state.lock();
         let signal = match state.launched.spare_signals.pop() {
@@ -137,7 +129,7 @@ impl Queue {
                 signal
             }
         };
-        state.launched.running.push(Running {
+        state.launched.running.push_back(Running {
             signal,
             place,
             work,
@@ -172,7 +164,10 @@ impl Queue {
             mem::swap(&mut state.launched.running, &mut watched.arrivals);
             state.identity.hsa_agent
         };
-        watched.running.extend(watched.arrivals.drain(..));
+        if watched.running.is_empty() {
+            mem::swap(&mut watched.running, &mut watched.arrivals);
+        }
+        watched.running.append(&mut watched.arrivals);
         watched.collect(depth, batch);
         if batch.is_empty() {
             return;
