@@ -155,21 +155,22 @@ void synchronize_stop_flush(Tracer& tracer) {
 }
 
 void switch_under_load(Tracer& tracer) {
-    std::atomic<bool> is_over{false};
+    constexpr int cycles = 2000;
+    std::atomic<int> cycle{0};
+    // Two launches for each cycle, so that the work is the same however slow the machine is.
     auto launch = [&] {
         Stream stream;
-        for (int count = 1; !is_over; count++) {
+        for (int count = 0; count < 2 * cycles; count++) {
+            while (count / 2 > cycle) usleep(100);
             plain<<<3, 1, 0, stream>>>();
-            if (count % 200 == 0) HIP(hipStreamSynchronize(stream));
         }
     };
     std::thread threads[] = {std::thread(launch), std::thread(launch)};
-    for (int cycle = 0; cycle < 2000; cycle++) {
+    for (; cycle < cycles; cycle++) {
         tracer.start();
         plain<<<3, 1>>>();
         tracer.stop();
     }
-    is_over = true;
     for (auto& thread : threads) thread.join();
     HIP(hipDeviceSynchronize());
     tracer.flush();
