@@ -35,6 +35,12 @@ fn run(mode: &str, ways: &[Way], check: impl Fn(Trace)) {
     run_with(mode, ways, |run| run, check);
 }
 
+/// A ROCr whose table goes to register loads nothing from `HSA_TOOLS_LIB`.
+fn with_changed_runtime(run: Run) -> Run {
+    run.env("HSA_TOOLS_LIB", &*CHANGED_RUNTIME)
+        .env("HSA_TOOLS_DISABLE_REGISTER", "1")
+}
+
 fn dropped(trace: &Trace) -> u64 {
     trace.of("finalized")[0].get("dropped")
 }
@@ -174,10 +180,7 @@ fn without_a_thread_a_flush_collects_the_work() {
 
 #[test]
 fn without_signals_the_program_runs_and_the_loss_is_counted() {
-    let refusing = |run: Run| {
-        run.env("HSA_TOOLS_LIB", &*CHANGED_RUNTIME)
-            .env("REFUSE_SIGNALS", "1")
-    };
+    let refusing = |run: Run| with_changed_runtime(run).env("REFUSE_SIGNALS", "1");
     run_with("no_signals", BOTH_WAYS, refusing, |trace| {
         assert_eq!(trace.log.kernels.len(), 4);
         // The last is traced if the one before had already left it the signal.
@@ -341,7 +344,7 @@ fn queues_and_copies_of_newer_runtimes_are_traced() {
     run_with(
         "newer_functions",
         BOTH_WAYS,
-        |run| run.env("HSA_TOOLS_LIB", &*CHANGED_RUNTIME),
+        with_changed_runtime,
         |trace| {
             trace.assert_dispatches_equal_the_log();
             assert_eq!(trace.log.kernels.len(), 5);
