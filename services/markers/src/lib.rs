@@ -11,8 +11,10 @@ mod arguments;
 mod calls;
 mod hooks;
 mod message;
-mod open_ranges;
+mod process_ranges;
+mod range;
 mod ranges;
+mod thread_ranges;
 mod tracers;
 
 use rocscope_abi::sdk::*;
@@ -102,6 +104,7 @@ impl Service for Markers {
     }
 
     fn forked(&self) {
-        open_ranges::forked();
+        thread_ranges::forked();
+        process_ranges::forked();
     }
 }

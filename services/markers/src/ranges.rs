@@ -1,10 +1,8 @@
 //! The range domain, in which a push and its pop, or a start and its stop, are one event.
 
 use crate::hooks::{Hook, hook};
-use crate::open_ranges::{self, ThreadRanges};
-use crate::tracers;
+use crate::{process_ranges, thread_ranges, tracers};
 use rocscope_abi::sdk::*;
-use rocscope_base::PerThread;
 use rocscope_sdk_core::{Audience, Domain, Operation};
 use std::ffi::{c_char, c_int};
 
@@ -16,17 +14,16 @@ hook! {
     fn(message: *const c_char) -> c_int, |next, library| {
         let audience = tracers::untold(Audience::of(DOMAIN, OPERATION), library);
         // SAFETY: the program passes NULL or a C string.
-        if audience.is_empty() { next() } else { unsafe { open_ranges::push(audience, library, message, next) } }
+        if audience.is_empty() { next() } else { unsafe { thread_ranges::push(audience, library, message, next) } }
     }
 }
 
 hook! {
     mod pop: 0 roctxCoreApiTable_t.roctxRangePop_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
     fn() -> c_int, |next, library| {
-        match ThreadRanges::existing().filter(|ranges| !ranges.is_empty()) {
-            Some(ranges) => ranges.pop(library, next),
-            None => next(),
-        }
+        let depth = next();
+        thread_ranges::popped(library, depth);
+        depth
     }
 }
 
@@ -35,7 +32,7 @@ hook! {
     fn(message: *const c_char) -> u64, |next, library| {
         let audience = tracers::untold(Audience::of(DOMAIN, OPERATION), library);
         // SAFETY: the program passes NULL or a C string.
-        if audience.is_empty() { next() } else { unsafe { open_ranges::start(audience, library, message, next) } }
+        if audience.is_empty() { next() } else { unsafe { process_ranges::start(audience, library, message, next) } }
     }
 }
 
@@ -43,6 +40,6 @@ hook! {
     mod stop: 0 roctxCoreApiTable_t.roctxRangeStop_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA;
     fn(id: u64) -> (), |next, library| {
         next();
-        open_ranges::stop(library, id);
+        process_ranges::stop(library, id);
     }
 }
