@@ -3,16 +3,35 @@
 use std::alloc::{GlobalAlloc, Layout, System, alloc};
 use std::cell::UnsafeCell;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicU64, Ordering::AcqRel, Ordering::Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
-const RESERVE_BYTES: usize = 1 << 20;
-const LARGEST_FROM_RESERVE: usize = 16 << 10;
+const RESERVE_BYTES: usize = 32 << 20;
 const RESERVE_ALIGN: usize = 128;
 
-/// The system's allocator, with a reserve for small requests that it refuses.
+static REFUSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the system has refused memory and still does. Nothing new should be taken on meanwhile.
+pub fn is_short() -> bool {
+    const PROBE: Layout = Layout::new::<[u8; 64 << 10]>();
+    if !REFUSED.load(Relaxed) {
+        return false;
+    }
+    // SAFETY: the size isn't zero, and the block goes straight back.
+    let refused = unsafe {
+        let block = std::hint::black_box(System.alloc(PROBE));
+        NonNull::new(block)
+            .map(|block| System.dealloc(block.as_ptr(), PROBE))
+            .is_none()
+    };
+    REFUSED.store(refused, Relaxed);
+    refused
+}
+
+/// The system's allocator, with a reserve for requests that it refuses.
 ///
-/// Rust aborts when a `Vec` or a map can't grow. Whatever grows with the program's work asks in a way
-/// that can fail; this is for the small, bounded rest. The reserve costs no memory until it is used.
+/// Rust aborts when a `Vec` or a map can't grow. The reserve sees the work under way to its end, while
+/// [`is_short`] keeps more from starting. It costs no memory until it is used.
 #[repr(C, align(128))]
 pub struct WithReserve {
     reserve: UnsafeCell<[u8; RESERVE_BYTES]>,
@@ -39,7 +58,8 @@ impl WithReserve {
 
     #[cold]
     fn borrow(&self, layout: Layout) -> *mut u8 {
-        if layout.size() > LARGEST_FROM_RESERVE || layout.align() > RESERVE_ALIGN {
+        REFUSED.store(true, Relaxed);
+        if layout.size() > RESERVE_BYTES || layout.align() > RESERVE_ALIGN {
             return ptr::null_mut();
         }
         let bytes = layout.size().next_multiple_of(RESERVE_ALIGN) as u64;
@@ -97,6 +117,9 @@ pub fn try_box<T>(value: T) -> Option<Box<T>> {
     let layout = Layout::new::<T>();
     if layout.size() == 0 {
         return Some(Box::new(value));
+    }
+    if is_short() {
+        return None;
     }
     // SAFETY: the size isn't zero.
     let place = NonNull::new(unsafe { alloc(layout) })?.cast::<T>();

@@ -9,8 +9,11 @@ use rocscope_abi_tests::{host, repository, target};
 use crate::build::install_dependencies;
 use crate::cargo::cargo;
 
+const FUZZ_TARGETS: &str = "--manifest-path=fuzz/Cargo.toml";
+
 pub fn lint() -> Result<()> {
     host::run(cargo().args(["fmt", "--all", "--check"]))?;
+    host::run(cargo().args(["fmt", "--check", FUZZ_TARGETS]))?;
 
     apt::install(&["git", "shellcheck"])?;
     run_on(&[".ci/run", "*.sh"], Command::new("shellcheck"))?;
@@ -35,7 +38,15 @@ pub fn lint() -> Result<()> {
         "--all-targets",
         "--",
         "--deny=warnings",
-    ]))
+    ]))?;
+    let mut clippy = cargo();
+    clippy.args([
+        "clippy",
+        FUZZ_TARGETS,
+        "--no-default-features",
+        "--target-dir",
+    ]);
+    host::run(clippy.arg(target()).args(["--", "--deny=warnings"]))
 }
 
 /// Runs `linter` on the tracked files that match `patterns`, if there are any.

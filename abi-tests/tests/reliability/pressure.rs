@@ -1,4 +1,5 @@
 use crate::scenario::{assert_warnings, scenario};
+use rocscope_abi_tests::{Client, Run, runtimes};
 
 scenarios!("reliability/pressure.c":
     a_slow_consumer_holds_the_writer_back,
@@ -43,6 +44,13 @@ fn without_memory_each_record_is_delivered_or_counted() {
             &["records", "dropped"],
         ],
     );
+}
+
+#[test]
+fn without_memory_each_dispatch_runs_and_is_delivered_or_counted() {
+    let program = Client::program("reliability/gpu_without_memory.hip").link("rocprofiler-sdk");
+    let output = Run::new(program.build()).on(&runtimes()[0]).succeed();
+    assert!(output.stderr.contains("for lack of memory"), "{output}");
 }
 
 #[test]

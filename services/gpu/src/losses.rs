@@ -21,7 +21,7 @@ const REASONS: [&str; 8] = [
     "copies of an unknown kind, passed on untraced",
     "packets that reached the GPU before us (ROCPROFILER_QUEUE_INTERPOSITION=0 avoids that)",
     "packets not timed, since they shared a completion signal",
-    "dispatches or copies not traced, for lack of a signal or since a tool fell behind",
+    "dispatches or copies not traced, for lack of memory or a signal, or since a tool fell behind",
     "dispatches or copies that ended without timestamps",
     "dispatches or copies still unfinished when their queue, HSA or the process ended",
 ];

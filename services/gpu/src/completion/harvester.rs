@@ -3,7 +3,7 @@
 use super::{Finished, borrowed};
 use crate::queue::{self, Depth};
 use crate::session::Session;
-use rocscope_base::{Bell, env, locking_is_safe, warn_once};
+use rocscope_base::{Bell, env, locking_is_safe, memory, warn_once};
 use rocscope_sdk_core::internal_thread;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
@@ -83,6 +83,9 @@ pub fn full_pass(limit: impl FnOnce() -> Duration) -> bool {
 /// Holds a launching thread back while delivery is behind. False if there is still no room.
 #[inline]
 pub fn make_room(has_room: impl Fn() -> bool) -> bool {
+    if memory::is_short() {
+        return false;
+    }
     if has_room() {
         return true;
     }
