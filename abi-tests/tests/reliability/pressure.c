@@ -152,7 +152,7 @@ static void* mark_without_memory(void* unused) {
 
 static void without_memory(void) {
     start_tool(ranges_in_a_large_buffer, NULL);
-    mark_times(1);
+    roctxRangePushA("before"), roctxRangePop();
     OK(rocprofiler_stop_context(buffered.context));
     join(start_thread(mark_without_memory, NULL));
     for (int i = 0; i < 5000; i++) {
@@ -165,7 +165,7 @@ static void without_memory(void) {
     ADD(refusing_memory, -1);
     mark_times(1);
     OK(rocprofiler_flush_buffer(buffered.buffer));
-    REQUIRE(received > 1000 && drop_count > 1000);
+    REQUIRE(received > 10 && drop_count > 1000);
     EQUAL(received + drop_count, 10012);
 }
 

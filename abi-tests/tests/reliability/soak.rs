@@ -61,7 +61,8 @@ fn dispatches_are_counted_exactly_in_flat_memory() {
         .arg("soak")
         .env("DISPATCHES", count.to_string());
     let printed = run.timeout(LONG).succeed().stdout;
-    let [.., seen, early, late] = numbers(&printed)[..] else {
+    let summary = printed.lines().find(|line| line.starts_with("soak"));
+    let [seen, early, late] = numbers(summary.unwrap_or_default())[..] else {
         panic!("{printed}")
     };
     assert_eq!(seen, count);

@@ -26,8 +26,7 @@ static DELIVERY_ENDED: Bell = Bell::new();
 thread_local! {
     /// The callback thread whose work this thread is doing.
     static SERVING: Cell<Option<&'static CallbackThread>> = const { Cell::new(None) };
-    /// Set instead of `SERVING` during deferred work, which is outside any callback.
-    static OWN_THREAD: Cell<Option<&'static CallbackThread>> = const { Cell::new(None) };
+    static STANDING_IN: Cell<Option<&'static CallbackThread>> = const { Cell::new(None) };
     static AFTER_CALLBACK: Cell<Option<fn()>> = const { Cell::new(None) };
 }
 
@@ -35,6 +34,8 @@ pub struct CallbackThread {
     pub(super) index: usize,
     started: AtomicBool,
     could_not_start: AtomicBool,
+    /// Whether a new thread may begin its work.
+    released: AtomicBool,
     /// Set while one of its callbacks waits for another callback thread.
     waiting: AtomicBool,
     work: Bell,
@@ -68,6 +69,7 @@ impl CallbackThread {
             index: 0,
             started: AtomicBool::new(false),
             could_not_start: AtomicBool::new(false),
+            released: AtomicBool::new(false),
             waiting: AtomicBool::new(false),
             work: Bell::new(),
         }
@@ -103,22 +105,57 @@ impl CallbackThread {
         THREADS.get(index).unwrap_or(default)
     }
 
-    pub(super) fn could_not_start(&self) -> bool {
+    /// Whether the calling thread may wait for this one to make room.
+    pub(super) fn may_be_awaited(&self) -> bool {
+        SERVING.get().or(STANDING_IN.get()).is_none() && !self.could_not_start()
+    }
+
+    fn could_not_start(&self) -> bool {
         self.could_not_start.load(SeqCst)
     }
 
     pub(super) fn ensure_started(&'static self) -> bool {
-        if !self.started.swap(true, SeqCst)
-            && let Err(error) = internal_thread::spawn(c"rocscope-buffer", move || self.run())
-        {
-            warn_once!(
-                "can't start a thread for buffer callbacks ({}): records wait for a flush",
-                error.kind()
-            );
-            self.could_not_start.store(true, SeqCst);
-            DELIVERY_ENDED.ring();
+        if !self.started.swap(true, SeqCst) {
+            self.start();
         }
         !self.could_not_start()
+    }
+
+    /// Tools hear of the new thread and may flush then, so this one stands in until they have returned.
+    #[cold]
+    fn start(&'static self) {
+        struct Starting(&'static CallbackThread, bool);
+        impl Drop for Starting {
+            fn drop(&mut self) {
+                self.0.could_not_start.store(!self.1, SeqCst);
+                self.0.released.store(true, SeqCst);
+                self.0.work.ring();
+                DELIVERY_ENDED.ring();
+            }
+        }
+
+        self.released.store(false, SeqCst);
+        let mut starting = Starting(self, false);
+        match self.standing_in(|| internal_thread::spawn(c"rocscope-buffer", move || self.run())) {
+            Ok(()) => starting.1 = true,
+            Err(error) => warn_once!(
+                "can't start a thread for buffer callbacks ({}): records wait for a flush",
+                error.kind()
+            ),
+        }
+    }
+
+    /// Runs `work`, outside any callback, on a thread that must make this one's deliveries itself.
+    fn standing_in<T>(&'static self, work: impl FnOnce() -> T) -> T {
+        struct Outer(Option<&'static CallbackThread>);
+        impl Drop for Outer {
+            fn drop(&mut self) {
+                STANDING_IN.set(self.0);
+            }
+        }
+
+        let _outer = Outer(STANDING_IN.replace(Some(self)));
+        work()
     }
 
     pub(super) fn wake(&'static self) {
@@ -137,6 +174,7 @@ impl CallbackThread {
         }
 
         let _running = Running(self);
+        self.work.wait(|| self.released.load(SeqCst));
         let mut headers = Headers::default();
         let wanted = || {
             BUFFERS
@@ -166,9 +204,7 @@ impl CallbackThread {
         if !in_buffer_callback()
             && let Some(work) = AFTER_CALLBACK.take()
         {
-            OWN_THREAD.set(Some(self));
-            work();
-            OWN_THREAD.set(None);
+            self.standing_in(work);
         }
         delivered
     }
@@ -177,7 +213,7 @@ impl CallbackThread {
     pub(super) fn deliver_and_wait(&'static self, buffer: &'static Buffer) -> Result {
         let number = buffer.take_number();
         let is_served = || buffer.served.load(SeqCst) >= number;
-        let own = SERVING.get().or(OWN_THREAD.get());
+        let own = SERVING.get().or(STANDING_IN.get());
         let done = if own.is_some_and(|own| std::ptr::eq(own, self)) {
             self.serve(buffer, &mut Headers::default())
         } else if let Some(own) = own {

@@ -171,7 +171,7 @@ impl Consumer for Buffer {
     }
 
     fn may_be_awaited(&self) -> bool {
-        !in_buffer_callback() && !self.thread().could_not_start()
+        self.thread().may_be_awaited()
     }
 }
 
