@@ -52,7 +52,7 @@ install(DIRECTORY "${stage}/lib/rocscope" TYPE LIB USE_SOURCE_PERMISSIONS COMPON
         PATTERN librocscope-vgpu.so EXCLUDE)
 install(PROGRAMS "${stage}/lib/rocscope/librocscope-vgpu.so"
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/rocscope" COMPONENT virtual-gpu)
-install(FILES LICENSE TYPE DOC COMPONENT documentation)
+install(FILES LICENSE README.md TYPE DOC COMPONENT documentation)
 install(DIRECTORY docs examples TYPE DOC COMPONENT documentation)
 
 add_subdirectory(pkgconfig)

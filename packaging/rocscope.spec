@@ -77,7 +77,7 @@ for component in runtime development command virtual-gpu; do
 done
 
 %files
-%doc docs examples
+%doc README.md docs examples
 %{_bindir}/rocprofv3
 %{_bindir}/rocscope
 %dir %{_libdir}/%{name}

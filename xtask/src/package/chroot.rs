@@ -65,6 +65,8 @@ impl Chroot {
         chroot.run(&format!(
             "printf %s '{settings}' > /etc/apt/apt.conf.d/99host"
         ))?;
+        // Nothing here has to survive a crash.
+        chroot.run("echo force-unsafe-io > /etc/dpkg/dpkg.cfg.d/unsafe-io")?;
         Ok(chroot)
     }
 
