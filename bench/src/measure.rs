@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
@@ -55,6 +55,7 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
     }
 
     let plan = Plan::new(workload, install)?;
+    let start = Instant::now();
     let reports = plan.run(install, launcher, &folder)?;
     let report = |name: &str| reports.get(name).copied();
     let required = |name: &str| report(name).with_context(|| format!("`{name}` wasn't reported"));
@@ -99,7 +100,7 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
     let figures = figures
         .into_iter()
         .filter_map(|(metric, value)| Some((metric, value?)));
-    let time = Duration::from_secs_f64((required("ended")? - required("started")?) / 1e9);
+    let time = start.elapsed();
     Ok(Sample {
         figures: figures.collect(),
         loss,
@@ -243,10 +244,12 @@ fn ranges_in(format: Format, folder: &Path) -> Result<u64> {
         "{} wasn't written",
         format.option_and_file().1
     );
-    let mut counter = Command::new("python3");
-    Ok(
-        host::output(counter.arg(clients::source("count_ranges.py")).arg(file))?
-            .trim()
-            .parse()?,
-    )
+    let mut counter;
+    if format == Format::Perfetto {
+        counter = Command::new(program("count_slices.c").try_build()?);
+    } else {
+        counter = Command::new("python3");
+        counter.arg(clients::source("count_ranges.py"));
+    }
+    Ok(host::output(counter.arg(file))?.trim().parse()?)
 }
