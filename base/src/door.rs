@@ -1,38 +1,49 @@
 //! Knowing when no thread is inside a tool, at no cost to the threads that enter it.
 //!
-//! A thread counts itself in and then looks whether the door is open. Whoever closes it has every
-//! thread pass a fence, and then reads the counts. One of the two always sees the other.
+//! A thread marks itself as inside and then looks whether the door is open. Whoever closes it has every
+//! thread pass a fence, and then reads the marks. One of the two always sees the other.
 
 use crate::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use crate::atomic::{AtomicBool, AtomicU32, compiler_fence};
+use crate::atomic::{AtomicBool, AtomicU64, compiler_fence};
 use crate::thread;
 use std::time::{Duration, Instant};
 
 /// Open until it is closed, for good.
-#[derive(Default)]
 pub struct Door {
+    bit: u64,
     closed: AtomicBool,
 }
 
-/// How deep one thread is behind one door. Only that thread changes it.
+/// The doors that one thread is behind. Only that thread changes it.
+///
+/// It is one word, not a count for each door, so that the store's address is known at once. Where
+/// loads may not pass stores, as in many virtual machines, everything after it would wait for that.
 #[derive(Default)]
-pub struct Depth(AtomicU32);
+pub struct Whereabouts(AtomicU64);
 
 /// The thread counts as inside while this lives.
 pub struct Visit<'a> {
-    depth: &'a Depth,
-    outer_depth: u32,
+    whereabouts: &'a Whereabouts,
+    before: u64,
 }
 
 impl Door {
+    /// Each door has a `number` of its own, below 64.
+    pub const fn new(number: usize) -> Self {
+        Self {
+            bit: 1 << (number % 64),
+            closed: AtomicBool::new(false),
+        }
+    }
+
     /// `None` once the door is closed.
     #[inline(always)]
-    pub fn enter<'a>(&self, depth: &'a Depth) -> Option<Visit<'a>> {
+    pub fn enter<'a>(&self, whereabouts: &'a Whereabouts) -> Option<Visit<'a>> {
         let visit = Visit {
-            depth,
-            outer_depth: depth.0.load(Relaxed),
+            whereabouts,
+            before: whereabouts.0.load(Relaxed),
         };
-        depth.0.store(visit.outer_depth + 1, Relaxed);
+        whereabouts.0.store(visit.before | self.bit, Relaxed);
         compiler_fence(SeqCst);
         self.is_open().then_some(visit)
     }
@@ -47,18 +58,18 @@ impl Door {
     }
 
     /// After closing: whether all of the other threads left within `limit`.
-    pub fn wait_until_empty<'a, Depths: Iterator<Item = &'a Depth>>(
+    pub fn wait_until_empty<'a, Threads: Iterator<Item = &'a Whereabouts>>(
         &self,
         limit: Duration,
-        others: impl Fn() -> Depths,
+        others: impl Fn() -> Threads,
     ) -> bool {
         if others().next().is_none() {
             return true;
         }
         thread::fence_all();
         let began = Instant::now();
-        others().all(|depth| {
-            while depth.0.load(Acquire) != 0 {
+        others().all(|thread| {
+            while thread.0.load(Acquire) & self.bit != 0 {
                 if began.elapsed() > limit {
                     return false;
                 }
@@ -69,11 +80,7 @@ impl Door {
     }
 }
 
-impl Depth {
-    pub const fn new() -> Self {
-        Self(AtomicU32::new(0))
-    }
-
+impl Whereabouts {
     /// For a thread that left by `longjmp`, and is now ending.
     pub fn abandon(&self) {
         self.0.store(0, Release);
@@ -83,6 +90,6 @@ impl Depth {
 impl Drop for Visit<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.depth.0.store(self.outer_depth, Release);
+        self.whereabouts.0.store(self.before, Release);
     }
 }

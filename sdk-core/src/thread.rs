@@ -2,9 +2,8 @@
 
 use crate::correlation::Scopes;
 use crate::external::{self, Tops};
-use crate::tool::MAX_TOOLS;
 use rocscope_base::clock::{self, ThreadClock};
-use rocscope_base::door::Depth;
+use rocscope_base::door::Whereabouts;
 use rocscope_base::{PerThread, ThreadSlot, thread, warn_once};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 
@@ -20,18 +19,11 @@ pub(crate) struct Thread {
 /// The part that other threads read.
 pub(crate) struct Shared {
     id: AtomicU64,
-    depths: [Depth; MAX_TOOLS],
+    pub whereabouts: Whereabouts,
     pub tops: Tops,
 }
 
 impl Shared {
-    /// How deep the thread is inside the tool with this index.
-    #[inline(always)]
-    #[expect(clippy::indexing_slicing, reason = "the remainder is in range")]
-    pub fn depth_in(&self, tool: usize) -> &Depth {
-        &self.depths[tool % MAX_TOOLS]
-    }
-
     #[inline(always)]
     pub fn id(&self) -> u64 {
         self.id.load(Relaxed)
@@ -45,7 +37,7 @@ impl PerThread for Thread {
     fn new(slot: ThreadSlot) -> Self {
         let shared = Shared {
             id: AtomicU64::new(0),
-            depths: [const { Depth::new() }; MAX_TOOLS],
+            whereabouts: Whereabouts::default(),
             tops: Tops::new(),
         };
         Self {
@@ -68,7 +60,7 @@ impl PerThread for Thread {
 
     fn release(&'static self) {
         self.scopes.abandon();
-        self.shared.depths.iter().for_each(Depth::abandon);
+        self.shared.whereabouts.abandon();
         external::thread_ended(&self.shared, self.shared.id());
     }
 }

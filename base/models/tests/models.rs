@@ -1,7 +1,7 @@
 //! Loom reports any two accesses to a `Plain` value that the code under check has not ordered.
 
 use rocscope_models::atomic::{AtomicBool, Ordering::SeqCst};
-use rocscope_models::door::{Depth, Door};
+use rocscope_models::door::{Door, Whereabouts};
 use rocscope_models::queue::{Consumer, Limits, RecordQueue};
 use rocscope_models::{Bell, Registry, ThreadSlot, check, fork, outside_forks, side_by_side, sys};
 use std::time::Duration;
@@ -42,15 +42,15 @@ fn a_bell_loses_no_wake_up() {
 fn nobody_is_behind_a_door_that_was_closed_and_awaited() {
     check(|| {
         side_by_side(
-            (Door::default(), Depth::new(), Plain::default()),
-            |(door, depth, tool)| {
+            (Door::new(3), Whereabouts::default(), Plain::default()),
+            |(door, thread, tool)| {
                 for _ in 0..2 {
-                    door.enter(depth).inspect(|_| tool.set(1));
+                    door.enter(thread).inspect(|_| tool.set(1));
                 }
             },
-            |(door, depth, tool)| {
+            |(door, thread, tool)| {
                 door.close();
-                assert!(door.wait_until_empty(Duration::MAX, || std::iter::once(depth)));
+                assert!(door.wait_until_empty(Duration::MAX, || std::iter::once(thread)));
                 tool.set(2);
             },
         );

@@ -50,6 +50,18 @@ impl Books {
     }
 }
 
+const PREFETCH_BYTES: usize = 512;
+
+/// A chunk that comes back from the consumer is in that core's cache.
+#[inline(always)]
+fn prefetch_for_writing(_place: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch has no effect that the program can see, whatever the address.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _place, options(nostack, readonly, preserves_flags))
+    };
+}
+
 /// The right to write to a lane.
 pub struct Pen<'a>(pub &'a Lane);
 
@@ -91,7 +103,9 @@ impl Pen<'_> {
     pub unsafe fn append(&self, bytes: usize, fill: impl FnOnce(*mut u8)) {
         let written = self.0.written.load(Relaxed);
         // SAFETY: the caller's promise.
-        fill(unsafe { self.0.records.load(Relaxed).add(written as usize) });
+        let place = unsafe { self.0.records.load(Relaxed).add(written as usize) };
+        prefetch_for_writing(place.wrapping_add(PREFETCH_BYTES));
+        fill(place);
         self.0.written.store(written + bytes as u32, Release);
     }
 

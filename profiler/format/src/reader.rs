@@ -237,7 +237,8 @@ impl<'a> Records<'a> {
 impl<'a> Iterator for Records<'a> {
     type Item = Record<'a>;
 
-    #[inline]
+    // A record is large, and returning it through memory costs as much as decoding it.
+    #[inline(always)]
     fn next(&mut self) -> Option<Record<'a>> {
         while let Some(&tag) = self.rest.first() {
             let mut rest = self.rest;
@@ -246,12 +247,15 @@ impl<'a> Iterator for Records<'a> {
                 (rest, next_cell) = rest.split_at(self.cell_size.min(rest.len()));
                 next_cell
             });
-            let free_cell = tag == 0 && next_cell.is_some();
-            let Some(record) = (if free_cell {
-                Some(None)
-            } else {
-                wire::take_record(&mut rest).and_then(|(tag, body)| Record::decode(tag, body))
-            }) else {
+            if let Some(next_cell) = next_cell.filter(|_| tag == 0) {
+                self.rest = next_cell;
+                continue;
+            }
+            let Some((tag, body)) = wire::take_record(&mut rest) else {
+                self.give_up();
+                break;
+            };
+            let Some(record) = Record::decode(tag, body) else {
                 self.give_up();
                 break;
             };

@@ -30,7 +30,8 @@ pub const VERSION: rocprofiler_version_triplet_t = rocprofiler_version_triplet_t
 };
 const VERSION_TEXT: &CStr = c"1.0.0";
 
-pub(crate) const MAX_TOOLS: usize = 64;
+/// One for each bit of a thread's whereabouts.
+const MAX_TOOLS: usize = 64;
 /// Far from zero and from other handles, so that a mix-up is refused.
 const FIRST_HANDLE: u32 = 0x5c00_0001;
 
@@ -84,7 +85,7 @@ impl Tool {
     /// The tool isn't finalised while the result lives. `None` once it is closed.
     #[inline(always)]
     pub(crate) fn visit<'a>(&self, thread: &'a Thread) -> Option<Visit<'a>> {
-        self.door.enter(thread.shared().depth_in(self.index))
+        self.door.enter(&thread.shared().whereabouts)
     }
 
     /// After closing: whether every other thread left the tool in time.
@@ -95,7 +96,7 @@ impl Tool {
             Thread::pool()
                 .shared()
                 .filter(is_another)
-                .map(|thread| thread.depth_in(self.index))
+                .map(|thread| &thread.whereabouts)
         })
     }
 
@@ -264,7 +265,7 @@ fn add(configure: Configure) -> Option<&'static Tool> {
         configure,
         finalize: OnceLock::new(),
         stage: AtomicU8::new(Stage::Configuring as u8),
-        door: Door::default(),
+        door: Door::new(index),
         finalize_wanted: AtomicBool::new(false),
         finalizing_thread: AtomicU64::new(0),
     };

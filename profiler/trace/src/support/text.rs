@@ -90,25 +90,33 @@ fn put_bytes(out: &mut Vec<u8>, word: u64, length: u32) {
 
 /// Most of a text output is numbers, so this sets its speed.
 impl Put for u64 {
-    #[inline]
+    #[inline(always)]
     fn put(self, out: &mut Vec<u8>) {
-        const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
-        const EIGHT_DIGITS: u64 = 100_000_000;
-        if self < 10 {
-            out.push(b'0' + self as u8);
-        } else if self < EIGHT_DIGITS {
-            let digits = eight_digits(self);
-            let leading_zeros = digits.trailing_zeros() / 8;
-            put_bytes(
-                out,
-                (digits | ZEROS) >> (8 * leading_zeros),
-                8 - leading_zeros,
-            );
-        } else {
-            (self / EIGHT_DIGITS).put(out);
-            put_bytes(out, eight_digits(self % EIGHT_DIGITS) | ZEROS, 8);
+        match self {
+            ..10 => out.push(b'0' + self as u8),
+            _ => put_digits(out, self),
         }
     }
+}
+
+fn put_digits(out: &mut Vec<u8>, number: u64) {
+    const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
+    const EIGHT_DIGITS: u64 = 100_000_000;
+    let put_leading = |out: &mut Vec<u8>, part: u64| {
+        let digits = eight_digits(part);
+        let leading_zeros = digits.trailing_zeros() / 8;
+        put_bytes(
+            out,
+            (digits | ZEROS) >> (8 * leading_zeros),
+            8 - leading_zeros,
+        );
+    };
+    match number / EIGHT_DIGITS {
+        0 => return put_leading(out, number),
+        high @ ..EIGHT_DIGITS => put_leading(out, high),
+        high => put_digits(out, high),
+    }
+    put_bytes(out, eight_digits(number % EIGHT_DIGITS) | ZEROS, 8);
 }
 
 macro_rules! put_as_u64 {
