@@ -8,7 +8,7 @@ use crate::rows::Row;
 use crate::workload::{Metric, Workload};
 
 /// A workload that has taken this long on an install isn't repeated there.
-const TIME_FOR_EACH: Duration = Duration::from_secs(4);
+const TIME_FOR_EACH: Duration = Duration::from_secs(6);
 
 #[derive(Default)]
 pub struct Results {

@@ -98,7 +98,8 @@ fn marker_rows(scale: u64) -> Vec<Row> {
 fn hip_rows(scale: u64) -> Vec<Row> {
     let hip = |hip, tool| {
         let count = if matches!(hip, Hip::Launch | Hip::Graph) {
-            20_000
+            // Long enough that the work which HIP reports after the last launch is a small part.
+            100_000
         } else {
             MILLION
         };
