@@ -51,6 +51,12 @@ fn marker_rows(scale: u64) -> Vec<Row> {
     };
     let mut rows = vec![
         row("Floor: two empty calls", idle(Roctx::Empty), []).alone(),
+        row(
+            "Floor: two empty calls, 2 threads",
+            ranges(Roctx::Empty, Tool::None, 2, 10 * MILLION * scale),
+            [],
+        )
+        .alone(),
         row("Floor: one rdtsc", counter, []).alone(),
         row(
             "Range, no tool, libroctx64",

@@ -26,6 +26,13 @@ pub enum Nesting {
     Detached,
 }
 
+/// Saves a second look-up. With some C libraries each takes a slow path after any `dlopen`.
+#[derive(Default)]
+struct OwnThread(Option<&'static Thread>);
+
+// SAFETY: only `enter` sets it, for a call that ends on its thread before the function around it does.
+unsafe impl Send for OwnThread {}
+
 /// One traced call.
 ///
 /// ```ignore
@@ -41,6 +48,7 @@ pub enum Nesting {
 #[derive(Default)]
 pub struct Call {
     delivery: Delivery,
+    thread: OwnThread,
     /// The scope that this call displaced, or its own if it is detached.
     kept: ManuallyDrop<Scope>,
     start: u64,
@@ -54,9 +62,13 @@ impl Call {
     /// Takes an id, runs the ENTER callbacks and starts the clock.
     #[inline(always)]
     pub fn enter<P>(&mut self, audience: Audience, operation: Operation, payload: &mut P) {
-        self.enter_as(Nesting::Call, audience, operation, payload);
+        if let Some(thread) = thread_for(audience) {
+            self.thread = OwnThread(Some(thread));
+            self.begin(thread, Nesting::Call, audience, operation, payload);
+        }
     }
 
+    /// For something that outlasts the function that begins it.
     #[inline(always)]
     pub fn enter_as<P>(
         &mut self,
@@ -65,9 +77,20 @@ impl Call {
         operation: Operation,
         payload: &mut P,
     ) {
-        let Some(thread) = thread_for(audience) else {
-            return;
-        };
+        if let Some(thread) = thread_for(audience) {
+            self.begin(thread, nesting, audience, operation, payload);
+        }
+    }
+
+    #[inline(always)]
+    fn begin<P>(
+        &mut self,
+        thread: &Thread,
+        nesting: Nesting,
+        audience: Audience,
+        operation: Operation,
+        payload: &mut P,
+    ) {
         let scope = Scope::new(thread.scopes.current_id());
         let delivery = &mut self.delivery;
         delivery.identity = Identity {
@@ -109,7 +132,7 @@ impl Call {
     /// The first half of [`Self::exit`].
     #[inline(always)]
     pub fn exit_without_record<P>(&mut self, payload: &mut P) {
-        let Some(thread) = Thread::current() else {
+        let Some(thread) = self.thread.0.or_else(Thread::current) else {
             return thread::report_no_state();
         };
         if self.roles.has(Roles::ANY_RECORD) {
@@ -142,7 +165,7 @@ impl Call {
 
     #[inline(never)]
     fn record_extended(&self, tail: &[MaybeUninit<u8>]) {
-        if let Some(thread) = Thread::current() {
+        if let Some(thread) = self.thread.0.or_else(Thread::current) {
             let make = |stamp| self.api_record(stamp, tail.len());
             self.delivery
                 .record(thread, self.operation, Roles::EXTENDED_RECORD, make, tail);
@@ -166,7 +189,7 @@ impl Call {
     #[inline(always)]
     pub fn record<R: Copy>(&self, make: impl Fn(Stamp) -> R) {
         if self.roles.has(Roles::RECORD)
-            && let Some(thread) = Thread::current()
+            && let Some(thread) = self.thread.0.or_else(Thread::current)
         {
             self.delivery
                 .record(thread, self.operation, Roles::RECORD, make, &[(); 0]);
@@ -218,7 +241,12 @@ impl Call {
     #[inline(always)]
     fn end_scope(&mut self) {
         let kept = mem::take(&mut *self.kept);
-        match Thread::existing().and_then(|thread| innermost(thread, self.nesting)) {
+        match self
+            .thread
+            .0
+            .or_else(Thread::existing)
+            .and_then(|thread| innermost(thread, self.nesting))
+        {
             Some(innermost) => innermost.replace(kept).close(),
             None => kept.close(),
         }
@@ -227,6 +255,7 @@ impl Call {
     #[inline(always)]
     fn reset(&mut self) {
         self.delivery.clear();
+        self.thread = OwnThread(None);
         (self.delivery.identity.id, self.roles, self.nesting) =
             (0, Roles::default(), Nesting::Detached);
     }

@@ -172,6 +172,7 @@ unsafe fn trace<Arguments: Default, Returned: Default>(
         pending.forward(next(target), from_mut(call.result()).cast());
         call.exit();
     }
+    call.close();
 }
 
 /// # Safety
