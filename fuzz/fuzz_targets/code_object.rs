@@ -34,7 +34,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     assert!(symbols::kernel_name(object, &memory).is_none_or(|name| !name.contains('\0')));
     if let Ok(words) = memory.read_words::<8>(object) {
         // SAFETY: any 64 bytes are a descriptor.
-        let descriptor = unsafe { std::mem::transmute(words) };
+        let descriptor = unsafe {
+            std::mem::transmute::<[u64; 8], rocscope_abi::hsa::amd_kernel_descriptor_t>(words)
+        };
         for target in [90008, 90010, 90402, 110000] {
             assert!(registers::count(&descriptor, target).vector <= 512);
         }
