@@ -186,7 +186,7 @@ fn without_signals_the_program_runs_and_the_loss_is_counted() {
         // The last is traced if the one before had already left it the signal.
         let lost = 4 - trace.assert_dispatches_are_in_the_log("first") as u64;
         assert!(trace.tags("first").contains(&2) && lost >= 2 && dropped(&trace) == lost);
-        trace.assert_losses(&[("for lack of a signal", lost)]);
+        trace.assert_losses(&[("for lack of memory or a signal", lost)]);
     });
 }
 

@@ -8,7 +8,7 @@ pub use std::sync::atomic::Ordering;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{self as real};
 
-const POOL_WORDS: u64 = 48;
+const POOL_WORDS: u64 = 100;
 
 loom::lazy_static! {
     static ref POOL: Vec<loom::sync::atomic::AtomicU64> = (0..POOL_WORDS).map(|_| Default::default()).collect();

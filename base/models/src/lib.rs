@@ -1,4 +1,4 @@
-//! The lock-free files of `rocscope-base`, compiled unchanged over loom's atomics, lock and futex.
+//! The lock-free files of `base` and `bridge/lean`, compiled unchanged over loom's atomics, lock and futex.
 //! The models are under `tests/`.
 
 // Under `cfg(test)` the files under check would bring in their unit tests.
@@ -20,6 +20,8 @@ mod bell;
 pub mod door;
 #[path = "../../src/fork.rs"]
 pub mod fork;
+#[path = "../../../bridge/lean/src/offers.rs"]
+pub mod offers;
 #[path = "../../src/queue/mod.rs"]
 pub mod queue;
 #[path = "../../src/registry.rs"]
@@ -28,6 +30,7 @@ mod registry;
 pub use bell::Bell;
 pub use registry::Registry;
 use rocscope_base::{env, memory};
+use rocscope_lean::text;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

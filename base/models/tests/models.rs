@@ -2,6 +2,7 @@
 
 use rocscope_models::atomic::{AtomicBool, Ordering::SeqCst};
 use rocscope_models::door::{Door, Whereabouts};
+use rocscope_models::offers::{Offer, Offers};
 use rocscope_models::queue::{Consumer, Limits, RecordQueue};
 use rocscope_models::{Bell, Registry, ThreadSlot, check, fork, outside_forks, side_by_side, sys};
 use std::time::Duration;
@@ -82,6 +83,56 @@ fn a_registry_shows_only_whole_values() {
                 registry.add(|index| index);
             },
             |(registry, contents)| registry.iter().for_each(|_| assert_eq!(contents.get(), 7)),
+        );
+    });
+}
+
+/// The list is `Sync`, but holds pointers and so isn't `Send`.
+struct Offered(Box<Offers>, [Plain; 2]);
+
+// SAFETY: the pointers are only numbers here.
+unsafe impl Send for Offered {}
+
+impl Offered {
+    /// Stores one offer, and reads whatever is there.
+    fn store_and_read(&self, instance: u64) {
+        self.1[instance as usize].set(7);
+        let mut table = std::ptr::dangling_mut();
+        let offer = Offer {
+            name: c"hip".as_ptr(),
+            version: 0,
+            instance,
+            tables: &raw mut table,
+            count: 1,
+        };
+        // SAFETY: the offer is valid, and its table is never read.
+        assert!(unsafe { self.0.store(&offer) }.is_some());
+        let first = self.0.iter().next().unwrap();
+        assert_eq!(self.1[first.offer().instance as usize].get(), 7);
+    }
+}
+
+#[test]
+fn offers_that_arrive_together_are_both_kept_whole() {
+    check(|| {
+        // SAFETY: all zeroes is an empty list. It is too large for the stack of a loom thread.
+        let offered = Offered(
+            unsafe { Box::new_zeroed().assume_init() },
+            Default::default(),
+        );
+        let offered = side_by_side(
+            offered,
+            |list| list.store_and_read(0),
+            |list| list.store_and_read(1),
+        );
+        assert_eq!(
+            offered
+                .0
+                .iter()
+                .take(2)
+                .map(|stored| 1 << stored.offer().instance)
+                .sum::<u32>(),
+            3
         );
     });
 }

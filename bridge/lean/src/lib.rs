@@ -10,3 +10,6 @@ pub mod offers;
 pub mod text;
 pub mod turn;
 mod wait;
+
+// The loom models compile `offers` with an `atomic` of their own.
+use core::sync::atomic;

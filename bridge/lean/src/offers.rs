@@ -4,11 +4,10 @@ use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr;
-use core::sync::atomic::Ordering::SeqCst;
-use core::sync::atomic::{AtomicBool, AtomicUsize};
 
 use rocscope_abi::register::ReceiveTables;
 
+use crate::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use crate::text::{self, Text};
 
 /// One runtime's tables, borrowed from it or from a store.
