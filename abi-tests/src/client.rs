@@ -200,7 +200,7 @@ fn hip_compiler() -> Result<Command> {
     let mut command = if bundled.exists() {
         Command::new(bundled)
     } else {
-        apt::install(&["clang-19", "clang-tools-19", "lld-19"])?;
+        apt::install(&["clang-19", "clang-tools-19", "lld-19", "llvm-19"])?;
         let mut command = Command::new("clang++-19");
         command.args(["-B/usr/lib/llvm-19/bin", "--hip-version=6.3.3"]);
         command
