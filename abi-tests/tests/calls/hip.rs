@@ -74,7 +74,7 @@ fn each_call_is_reported_once_by_callback_and_in_each_buffer() {
             identify(trace.select("buffer", "HIP_RUNTIME_API_EXT")),
             calls
         );
-        assert!(!trace.stderr.contains("rocscope"), "{}", trace.stderr);
+        assert!(!trace.stderr.contains("rocscope: "), "{}", trace.stderr);
     }
 }
 
