@@ -205,3 +205,11 @@ fn wait_without_reaping(pid: u32) {
     } && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
     {}
 }
+
+impl Output {
+    /// The colon tells a warning of ours from a path through a checkout that is named rocscope.
+    #[track_caller]
+    pub fn assert_no_warning(&self) {
+        assert!(!self.stderr.contains("rocscope:"), "{self}");
+    }
+}

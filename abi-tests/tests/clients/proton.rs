@@ -26,7 +26,7 @@ fn counts_and_times_each_kernel_under_each_scope(backend: &str) {
             .arg(workload())
             .on(runtime)
             .succeed();
-        assert!(!output.stderr.contains("rocscope:"), "{output}");
+        output.assert_no_warning();
         let profile: Value = serde_json::from_str(&output.stdout).unwrap();
         let mut kernels = BTreeMap::new();
         collect(&profile[0], "", &mut kernels);

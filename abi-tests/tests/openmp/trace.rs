@@ -37,7 +37,7 @@ impl Trace {
     #[track_caller]
     pub fn of(run: Run) -> Self {
         let output = run.succeed();
-        assert!(!output.stderr.contains("rocscope: "), "{output}");
+        output.assert_no_warning();
         Self(output.stdout)
     }
 

@@ -58,7 +58,7 @@ fn check_logger(runtime: &Runtime, prepare: impl FnOnce(Run) -> Run) -> (Output,
         .env("ROCSCOPE_VGPU_GPUS", "2")
         .env("ROCSCOPE_VGPU_LOG", &logs)
         .succeed();
-    assert!(!output.stderr.contains("rocscope: "), "{output}");
+    output.assert_no_warning();
     let log = Log::read_dir(&logs).unwrap().remove(0);
     check_launches(&output, &log);
     check_copies(&output, &log);

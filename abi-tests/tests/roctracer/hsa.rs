@@ -58,7 +58,7 @@ fn pools(mode: &str) -> Run {
 
 #[test]
 fn pools_lose_nothing_with_many_threads_reentry_forks_or_no_thread_of_their_own() {
-    assert!(!pools("awkward").succeed().stderr.contains("rocscope: "));
+    pools("awkward").succeed().assert_no_warning();
 }
 
 #[test]
