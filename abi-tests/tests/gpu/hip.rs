@@ -276,6 +276,16 @@ fn late_tools_get_names_and_the_same_ids() {
 }
 
 #[test]
+fn a_tool_that_leaves_while_another_thread_loads_or_unloads_sees_every_unload() {
+    for mode in ["leave-during-load", "leave-during-unload"] {
+        run(mode, |trace| {
+            code_objects_unload_as_they_loaded(&trace, "first");
+            code_objects_unload_as_they_loaded(&trace, "second");
+        });
+    }
+}
+
+#[test]
 fn an_sdk_that_is_opened_late_needs_the_bridge_and_says_so() {
     let program = Client::program("gpu/opened_late.hip").build();
     let tool = Client::library("gpu/tracer.cpp")

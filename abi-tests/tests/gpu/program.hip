@@ -186,7 +186,9 @@ void rounds() {
 }
 
 // Loads a copy of the program's own code object as a module, runs it and unloads it.
-void use_module(const std::vector<char>& image, unsigned tag) {
+std::vector<char> image;
+
+void use_module(unsigned tag) {
     hipModule_t module;
     hipFunction_t function;
     HIP(hipModuleLoadData(&module, image.data()));
@@ -196,16 +198,17 @@ void use_module(const std::vector<char>& image, unsigned tag) {
     HIP(hipModuleUnload(module));
 }
 
+void keep_the_first_image(const rocprofiler_callback_tracing_record_t& record) {
+    if (record.kind != ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT || record.operation != 1) return;
+    auto object = static_cast<rocprofiler_callback_tracing_code_object_load_data_t*>(record.payload);
+    auto bytes = reinterpret_cast<const char*>(object->memory_base);
+    if (image.empty() && strstr(object->uri, "file://")) image.assign(bytes, bytes + object->memory_size);
+}
+
 void late() {
     launch_and_wait(1);
-    static std::vector<char> image;
     Tracer& first = new_tracer();
-    first.on_callback = [](auto& record) {
-        if (record.kind != ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT || record.operation != 1) return;
-        auto object = static_cast<rocprofiler_callback_tracing_code_object_load_data_t*>(record.payload);
-        auto bytes = reinterpret_cast<const char*>(object->memory_base);
-        if (image.empty() && strstr(object->uri, "file://")) image.assign(bytes, bytes + object->memory_size);
-    };
+    first.on_callback = keep_the_first_image;
     first.add();
     launch_and_wait(2);
 
@@ -216,11 +219,38 @@ void late() {
     second.add();
     *flag = 1;
     launch_and_wait(4);
-    use_module(image, 5);
-    use_module(image, 6);
+    use_module(5);
+    use_module(6);
 
     first.finalize(first.id);
     launch_and_wait(7);
+}
+
+// The first tool finalises while another thread is between an object's notice and those of its kernels.
+template <rocprofiler_callback_phase_t phase>
+void leave_during() {
+    static std::atomic<bool> armed, interrupted, left;
+    Tracer& first = new_tracer();
+    first.on_callback = keep_the_first_image;
+    first.add();
+    Tracer& second = new_tracer();
+    second.name = "second";
+    second.on_callback = [](auto& record) {
+        if (record.kind != ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT || record.phase != phase) return;
+        if (!armed.exchange(false)) return;
+        interrupted = true;
+        // Only an SDK that doesn't wait for this thread ends the loop early.
+        for (int waited = 0; waited < 200 && !left; waited++) usleep(1000);
+    };
+    second.add();
+    launch_and_wait(1);
+
+    armed = true;
+    std::thread other(use_module, 2);
+    while (!interrupted) usleep(100);
+    first.finalize(first.id);
+    left = true;
+    other.join();
 }
 
 void call_the_sdk_from_callbacks(Tracer& tracer) {
@@ -292,5 +322,7 @@ void soak() {
 int main(int argc, char** argv) {
     return run_mode(argc, argv,
                     {{"mixed", mixed}, {"calls", calls}, {"rounds", rounds}, {"late", late},
+                     {"leave-during-load", leave_during<ROCPROFILER_CALLBACK_PHASE_LOAD>},
+                     {"leave-during-unload", leave_during<ROCPROFILER_CALLBACK_PHASE_UNLOAD>},
                      {"reenter", reenter}, {"fork", fork_with_work_in_flight}, {"soak", soak}});
 }

@@ -9,12 +9,13 @@ mod registers;
 use crate::session::{LAYER, Session};
 use notices::{Listeners, Notice};
 use rocscope_abi::hsa::*;
-use rocscope_base::Lock;
+use rocscope_base::{Bell, Lock, env};
 use rocscope_hsa::Hook;
 use rocscope_hsa::loader::Loader;
-use rocscope_sdk_core::{Leaving, tool};
+use rocscope_sdk_core::{Leaving, thread_id, tool};
 use std::ffi::c_char;
 use std::mem;
+use std::time::Instant;
 
 static FREEZE: Hook<slots::hsa_executable_freeze> = Hook::new(slots::hsa_executable_freeze);
 static DESTROY: Hook<slots::hsa_executable_destroy> = Hook::new(slots::hsa_executable_destroy);
@@ -23,11 +24,15 @@ static DESTROY: Hook<slots::hsa_executable_destroy> = Hook::new(slots::hsa_execu
 static EXECUTABLES: Lock<Executables> = Lock::new(Executables {
     list: Vec::new(),
     next_number: 0,
+    departed: Listeners::nobody(),
 });
+static LOAN_ENDED: Bell = Bell::new();
 
 struct Executables {
     list: Vec<Executable>,
     next_number: u64,
+    /// Of tools that are leaving. They would not hear the unload of what loads from now on.
+    departed: Listeners,
 }
 
 struct Executable {
@@ -43,11 +48,19 @@ enum Contents {
     /// Nobody has subscribed to anything yet.
     Unread,
     Read(Vec<Notice>),
-    /// A thread is running tools' callbacks for it, and will look at it again afterwards.
-    Lent,
+    /// This thread is running tools' callbacks for it, and will look at it again afterwards.
+    LentTo(u64),
 }
 
 impl Executables {
+    fn listeners(&self) -> Listeners {
+        Listeners::current().without(self.departed)
+    }
+
+    fn numbered(&mut self, number: u64) -> Option<&mut Executable> {
+        self.list.iter_mut().find(|known| known.number == number)
+    }
+
     fn add(&mut self, handle: hsa_executable_t) -> Option<&mut Executable> {
         if self.list.iter().any(|known| known.handle == Some(handle)) {
             return None;
@@ -79,7 +92,7 @@ impl Executable {
             return None;
         };
         let notices = mem::take(notices);
-        self.contents = Contents::Lent;
+        self.contents = Contents::LentTo(thread_id());
         Some(Loan {
             number: self.number,
             notices,
@@ -102,10 +115,10 @@ struct Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        let list = &mut EXECUTABLES.lock().list;
-        if let Some(owner) = list.iter_mut().find(|known| known.number == self.number) {
+        if let Some(owner) = EXECUTABLES.lock().numbered(self.number) {
             owner.contents = Contents::Read(mem::take(&mut self.notices));
         }
+        LOAN_ENDED.ring();
     }
 }
 
@@ -131,7 +144,7 @@ unsafe extern "C-unwind" fn freeze(
     if let (HSA_STATUS_SUCCESS, Some(session)) = (status, Session::current()) {
         // This thread must tell the tools itself, before it can launch one of the kernels.
         let mut executables = EXECUTABLES.lock();
-        let listeners = Listeners::current();
+        let listeners = executables.listeners();
         let loan = executables
             .add(handle)
             .filter(|_| session.is_wanted())
@@ -167,16 +180,19 @@ fn mark_destroyed(is_gone: impl Fn(hsa_executable_t) -> bool) {
     unload_destroyed();
 }
 
+/// An executable stays listed until its last callback is over, so that a tool that leaves can wait.
 fn unload_destroyed() {
-    let is_due = |known: &mut Executable| {
-        known.handle.is_none() && !matches!(known.contents, Contents::Lent)
+    let next_due = || {
+        let list = &mut EXECUTABLES.lock().list;
+        list.retain(|known| known.handle.is_some() || !matches!(known.contents, Contents::Unread));
+        let mut destroyed = list.iter_mut().filter(|known| known.handle.is_none());
+        destroyed.find_map(Executable::lend)
     };
-    let gone: Vec<_> = EXECUTABLES.lock().list.extract_if(.., is_due).collect();
-    for executable in gone {
-        if let Contents::Read(mut notices) = executable.contents {
-            notices::unload(&mut notices, |everybody| everybody);
-            notices::forget_kernels(&notices);
-        }
+    while let Some(mut loan) = next_due() {
+        notices::unload(&mut loan.notices, |everybody| everybody);
+        notices::forget_kernels(&loan.notices);
+        let list = &mut EXECUTABLES.lock().list;
+        list.retain(|known| known.number != loan.number);
     }
 }
 
@@ -192,12 +208,11 @@ pub fn read_all(session: &Session) {
 pub fn catch_up() {
     // A tool that is still initialising may not be ready for callbacks.
     while tool::initialization_status() >= 0 {
-        let listeners = Listeners::current();
-        let loan = EXECUTABLES
-            .lock()
-            .list
-            .iter_mut()
-            .find_map(|known| known.lend_for(listeners));
+        let mut executables = EXECUTABLES.lock();
+        let listeners = executables.listeners();
+        let mut known = executables.list.iter_mut();
+        let loan = known.find_map(|known| known.lend_for(listeners));
+        drop(executables);
         let Some(mut loan) = loan else { break };
         notices::load(&mut loan.notices, listeners);
     }
@@ -206,15 +221,22 @@ pub fn catch_up() {
 
 /// A tool that leaves sees everything unloaded, the newest first.
 pub fn unload_for(leaving: Leaving) {
-    let numbers: Vec<_> = EXECUTABLES
-        .lock()
-        .list
-        .iter()
-        .map(|known| known.number)
-        .collect();
+    let numbers: Vec<_> = {
+        let mut executables = EXECUTABLES.lock();
+        executables.departed = executables.departed.with(Listeners::current().of(leaving));
+        executables.list.iter().map(|known| known.number).collect()
+    };
+    let began = Instant::now();
     for number in numbers.into_iter().rev() {
-        let lend = |known: &mut Executable| (known.number == number).then(|| known.lend())?;
-        let loan = EXECUTABLES.lock().list.iter_mut().find_map(lend);
+        let mut loan = None;
+        LOAN_ENDED.wait_for(env::wait_limit().saturating_sub(began.elapsed()), || {
+            let mut executables = EXECUTABLES.lock();
+            executables.numbered(number).is_none_or(|known| {
+                let is_busy = matches!(known.contents, Contents::LentTo(id) if id != thread_id());
+                loan = known.lend();
+                !is_busy
+            })
+        });
         if let Some(mut loan) = loan {
             notices::unload(&mut loan.notices, |everybody| leaving.among(everybody));
         }

@@ -6,7 +6,7 @@ use crate::session::Session;
 use rocscope_abi::sdk::*;
 use rocscope_base::Lock;
 use rocscope_hsa::loader::{CodeObject, Kernel, Storage};
-use rocscope_sdk_core::{Audience, Domain, Event, Operation};
+use rocscope_sdk_core::{Audience, Domain, Event, Leaving, Operation};
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -44,8 +44,20 @@ impl Listeners {
     }
 
     pub fn with(self, others: Self) -> Self {
+        self.combine(others, Audience::with)
+    }
+
+    pub fn without(self, others: Self) -> Self {
+        self.combine(others, Audience::without)
+    }
+
+    pub fn of(self, leaving: Leaving) -> Self {
+        Self(self.0.map(|audience| leaving.among(audience)))
+    }
+
+    fn combine(self, others: Self, combine: fn(Audience, Audience) -> Audience) -> Self {
         Self(std::array::from_fn(|kind| {
-            self.0[kind].with(others.0[kind])
+            combine(self.0[kind], others.0[kind])
         }))
     }
 }
