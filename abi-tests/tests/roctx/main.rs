@@ -1,5 +1,6 @@
 //! Both roctx libraries, alone and under an SDK tool.
 
+mod forks;
 mod loading;
 mod rust;
 
@@ -109,26 +110,6 @@ fn levels_stay_right_under_pressure() {
     for roctx in LIBRARIES {
         for mode in ["million", "signals", "no-memory"] {
             prints(&markers(roctx, mode), "");
-        }
-    }
-}
-
-#[test]
-fn a_fork_during_the_first_marker_leaves_both_processes_working() {
-    for roctx in LIBRARIES {
-        let run = markers(roctx, "fork");
-        let traced = run.clone().named_tool(tool());
-        for _ in 0..20 {
-            prints(&run, "");
-            let output = traced.succeed();
-            assert_eq!(output.stdout, "sdk sees parent\n");
-            assert!(
-                output
-                    .stderr
-                    .lines()
-                    .all(|line| line.ends_with("is not traced")),
-                "{output}"
-            );
         }
     }
 }

@@ -4,7 +4,7 @@
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicU32, AtomicUsize};
 
-use crate::wait;
+use crate::{loader, wait};
 
 static IN_LOADER: AtomicU32 = AtomicU32::new(0);
 static FORKING: AtomicU32 = AtomicU32::new(0);
@@ -57,11 +57,13 @@ extern "C" fn in_child() {
     FORKING.store(0, SeqCst);
     IN_LOADER.store(0, SeqCst);
     INSIDE.iter().for_each(|place| place.store(0, SeqCst));
+    loader::mend_in_child();
 }
 
 ctor::declarative::ctor! {
     #[ctor(unsafe)]
     fn watch_forks() {
+        loader::locate();
         // SAFETY: the handlers stay mapped, since these libraries are never unloaded.
         unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
     }

@@ -5,6 +5,7 @@
 
 pub mod fork;
 pub mod library;
+mod loader;
 pub mod objects;
 pub mod offers;
 pub mod text;

@@ -6,9 +6,9 @@ use core::ptr::{self, NonNull};
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr};
 
-use crate::fork;
 use crate::objects::{self, Object};
 use crate::text::{self, Path};
+use crate::{fork, loader};
 
 /// A library that is initialised and is never closed.
 #[derive(Clone, Copy)]
@@ -23,6 +23,9 @@ impl Library {
     /// For a library that is loaded already, or is one of ours: its constructors would wait for a fork
     /// that is waiting for them.
     pub fn open_allowing_forks(path: &Path, flags: c_int) -> Option<Self> {
+        if !loader::may_open() {
+            return None;
+        }
         // SAFETY: `path` is a C string.
         NonNull::new(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | flags) }).map(Self)
     }
@@ -45,6 +48,11 @@ impl Library {
 
 /// Why the loader last failed. Also clears that, so that the program does not take it for its own.
 pub fn last_error() -> text::Text<512> {
+    if !loader::may_open() {
+        return text::Text::of(&[
+            b"this process was forked during another thread's dlopen or dlclose",
+        ]);
+    }
     // SAFETY: the message lasts until this thread's next call to the loader.
     text::Text::of(&[unsafe { text::from_c(libc::dlerror()) }.unwrap_or_default()])
 }

@@ -4,17 +4,19 @@
 //! caller. They also miss libraries opened with `RTLD_LOCAL`. Reading the ELF tables does neither.
 
 use core::ffi::{c_char, c_int, c_void};
+use core::ops::Range;
 use core::{iter, slice};
 
 use libc::{Elf64_Phdr, Elf64_Sym, dl_phdr_info};
 
-use crate::{fork, text};
+use crate::{fork, loader, text};
 
 const DT_NEEDED: i64 = 1;
 const DT_HASH: i64 = 4;
 const DT_STRTAB: i64 = 5;
 const DT_SYMTAB: i64 = 6;
 const DT_SONAME: i64 = 14;
+const DT_DEBUG: i64 = 21;
 const DT_GNU_HASH: i64 = 0x6fff_fef5;
 
 /// A loaded library, or the program. It may still be waiting for relocation, so nothing in it may be
@@ -28,7 +30,9 @@ pub fn find<T>(mut visit: impl FnMut(&Object) -> Option<T>) -> Option<T> {
         found = visit(object);
         found.is_some()
     };
-    walk(&mut step);
+    if loader::may_walk() {
+        walk(&mut step);
+    }
     found
 }
 
@@ -73,7 +77,7 @@ impl Object<'_> {
         self.segment_with(address).is_some()
     }
 
-    pub fn segment_with(&self, address: usize) -> Option<core::ops::Range<usize>> {
+    pub fn segment_with(&self, address: usize) -> Option<Range<usize>> {
         self.segments(libc::PT_LOAD)
             .map(|(start, size)| start..start.wrapping_add(size))
             .find(|segment| segment.contains(&address))
@@ -86,21 +90,31 @@ impl Object<'_> {
     }
 
     pub fn defines(&self, name: &[u8]) -> bool {
-        let Some(symbols) = self.table::<Elf64_Sym>(DT_SYMTAB) else {
-            return false;
-        };
-        let is_it = |index: u32| {
+        self.extent_of(name).is_some()
+    }
+
+    /// The addresses that one of its symbols covers.
+    pub(crate) fn extent_of(&self, name: &[u8]) -> Option<Range<usize>> {
+        let symbols = self.table::<Elf64_Sym>(DT_SYMTAB)?;
+        let if_named = |index: u32| {
             // SAFETY: the hash tables hold indexes of the symbol table.
             let symbol = unsafe { &*symbols.add(index as usize) };
-            symbol.st_shndx != 0 && self.string(symbol.st_name as usize) == name
+            let start = self.0.dlpi_addr.wrapping_add(symbol.st_value) as usize;
+            (symbol.st_shndx != 0 && self.string(symbol.st_name as usize) == name)
+                .then(|| start..start.wrapping_add(symbol.st_size as usize))
         };
         match (self.table(DT_GNU_HASH), self.table::<u32>(DT_HASH)) {
             // SAFETY: the loader has accepted this table.
-            (Some(table), _) => unsafe { gnu_candidates(table, name) }.any(is_it),
+            (Some(table), _) => unsafe { gnu_candidates(table, name) }.find_map(if_named),
             // SAFETY: the second word of the older table is the number of symbols.
-            (None, Some(table)) => (0..unsafe { *table.add(1) }).any(is_it),
-            (None, None) => false,
+            (None, Some(table)) => (0..unsafe { *table.add(1) }).find_map(if_named),
+            (None, None) => None,
         }
+    }
+
+    /// The address of the loader's `r_debug`, which only the program has.
+    pub(crate) fn rendezvous(&self) -> Option<usize> {
+        self.tags(DT_DEBUG).find(|&address| address != 0)
     }
 
     /// The address and size of each segment of one kind.

@@ -1,0 +1,83 @@
+//! Forks around the first marker, which is when the libraries use the dynamic loader.
+
+use crate::*;
+
+const UNTRACED: &str = "was forked during another thread's dlopen or dlclose";
+
+fn forks(roctx: &str, mode: &str) -> Run {
+    let program = Client::program("roctx/forks.c").link(roctx);
+    Run::new(program.link_flag("-rdynamic").build()).arg(mode)
+}
+
+fn plain_library() -> Client {
+    Client::library("register/runtime.c")
+}
+
+#[test]
+fn a_fork_during_the_first_marker_leaves_both_processes_working() {
+    for roctx in LIBRARIES {
+        let run = markers(roctx, "fork");
+        let traced = run.clone().named_tool(tool());
+        for _ in 0..20 {
+            prints(&run, "");
+            let output = traced.succeed();
+            assert_eq!(output.stdout, "sdk sees parent\n");
+            let mut warnings = output.stderr.lines();
+            assert!(
+                warnings.all(|line| line.ends_with("is not traced")),
+                "{output}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_child_forked_while_another_thread_walks_the_libraries_is_traced() {
+    for roctx in LIBRARIES {
+        prints(&forks(roctx, "walk"), "");
+        prints(&forks(roctx, "walk").named_tool(tool()), "sdk sees child\n");
+    }
+}
+
+#[test]
+fn a_child_forked_during_a_dlopen_runs_and_says_why_no_tool_does() {
+    let folder = Scratch::new();
+    let pipe = folder.join("libpipe.so");
+    fs::copy(plain_library().build(), &pipe).unwrap();
+    let library = plain_library().link_flag("-Wl,--no-as-needed");
+    let library = library.link_flag(&pipe).build();
+    fs::remove_file(&pipe).unwrap();
+    Run::new("mkfifo").arg(&pipe).succeed();
+    for roctx in LIBRARIES {
+        let run = forks(roctx, "open").arg(&library).env("PIPE", &pipe);
+        prints(&run, "");
+        let output = run.named_tool(tool()).succeed();
+        assert!(output.stderr.trim_end().ends_with(UNTRACED), "{output}");
+        assert_eq!(output.stderr.lines().count(), 1, "{output}");
+    }
+}
+
+#[test]
+fn each_child_forked_among_reloads_is_traced_or_says_why_not() {
+    for roctx in LIBRARIES {
+        prints(&forks(roctx, "reloads").arg(plain_library().build()), "");
+        // The start files run exit handlers at `dlclose`, under a lock that no child gets back.
+        let library = plain_library().link_flag("-nostartfiles").build();
+        let run = forks(roctx, "reloads").arg(library);
+        let output = run.named_tool(tool()).succeed();
+        let traced = output.stdout.matches("sdk sees child\n").count();
+        let untraced = output.stderr.matches(UNTRACED).count();
+        assert_eq!(traced + untraced, 100, "{output}");
+    }
+}
+
+#[test]
+fn a_fork_waits_for_a_tools_constructor_even_if_that_calls_the_sdk() {
+    let tool = Client::library("roctx/tool.c").source("roctx/early_tool.c");
+    let run = forks("roctx64", "constructor").named_tool(tool.link("rocprofiler-sdk").build());
+    let output = run.succeed();
+    assert!(
+        output.stdout.starts_with("constructor ends\n") && output.stdout.contains("fork ends\n"),
+        "{output}"
+    );
+}
