@@ -24,6 +24,7 @@ mod bell;
 mod lock;
 mod per_thread;
 mod registry;
+mod slots;
 mod stable_array;
 
 // The models under `models/` compile some of these files with their own `atomic`, `sys` and `Lock`.

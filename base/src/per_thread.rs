@@ -1,12 +1,13 @@
 //! State for each thread, which other threads can find and which outlives its thread.
 
-use crate::sys::{self, BlockedSignals};
+use crate::slots::{Slot, Slots};
+use crate::sys::BlockedSignals;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::thread::LocalKey;
 
 /// How many threads can hold state from one pool at the same time.
@@ -76,16 +77,8 @@ pub struct ThreadSlot {
     only_its_thread: PhantomData<*const ()>,
 }
 
-#[repr(C)]
-struct Entry<T> {
-    state: T,
-    in_use: AtomicBool,
-    next: *const Entry<T>,
-}
-
 pub struct ThreadPool<T> {
-    newest: AtomicPtr<Entry<T>>,
-    slots: AtomicUsize,
+    slots: Slots<T>,
     exit_key: AtomicU32,
 }
 
@@ -95,37 +88,21 @@ impl<T: PerThread> ThreadPool<T> {
     #[doc(hidden)]
     pub const fn new() -> Self {
         Self {
-            newest: AtomicPtr::new(ptr::null_mut()),
-            slots: AtomicUsize::new(0),
+            slots: Slots::empty(),
             exit_key: AtomicU32::new(NO_KEY),
         }
     }
 
     /// The shared part of every living thread's state.
     pub fn shared(&self) -> impl Iterator<Item = &'static T::Shared> {
-        self.entries()
-            .filter(|entry| entry.in_use.load(Acquire))
-            .map(|entry| entry.state.shared())
+        self.slots.in_use().map(T::shared)
     }
 
     /// For a forked child. The other threads may have been in the middle of anything, so their
     /// states are set aside for good.
     pub fn forget_other_threads(&self) {
-        let own = T::existing().map_or(ptr::null_mut(), |state| {
-            ptr::from_ref(state).cast::<Entry<T>>().cast_mut()
-        });
-        if !own.is_null() {
-            // SAFETY: the state is its entry's first field, and a child has no other thread to read the link.
-            unsafe { (&raw mut (*own).next).write(ptr::null()) };
-        }
-        self.newest.store(own, Release);
-    }
-
-    fn entries(&self) -> impl Iterator<Item = &'static Entry<T>> {
-        // SAFETY: entries are complete before they are linked, and are never freed.
-        let newest = unsafe { self.newest.load(Acquire).as_ref() };
-        // SAFETY: as above.
-        std::iter::successors(newest, |entry| unsafe { entry.next.as_ref() })
+        // SAFETY: the state is one of this pool's, and a child has one thread.
+        unsafe { self.slots.keep_only(T::existing()) };
     }
 
     #[cold]
@@ -135,56 +112,31 @@ impl<T: PerThread> ThreadPool<T> {
         if let Some(claimed_by_a_handler) = T::existing() {
             return Some(claimed_by_a_handler);
         }
-        let take =
-            |entry: &&Entry<T>| !entry.in_use.load(Relaxed) && !entry.in_use.swap(true, Acquire);
-        let entry = self.entries().find(take).or_else(|| self.grow())?;
-        T::home().1.set(Some(&entry.state));
+        let slot = self.slots.take(|index| {
+            T::new(ThreadSlot {
+                index,
+                only_its_thread: PhantomData,
+            })
+        })?;
+        T::home().1.set(Some(&slot.value));
         if let Some(key) = self.exit_key() {
-            // SAFETY: the key exists. If this fails, the entry is merely never reused.
-            unsafe { libc::pthread_setspecific(key, ptr::from_ref(entry).cast()) };
+            // SAFETY: the key exists. If this fails, the slot is merely never reused.
+            unsafe { libc::pthread_setspecific(key, ptr::from_ref(slot).cast()) };
         }
-        entry.state.adopt();
-        Some(&entry.state)
-    }
-
-    fn grow(&self) -> Option<&'static Entry<T>> {
-        let next_slot = |slots| (slots < MAX_THREADS).then_some(slots + 1);
-        let place = sys::map(size_of::<Entry<T>>(), 0)?;
-        let Ok(index) = self.slots.fetch_update(Relaxed, Relaxed, next_slot) else {
-            // SAFETY: mapped just above, and not shared.
-            unsafe { sys::unmap(place, size_of::<Entry<T>>()) };
-            return None;
-        };
-        let entry = place.cast::<Entry<T>>().as_ptr();
-        let state = T::new(ThreadSlot {
-            index,
-            only_its_thread: PhantomData,
-        });
-        // SAFETY: the mapping is large enough, page-aligned, and ours alone until it is linked.
-        unsafe {
-            entry.write(Entry {
-                state,
-                in_use: AtomicBool::new(true),
-                next: ptr::null(),
-            });
-            let _ = self.newest.fetch_update(AcqRel, Acquire, |newest| {
-                (*entry).next = newest;
-                Some(entry)
-            });
-            entry.as_ref()
-        }
+        slot.value.adopt();
+        Some(&slot.value)
     }
 
     /// A pthread key's destructor runs after those of `thread_local` objects, and again if one of
     /// its kind makes another call.
     fn exit_key(&self) -> Option<libc::pthread_key_t> {
-        unsafe extern "C" fn on_thread_exit<T: PerThread>(entry: *mut c_void) {
-            // SAFETY: the key's value is the entry that `claim` stored.
-            let entry: &'static Entry<T> = unsafe { &*entry.cast() };
+        unsafe extern "C" fn on_thread_exit<T: PerThread>(slot: *mut c_void) {
+            // SAFETY: the key's value is the slot that `claim` stored.
+            let slot: &'static Slot<T> = unsafe { &*slot.cast() };
             let _no_handler_sees_half_a_state = BlockedSignals::all();
-            entry.state.release();
+            slot.value.release();
             T::home().1.set(None);
-            entry.in_use.store(false, Release);
+            slot.give_back();
         }
 
         if self.exit_key.load(Acquire) == NO_KEY {

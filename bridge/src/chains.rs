@@ -2,11 +2,12 @@
 
 use core::ffi::c_void;
 use core::ptr::{self, NonNull};
-use core::sync::atomic::AtomicPtr;
-use core::sync::atomic::Ordering::{Acquire, Release};
 
 use rocscope_abi::bridge::Layer;
-use rocscope_lean::turn::Turn;
+
+use crate::atomic::AtomicPtr;
+use crate::atomic::Ordering::{Acquire, Release};
+use crate::turn::Turn;
 
 type Function = *mut c_void;
 type Entry = &'static AtomicPtr<c_void>;

@@ -16,6 +16,10 @@ use rocscope_lean::library::{self, Library};
 use rocscope_lean::offers::{Offer, Offers, Stored};
 use rocscope_lean::text;
 
+// The loom models compile `chains` with an `atomic` and a `turn` of their own.
+use core::sync::atomic;
+use rocscope_lean::turn;
+
 static PUBLISHED: Offers = Offers::empty();
 
 /// A ROCr without register calls `OnLoad` in each library that has this name, lowest value first.

@@ -2,21 +2,23 @@
 
 use std::path::Path;
 
-use rocscope_abi_tests::{Client, Run, runtimes};
+use rocscope_abi_tests::{Client, Run, Scratch, prefix, runtimes};
 
 const FOUND_ERRORS: i32 = 99;
 
 /// Leaks don't count: what the libraries keep for the life of the process is never freed.
 fn memcheck(program: impl AsRef<Path>) -> Run {
+    with_options(Run::new("valgrind")).arg(program.as_ref())
+}
+
+fn with_options(valgrind: Run) -> Run {
     // Without fair scheduling, a thread that polls can keep the others from running.
-    Run::new("valgrind")
-        .args([
-            "--quiet",
-            "--fair-sched=yes",
-            "--read-inline-info=no",
-            &format!("--error-exitcode={FOUND_ERRORS}"),
-        ])
-        .arg(program.as_ref())
+    valgrind.args([
+        "--quiet",
+        "--fair-sched=yes",
+        "--read-inline-info=no",
+        &format!("--error-exitcode={FOUND_ERRORS}"),
+    ])
 }
 
 #[test]
@@ -78,6 +80,25 @@ fn roctracer_with_markers() {
     memcheck(program)
         .args(["libroctx64.so", "after", "libroctracer64.so"])
         .succeed();
+}
+
+#[test]
+fn the_recorder() {
+    let script = Client::program("profiler/script.c").link("rocprofiler-sdk-roctx");
+    let steps = "push:outer hostile threads:2 ranges:3000 end fork mark:child end start:open";
+    for options in [&[][..], &["--flight-recorder", "1M"]] {
+        let folder = Scratch::new();
+        let rocscope = Run::new(prefix().join("bin/rocscope"))
+            .current_dir(&*folder)
+            .args(["--marker-trace", "--summary"])
+            .args(options)
+            .args(["--", "valgrind"]);
+        let run = with_options(rocscope).arg(script.build());
+        let output = run.args(steps.split(' ')).succeed();
+        // Only Valgrind's messages can tell of an error in the child.
+        assert!(!output.stderr.contains("=="), "{output}");
+        assert!(output.to_string().contains("outer"), "{output}");
+    }
 }
 
 /// ROCr stands for HIP, whose start takes most of a minute under Valgrind.

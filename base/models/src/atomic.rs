@@ -127,6 +127,36 @@ impl<T: Word> Atomic<T> {
         })
     }
 
+    pub fn compare_exchange(
+        &self,
+        old: T,
+        new: T,
+        order: Ordering,
+        on_failure: Ordering,
+    ) -> Result<T, T> {
+        self.access(order, |word, initial| {
+            let (old, new) = (old.to_word() ^ initial, new.to_word() ^ initial);
+            let value = |found| T::from_word(found ^ initial);
+            let result = word.compare_exchange(old, new, order, on_failure);
+            result.map(value).map_err(value)
+        })
+    }
+
+    pub fn fetch_update(
+        &self,
+        order: Ordering,
+        on_failure: Ordering,
+        mut update: impl FnMut(T) -> Option<T>,
+    ) -> Result<T, T> {
+        let mut old = self.load(on_failure);
+        loop {
+            match self.compare_exchange(old, update(old).ok_or(old)?, order, on_failure) {
+                Ok(old) => return Ok(old),
+                Err(found) => old = found,
+            }
+        }
+    }
+
     /// Arithmetic is for atomics that start at zero, as all of ours do.
     fn change(
         &self,

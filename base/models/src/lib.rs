@@ -1,4 +1,4 @@
-//! The lock-free files of `base` and `bridge/lean`, compiled unchanged over loom's atomics, lock and futex.
+//! The lock-free files of `base` and `bridge`, compiled unchanged over loom's atomics, lock and futex.
 //! The models are under `tests/`.
 
 // Under `cfg(test)` the files under check would bring in their unit tests.
@@ -16,6 +16,8 @@ pub mod sys;
 
 #[path = "../../src/bell.rs"]
 mod bell;
+#[path = "../../../bridge/src/chains.rs"]
+pub mod chains;
 #[path = "../../src/door.rs"]
 pub mod door;
 #[path = "../../src/fork.rs"]
@@ -26,6 +28,10 @@ pub mod offers;
 pub mod queue;
 #[path = "../../src/registry.rs"]
 mod registry;
+#[path = "../../src/slots.rs"]
+pub mod slots;
+#[path = "../../../bridge/lean/src/turn.rs"]
+pub mod turn;
 
 pub use bell::Bell;
 pub use registry::Registry;
@@ -80,6 +86,22 @@ pub fn outside_forks(work: impl FnOnce()) {
 
 pub struct ThreadSlot {
     pub index: usize,
+}
+
+fn thread_id() -> u32 {
+    static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
+    loom::thread_local!(static ID: u32 = NEXT.fetch_add(1, Relaxed));
+    ID.with(|id| *id)
+}
+
+mod wait {
+    /// Patience never runs out here.
+    pub fn until(mut done: impl FnMut() -> bool) -> bool {
+        while !done() {
+            loom::thread::yield_now();
+        }
+        true
+    }
 }
 
 mod thread {

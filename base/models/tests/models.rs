@@ -1,10 +1,18 @@
 //! Loom reports any two accesses to a `Plain` value that the code under check has not ordered.
 
-use rocscope_models::atomic::{AtomicBool, Ordering::SeqCst};
+use rocscope_abi::bridge::Layer;
+use rocscope_models::atomic::Ordering::{Acquire, SeqCst};
+use rocscope_models::atomic::{AtomicBool, AtomicPtr};
 use rocscope_models::door::{Door, Whereabouts};
 use rocscope_models::offers::{Offer, Offers};
 use rocscope_models::queue::{Consumer, Limits, RecordQueue};
-use rocscope_models::{Bell, Registry, ThreadSlot, check, fork, outside_forks, side_by_side, sys};
+use rocscope_models::slots::Slots;
+use rocscope_models::turn::Turn;
+use rocscope_models::{
+    Bell, Registry, ThreadSlot, chains, check, fork, outside_forks, side_by_side, sys,
+};
+use std::ffi::c_void;
+use std::ptr;
 use std::time::Duration;
 
 #[derive(Default)]
@@ -87,6 +95,69 @@ fn a_registry_shows_only_whole_values() {
     });
 }
 
+#[test]
+fn one_thread_has_the_turn_and_knows_when_it_has() {
+    fn count((turn, counter): &(Turn, Plain)) {
+        let nested = turn.run(|| {
+            counter.set(counter.get() + 1);
+            turn.run(|| ())
+        });
+        assert_eq!(nested, Some(None));
+    }
+    check(|| {
+        let state = side_by_side(Default::default(), count, count);
+        assert_eq!(state.1.get(), 2);
+    });
+}
+
+#[test]
+fn a_slot_has_one_owner_who_sees_what_the_last_left() {
+    fn use_twice(slots: &Slots<Plain>) {
+        for _ in 0..2 {
+            let slot = slots.take(|_| Plain::default()).unwrap();
+            slot.value.set(slot.value.get() + 1);
+            slot.give_back();
+        }
+    }
+    check(|| {
+        let slots = side_by_side(Slots::empty(), use_twice, use_twice);
+        assert_eq!(slots.in_use().count(), 0);
+        let uses = |_| slots.take(|_| Plain::default()).unwrap().value.get();
+        assert_eq!([(); 3].map(uses).iter().sum::<u64>(), 4);
+    });
+}
+
+#[test]
+fn a_call_reaches_the_runtime_while_wrappers_come_and_go() {
+    const RUNTIME: *mut c_void = ptr::dangling_mut();
+    static ENTRY: AtomicPtr<c_void> = AtomicPtr::new(RUNTIME);
+    /// A wrapper's address is that of the place which says what it calls.
+    static NEXT: [AtomicPtr<c_void>; 2] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
+    fn wrapper(index: usize) -> *mut c_void {
+        ptr::from_ref(&NEXT[index]).cast_mut().cast()
+    }
+    check(|| {
+        side_by_side(
+            (),
+            |()| {
+                assert!(chains::wrap(&ENTRY, wrapper(0), &NEXT[0], Layer::SdkCalls));
+                assert!(chains::wrap(&ENTRY, wrapper(1), &NEXT[1], Layer::SdkWork));
+                chains::unwrap(&ENTRY, wrapper(0));
+            },
+            |()| {
+                let mut function = ENTRY.load(Acquire);
+                for (index, next) in NEXT.iter().enumerate() {
+                    if function == wrapper(index) {
+                        function = next.load(Acquire);
+                    }
+                }
+                assert_eq!([function, chains::original(&ENTRY)], [RUNTIME; 2]);
+            },
+        );
+        assert_eq!(ENTRY.load(Acquire), wrapper(1));
+    });
+}
+
 /// The list is `Sync`, but holds pointers and so isn't `Send`.
 struct Offered(Box<Offers>, [Plain; 2]);
 
@@ -97,7 +168,7 @@ impl Offered {
     /// Stores one offer, and reads whatever is there.
     fn store_and_read(&self, instance: u64) {
         self.1[instance as usize].set(7);
-        let mut table = std::ptr::dangling_mut();
+        let mut table = ptr::dangling_mut();
         let offer = Offer {
             name: c"hip".as_ptr(),
             version: 0,

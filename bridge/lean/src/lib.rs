@@ -12,5 +12,10 @@ pub mod text;
 pub mod turn;
 mod wait;
 
-// The loom models compile `offers` with an `atomic` of their own.
+// The loom models compile `offers` and `turn` with an `atomic`, `wait` and `thread_id` of their own.
 use core::sync::atomic;
+
+fn thread_id() -> u32 {
+    // SAFETY: no preconditions.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+}

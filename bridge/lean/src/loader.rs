@@ -9,7 +9,7 @@ use core::ptr;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr};
 
-use crate::objects;
+use crate::{objects, thread_id};
 
 const RT_CONSISTENT: i32 = 0;
 const RT_DELETE: i32 = 2;
@@ -59,8 +59,7 @@ pub(crate) fn locate() {
 /// The layout of the loader's data is private, so the lock is known by what it does: during a walk it is
 /// the recursive mutex that this thread owns, and that a second walk takes once more.
 fn list_lock_within(data: Range<usize>) -> Option<usize> {
-    // SAFETY: no preconditions.
-    let own_id = unsafe { libc::syscall(libc::SYS_gettid) } as i32;
+    let own_id = thread_id().cast_signed();
     let mut address = data.start.checked_next_multiple_of(align_of::<Mutex>())?;
     while data.end.saturating_sub(address) >= size_of::<Mutex>() {
         // SAFETY: the place is aligned, and inside an object that stays mapped.

@@ -1,9 +1,8 @@
 //! Lets threads take turns at rare work, without ever leaving one stuck.
 
-use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-
-use crate::wait;
+use crate::atomic::AtomicU64;
+use crate::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::{thread_id, wait};
 
 /// A lock that knows its holder, so it sees re-entry, and a holder that a fork left behind.
 #[derive(Default)]
@@ -48,9 +47,7 @@ impl Turn {
     }
 
     fn new_holder(&self) -> Option<u64> {
-        // SAFETY: neither call has preconditions.
-        let (process, thread) = unsafe { (libc::getpid(), libc::syscall(libc::SYS_gettid)) };
-        let holder = (process as u64) << 32 | thread as u64;
+        let holder = u64::from(std::process::id()) << 32 | u64::from(thread_id());
         (self.holder.load(Relaxed) != holder).then_some(holder)
     }
 
