@@ -34,4 +34,6 @@ pub use bell::Bell;
 pub use lock::{Lock, LockGuard, locking_is_safe};
 pub use per_thread::{MAX_THREADS, PerThread, ThreadPool, ThreadSlot};
 pub use registry::Registry;
+#[doc(hidden)]
+pub use rocscope_lean::thread_word;
 pub use stable_array::StableArray;

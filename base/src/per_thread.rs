@@ -8,7 +8,6 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use std::thread::LocalKey;
 
 /// How many threads can hold state from one pool at the same time.
 pub const MAX_THREADS: usize = 32_768;
@@ -29,44 +28,39 @@ pub trait PerThread: Sized + 'static {
     /// Its thread is ending.
     fn release(&'static self) {}
 
+    fn pool() -> &'static ThreadPool<Self>;
     #[doc(hidden)]
-    fn home() -> (
-        &'static ThreadPool<Self>,
-        &'static LocalKey<Cell<Option<&'static Self>>>,
-    );
+    fn own() -> &'static Cell<Option<&'static Self>>;
 
     /// `None` when memory has run out, or past [`MAX_THREADS`].
     #[inline(always)]
     fn current() -> Option<&'static Self> {
-        Self::existing().or_else(|| Self::home().0.claim())
+        Self::existing().or_else(|| Self::pool().claim())
     }
 
     /// This thread's state, if it has taken one.
     #[inline(always)]
     fn existing() -> Option<&'static Self> {
-        Self::home().1.get()
-    }
-
-    fn pool() -> &'static ThreadPool<Self> {
-        Self::home().0
+        Self::own().get()
     }
 }
 
 /// Declares the pool and the thread-local pointer, inside an `impl PerThread for $state`.
 #[macro_export]
 macro_rules! per_thread {
-    ($state:ty) => {
+    ($state:ident) => {
         #[inline(always)]
-        fn home() -> (
-            &'static $crate::ThreadPool<Self>,
-            &'static ::std::thread::LocalKey<::std::cell::Cell<Option<&'static Self>>>,
-        ) {
+        fn pool() -> &'static $crate::ThreadPool<Self> {
             static POOL: $crate::ThreadPool<$state> = $crate::ThreadPool::new();
-            ::std::thread_local! {
-                static CURRENT: ::std::cell::Cell<Option<&'static $state>> =
-                    const { ::std::cell::Cell::new(None) };
+            &POOL
+        }
+
+        #[inline(always)]
+        fn own() -> &'static ::std::cell::Cell<Option<&'static Self>> {
+            mod word {
+                $crate::thread_word!(pub mod $state: Option<&'static super::super::$state>);
             }
-            (&POOL, &CURRENT)
+            word::$state::of_this_thread()
         }
     };
 }
@@ -118,7 +112,7 @@ impl<T: PerThread> ThreadPool<T> {
                 only_its_thread: PhantomData,
             })
         })?;
-        T::home().1.set(Some(&slot.value));
+        T::own().set(Some(&slot.value));
         if let Some(key) = self.exit_key() {
             // SAFETY: the key exists. If this fails, the slot is merely never reused.
             unsafe { libc::pthread_setspecific(key, ptr::from_ref(slot).cast()) };
@@ -135,7 +129,7 @@ impl<T: PerThread> ThreadPool<T> {
             let slot: &'static Slot<T> = unsafe { &*slot.cast() };
             let _no_handler_sees_half_a_state = BlockedSignals::all();
             slot.value.release();
-            T::home().1.set(None);
+            T::own().set(None);
             slot.give_back();
         }
 

@@ -1,4 +1,5 @@
 // ranges COUNT THREADS: pushes and pops COUNT ranges, shared among the threads.
+#define _GNU_SOURCE
 #include <pthread.h>
 
 #include "measure.h"
@@ -7,8 +8,10 @@ int roctxRangePushA(const char* message);
 int roctxRangePop(void);
 
 static long threads;
+static cpu_set_t allowed;
 
 static void* push_and_pop(void* count) {
+    if (threads > 1) CHECK(sched_setaffinity(0, sizeof allowed, &allowed));
     for (long left = (long)count; left > 0; left--) {
         roctxRangePushA("benchmark range");
         roctxRangePop();
@@ -16,10 +19,27 @@ static void* push_and_pop(void* count) {
     return NULL;
 }
 
+// The scheduler can take 10 ms to move a new thread to an idle processor, which is much of a run.
+// So each starts on a processor of its own, and is then free to move.
+static cpu_set_t processor_of(long thread) {
+    cpu_set_t chosen;
+    CPU_ZERO(&chosen);
+    for (int processor = 0, skip = thread % CPU_COUNT(&allowed); skip >= 0; processor++)
+        if (CPU_ISSET(processor, &allowed) && skip-- == 0) CPU_SET(processor, &chosen);
+    return chosen;
+}
+
 static void work(long count) {
     pthread_t others[threads];
-    for (long index = 1; index < threads; index++)
-        CHECK(pthread_create(&others[index], NULL, push_and_pop, (void*)(count / threads)));
+    cpu_set_t first = processor_of(0);
+    if (threads > 1) CHECK(sched_setaffinity(0, sizeof first, &first));
+    pthread_attr_t attributes;
+    CHECK(pthread_attr_init(&attributes));
+    for (long index = 1; index < threads; index++) {
+        cpu_set_t processor = processor_of(index);
+        CHECK(pthread_attr_setaffinity_np(&attributes, sizeof processor, &processor));
+        CHECK(pthread_create(&others[index], &attributes, push_and_pop, (void*)(count / threads)));
+    }
     push_and_pop((void*)(count / threads + count % threads));
     for (long index = 1; index < threads; index++) CHECK(pthread_join(others[index], NULL));
 }
@@ -27,5 +47,6 @@ static void work(long count) {
 int main(int argc, char** argv) {
     CHECK(argc != 3);
     threads = atol(argv[2]);
+    CHECK(sched_getaffinity(0, sizeof allowed, &allowed));
     measure(work, atol(argv[1]));
 }

@@ -3,7 +3,6 @@
 //! Each export calls through a table, whose entries start out as the functions in `untraced`. The first
 //! call offers the tables to register, and from then on tools may swap the entries at any time.
 
-mod depth;
 mod tables;
 pub mod untraced;
 

@@ -9,7 +9,10 @@ use core::sync::atomic::Ordering::Relaxed;
 use rocscope_abi::roctracer::ACTIVITY_DOMAIN_ROCTX;
 use rocscope_abi::roctx::*;
 
-use crate::{CORE, depth};
+use crate::CORE;
+
+// The number of ranges that the thread has open.
+rocscope_lean::thread_word!(mod depth: c_int);
 
 #[inline(always)]
 fn report(operation: roctx_api_id_t, message: *const c_char, id: roctx_range_id_t) {

@@ -1,6 +1,6 @@
 //! Who listens to an operation right now.
 
-use crate::subscriber::{self, Subscriber};
+use crate::subscriber::{self, Roles, Subscriber};
 use crate::{Domain, Operation};
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
 
@@ -119,6 +119,13 @@ impl Audience {
         subscriber::of(self.domain)
             .get(index as usize)
             .filter(|_| is_alone)
+    }
+
+    /// The sole member, if it wants only callbacks.
+    #[inline(always)]
+    pub(crate) fn lone_callback(self, operation: Operation) -> Option<&'static Subscriber> {
+        self.sole_member()
+            .filter(|subscriber| subscriber.roles(operation) == Roles::CALLBACK)
     }
 
     pub(crate) fn subscribers(self) -> impl Iterator<Item = &'static Subscriber> {

@@ -1,7 +1,7 @@
 //! Reporting a call into a runtime, or a range: ENTER, the call, EXIT, then its record.
 
 use crate::correlation::{Innermost, Scope};
-use crate::delivery::{Delivery, Identity, Stamp};
+use crate::delivery::{Delivery, Identity, Listener, Stamp};
 use crate::event::thread_for;
 use crate::subscriber::Roles;
 use crate::thread::{self, Thread};
@@ -26,7 +26,7 @@ pub enum Nesting {
     Detached,
 }
 
-/// Saves a second look-up. With some C libraries each takes a slow path after any `dlopen`.
+/// Saves a second look-up.
 #[derive(Default)]
 struct OwnThread(Option<&'static Thread>);
 
@@ -56,6 +56,8 @@ pub struct Call {
     operation: Operation,
     roles: Roles,
     nesting: Nesting,
+    /// There is one listener, which wants only callbacks.
+    is_lone: bool,
 }
 
 impl Call {
@@ -93,11 +95,7 @@ impl Call {
     ) {
         let scope = Scope::new(thread.scopes.current_id());
         let delivery = &mut self.delivery;
-        delivery.identity = Identity {
-            id: scope.id,
-            ancestor: scope.ancestor,
-            thread_id: thread.shared().id(),
-        };
+        delivery.identity = Identity::of(&scope, thread.shared().id());
         let kept = match innermost(thread, nesting) {
             Some(innermost) => innermost.replace(scope),
             None => scope,
@@ -105,7 +103,20 @@ impl Call {
         self.kept = ManuallyDrop::new(kept);
         (self.nesting, self.operation) = (nesting, operation);
 
-        self.roles = delivery.gather(thread, Some(thread.shared()), audience, operation);
+        let owner = thread.shared();
+        if let Some(subscriber) = audience.lone_callback(operation) {
+            (self.roles, self.is_lone) = (Roles::CALLBACK, true);
+            let id = delivery.identity.id;
+            let listener = Listener::new(subscriber, thread, Some(owner), operation, id);
+            let (identity, listener) = delivery.only_to(listener);
+            let (phase, payload) = (
+                ROCPROFILER_CALLBACK_PHASE_ENTER,
+                ptr::from_mut(payload).cast(),
+            );
+            listener.call_back(identity, thread, operation, phase, payload);
+            return listener.refresh_external_id(owner);
+        }
+        self.roles = delivery.gather(thread, Some(owner), audience, operation);
         if self.roles.has(Roles::CALLBACK) {
             delivery.call_back(
                 thread,
@@ -114,7 +125,7 @@ impl Call {
                 ROCPROFILER_CALLBACK_PHASE_ENTER,
                 ptr::from_mut(payload).cast(),
             );
-            delivery.refresh_external_ids(thread.shared());
+            delivery.refresh_external_ids(owner);
         }
         if self.roles.has(Roles::ANY_RECORD) {
             self.start = thread.clock.now();
@@ -124,6 +135,17 @@ impl Call {
     /// Stops the clock, runs the EXIT callbacks, writes the records and closes the call.
     #[inline(always)]
     pub fn exit<P>(&mut self, payload: &mut P) {
+        if self.is_lone
+            && let Some(thread) = self.thread.0.or_else(Thread::existing)
+            && let Some((identity, listener)) = self.delivery.first()
+        {
+            let (phase, payload) = (
+                ROCPROFILER_CALLBACK_PHASE_EXIT,
+                ptr::from_mut(payload).cast(),
+            );
+            listener.call_back(identity, thread, self.operation, phase, payload);
+            return self.close_on(Some(thread));
+        }
         self.exit_without_record(payload);
         self.record_call(payload);
         self.close();
@@ -226,10 +248,7 @@ impl Call {
     /// Gives the thread its former id back, and lets this one retire.
     #[inline(always)]
     pub fn close(&mut self) {
-        if self.id() != 0 {
-            self.end_scope();
-            self.reset();
-        }
+        self.close_on(self.thread.0.or_else(Thread::existing));
     }
 
     /// For a call that belongs to the parent process, or to a thread that has ended.
@@ -239,23 +258,22 @@ impl Call {
     }
 
     #[inline(always)]
-    fn end_scope(&mut self) {
+    fn close_on(&mut self, thread: Option<&Thread>) {
+        if self.id() == 0 {
+            return;
+        }
         let kept = mem::take(&mut *self.kept);
-        match self
-            .thread
-            .0
-            .or_else(Thread::existing)
-            .and_then(|thread| innermost(thread, self.nesting))
-        {
+        match thread.and_then(|thread| innermost(thread, self.nesting)) {
             Some(innermost) => innermost.replace(kept).close(),
             None => kept.close(),
         }
+        self.reset();
     }
 
     #[inline(always)]
     fn reset(&mut self) {
         self.delivery.clear();
-        self.thread = OwnThread(None);
+        (self.thread, self.is_lone) = (OwnThread(None), false);
         (self.delivery.identity.id, self.roles, self.nesting) =
             (0, Roles::default(), Nesting::Detached);
     }

@@ -1,5 +1,6 @@
 //! Handing one event to each context that listens to it: the hot path under calls and events.
 
+use crate::correlation::Scope;
 use crate::subscriber::{Roles, Subscriber};
 use crate::thread::{Shared, Thread};
 use crate::{Audience, Operation};
@@ -34,7 +35,18 @@ pub(crate) struct Identity {
     pub thread_id: u64,
 }
 
-struct Listener {
+impl Identity {
+    #[inline(always)]
+    pub fn of(scope: &Scope, thread_id: u64) -> Self {
+        Self {
+            id: scope.id,
+            ancestor: scope.ancestor,
+            thread_id,
+        }
+    }
+}
+
+pub(crate) struct Listener {
     subscriber: &'static Subscriber,
     external_id: u64,
     /// The tool's own word, kept from one callback of the event to the next.
@@ -42,6 +54,55 @@ struct Listener {
 }
 
 impl Listener {
+    /// With the external id of `owner`, if there is one.
+    #[inline(always)]
+    pub fn new(
+        subscriber: &'static Subscriber,
+        thread: &Thread,
+        owner: Option<&Shared>,
+        operation: Operation,
+        id: u64,
+    ) -> Self {
+        let external_id = |owner| subscriber.external_id(thread, owner, operation, id);
+        Self {
+            subscriber,
+            external_id: owner.map_or(0, external_id),
+            user_data: rocprofiler_user_data_t::new(0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn call_back(
+        &mut self,
+        identity: &Identity,
+        thread: &Thread,
+        operation: Operation,
+        phase: rocprofiler_callback_phase_t,
+        payload: *mut c_void,
+    ) {
+        let subscriber = self.subscriber;
+        if let Some(callback) = subscriber.callback.get()
+            && let Some(_visit) = subscriber.tool.visit(thread)
+        {
+            let record = rocprofiler_callback_tracing_record_t {
+                context_id: subscriber.context_id,
+                thread_id: identity.thread_id,
+                correlation_id: self.correlation_id(identity),
+                kind: subscriber.kinds.callback,
+                operation,
+                phase,
+                payload,
+            };
+            callback.call(record, &mut self.user_data);
+        }
+    }
+
+    #[inline(always)]
+    pub fn refresh_external_id(&mut self, owner: &Shared) {
+        self.subscriber
+            .refresh_external_id(owner, &mut self.external_id);
+    }
+
     #[inline(always)]
     fn correlation_id(&self, identity: &Identity) -> rocprofiler_correlation_id_t {
         let external = rocprofiler_user_data_t::new(self.external_id);
@@ -71,6 +132,17 @@ impl Drop for Delivery {
 }
 
 impl Delivery {
+    /// Gives an empty delivery its only listener.
+    #[inline(always)]
+    pub fn only_to(&mut self, listener: Listener) -> (&Identity, &mut Listener) {
+        (&self.identity, self.first.insert(listener))
+    }
+
+    #[inline(always)]
+    pub fn first(&mut self) -> Option<(&Identity, &mut Listener)> {
+        Some((&self.identity, self.first.as_mut()?))
+    }
+
     /// Adds listeners, with the external ids of `owner` if there is one. Returns their roles.
     #[inline(always)]
     pub fn gather(
@@ -83,7 +155,13 @@ impl Delivery {
         let (Some(subscriber), true) = (audience.sole_member(), self.first.is_none()) else {
             return self.gather_several(thread, owner, audience, operation);
         };
-        self.first = Some(self.listener(thread, owner, subscriber, operation));
+        self.first = Some(Listener::new(
+            subscriber,
+            thread,
+            owner,
+            operation,
+            self.identity.id,
+        ));
         subscriber.roles(operation)
     }
 
@@ -96,7 +174,7 @@ impl Delivery {
         operation: Operation,
     ) -> Roles {
         for subscriber in audience.subscribers() {
-            let listener = self.listener(thread, owner, subscriber, operation);
+            let listener = Listener::new(subscriber, thread, owner, operation, self.identity.id);
             if self.first.is_none() {
                 self.first = Some(listener);
             } else if self.others.try_reserve(1).is_ok() {
@@ -112,25 +190,6 @@ impl Delivery {
             }
         }
         self.roles(operation)
-    }
-
-    #[inline(always)]
-    fn listener(
-        &self,
-        thread: &Thread,
-        owner: Option<&Shared>,
-        subscriber: &'static Subscriber,
-        operation: Operation,
-    ) -> Listener {
-        let external_id = match owner {
-            Some(owner) => subscriber.external_id(thread, owner, operation, self.identity.id),
-            None => 0,
-        };
-        Listener {
-            subscriber,
-            external_id,
-            user_data: rocprofiler_user_data_t::new(0),
-        }
     }
 
     #[inline(always)]
@@ -197,19 +256,8 @@ impl Delivery {
                 let subscriber = listener.subscriber;
                 if chosen.is_none_or(|chosen| chosen.members & subscriber.bit != 0)
                     && subscriber.roles(operation).has(Roles::CALLBACK)
-                    && let Some(callback) = subscriber.callback.get()
-                    && let Some(_visit) = subscriber.tool.visit(thread)
                 {
-                    let record = rocprofiler_callback_tracing_record_t {
-                        context_id: subscriber.context_id,
-                        thread_id: identity.thread_id,
-                        correlation_id: listener.correlation_id(identity),
-                        kind: subscriber.kinds.callback,
-                        operation,
-                        phase,
-                        payload,
-                    };
-                    callback.call(record, &mut listener.user_data);
+                    listener.call_back(identity, thread, operation, phase, payload);
                 }
             },
         );
@@ -219,11 +267,7 @@ impl Delivery {
     pub fn refresh_external_ids(&mut self, owner: &Shared) {
         self.for_each(
             #[inline(always)]
-            move |_, listener| {
-                listener
-                    .subscriber
-                    .refresh_external_id(owner, &mut listener.external_id)
-            },
+            move |_, listener| listener.refresh_external_id(owner),
         );
     }
 

@@ -25,11 +25,7 @@ impl Event {
     pub fn begin(audience: Audience, operation: Operation, origin: Origin) -> Self {
         let origin = origin.with_id();
         let mut delivery = Delivery::default();
-        delivery.identity = Identity {
-            id: origin.scope.id,
-            ancestor: origin.scope.ancestor,
-            thread_id: origin.thread_id,
-        };
+        delivery.identity = Identity::of(&origin.scope, origin.thread_id);
         if let Some(thread) = thread_for(audience) {
             // A thread's state passes to another when it ends.
             let owner = origin.thread.filter(|owner| owner.id() == origin.thread_id);

@@ -19,7 +19,7 @@ static SUBSCRIBERS: [Subscribers; Domain::ALL.len()] =
     [const { Registry::new() }; Domain::ALL.len()];
 
 /// The ways in which a subscriber wants to hear of an operation.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Roles(u8);
 
 impl Roles {

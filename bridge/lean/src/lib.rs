@@ -9,6 +9,7 @@ mod loader;
 pub mod objects;
 pub mod offers;
 pub mod text;
+pub mod thread_word;
 pub mod turn;
 mod wait;
 

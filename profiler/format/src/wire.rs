@@ -61,7 +61,7 @@ impl Encode for Tagged<'_> {
 
     #[inline(always)]
     fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
-        out[1..self.max_len()].copy_from_slice(self.rest);
+        copy(&mut out[1..self.max_len()], self.rest);
         (self.tag, self.max_len())
     }
 }
@@ -122,6 +122,23 @@ fn put_body_len(out: &mut [u8], frame: usize, end: usize) {
         out[1..LONG_FRAME].copy_from_slice(&(len << 4 | 0b1000).to_le_bytes());
     } else {
         out[1] = (len << 1 | 1) as u8;
+    }
+}
+
+/// Most texts and records are short, and two overlapping moves cost far less than a call.
+#[inline(always)]
+fn copy(to: &mut [u8], from: &[u8]) {
+    #[inline(always)]
+    fn ends<const N: usize>(to: &mut [u8], from: &[u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..from.len()].copy_from_slice(&from[last..]);
+    }
+    match from.len() {
+        8..=16 => ends::<8>(to, from),
+        17..=32 => ends::<16>(to, from),
+        33..=64 => ends::<32>(to, from),
+        _ => to.copy_from_slice(from),
     }
 }
 
@@ -254,7 +271,7 @@ impl<'a> Field<'a> for &'a [u8] {
     fn put(self, out: &mut [u8], at: usize) -> usize {
         let text = &self[..self.len().min(MAX_TEXT)];
         let at = put_integer(out, at, text.len() as u64);
-        out[at..at + text.len()].copy_from_slice(text);
+        copy(&mut out[at..at + text.len()], text);
         at + text.len()
     }
 
@@ -268,6 +285,16 @@ impl<'a> Field<'a> for &'a [u8] {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn texts_of_every_short_length_come_back() {
+        let bytes: Vec<u8> = (1..=70).collect();
+        for text in (0..=bytes.len()).map(|len| &bytes[..len]) {
+            let mut out = [0; 80];
+            let len = text.put(&mut out, 0);
+            assert_eq!(Field::take(&mut &out[..len]), Some(text));
+        }
+    }
 
     #[test]
     fn integers_of_every_width_come_back() {

@@ -241,12 +241,14 @@ impl Scribe {
     /// Keeps an event that has begun. Readers see it only if it is `visible`.
     #[inline(always)]
     pub fn open(self, record: &impl Encode, notes: Notes, visible: bool) -> Option<OpenCell> {
-        (self.recorder.file())
-            .and_then(|file| {
-                self.in_lane(|writers, returned| {
-                    writers.cells.open(file, returned, record, notes, visible)
-                })
-            })
+        let opened = match self.recorder.file() {
+            Ok(file) => self.in_lane(
+                #[inline(always)]
+                |writers, returned| writers.cells.open(file, returned, record, notes, visible),
+            ),
+            Err(errno) => Err(errno),
+        };
+        opened
             .inspect_err(|&errno| self.recorder.store.count_lost(1, errno))
             .ok()
     }

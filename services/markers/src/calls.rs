@@ -3,7 +3,7 @@
 use crate::hooks::{Hook, hook};
 use crate::{Payload, new_payload, tracers};
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Audience, Call, Domain, Operation};
+use rocscope_sdk_core::{Audience, Call, Domain, LoneCall, Operation};
 use std::ffi::{c_char, c_int, c_void};
 
 /// A roctx function's result, as it goes into a payload.
@@ -27,7 +27,7 @@ impl Returned for u64 {
     }
 }
 
-/// Kept apart from [`report`], so that a wrapper with no audience is a load and a jump.
+/// The reporting is kept apart, so that a wrapper with no audience is a load and a jump.
 #[inline(always)]
 fn trace<R: Returned>(
     domain: Domain,
@@ -38,10 +38,28 @@ fn trace<R: Returned>(
 ) -> R {
     let audience = Audience::of(domain, operation);
     if audience.is_empty() {
-        next()
-    } else {
-        report(audience, operation, library, fill, next)
+        return next();
     }
+    match LoneCall::new(audience, operation).filter(|_| !tracers::is_set(library)) {
+        Some(call) => report_to_one(call, operation, fill, next),
+        None => report(audience, operation, library, fill, next),
+    }
+}
+
+#[inline(never)]
+fn report_to_one<R: Returned>(
+    call: LoneCall,
+    operation: Operation,
+    fill: impl FnOnce(&mut Payload),
+    next: impl FnOnce() -> R,
+) -> R {
+    let mut payload = new_payload();
+    fill(&mut payload);
+    call.around(operation, &mut payload, |payload| {
+        let result = next();
+        result.store(payload);
+        result
+    })
 }
 
 #[inline(never)]

@@ -30,13 +30,23 @@ pub fn follow(library: usize, core_table: Data) {
     }
 }
 
+#[inline(always)]
+fn address(library: usize) -> usize {
+    // SAFETY: each place is a static, here or in a library that is never unloaded.
+    let tracer = |place: &AtomicPtr<AtomicUsize>| unsafe { &*place.load(Relaxed) }.load(Relaxed);
+    PLACES.get(library).map_or(0, tracer)
+}
+
+#[inline(always)]
+pub fn is_set(library: usize) -> bool {
+    address(library) != 0
+}
+
 /// Those in `audience` that the library's tracer doesn't tell.
 #[inline(always)]
 pub fn untold(audience: Audience, library: usize) -> Audience {
-    // SAFETY: each place is a static, here or in a library that is never unloaded.
-    let tracer = |place: &AtomicPtr<AtomicUsize>| unsafe { &*place.load(Relaxed) }.load(Relaxed);
-    match PLACES.get(library).map(tracer) {
-        None | Some(0) => audience,
-        Some(tracer) => audience.without_library_of(tracer),
+    match address(library) {
+        0 => audience,
+        tracer => audience.without_library_of(tracer),
     }
 }

@@ -11,19 +11,30 @@ use crate::thread::Scribe;
 
 type MarkerEvent<'a> = Event<'a, rocprofiler_callback_tracing_marker_api_data_t>;
 
+/// Pushes and pops get code of their own, in which the kind is a constant.
 #[inline(always)]
-pub fn range(mut event: MarkerEvent) -> Option<()> {
+pub fn range(event: MarkerEvent) -> Option<()> {
+    #[inline(never)]
+    fn other(event: MarkerEvent, kind: RangeKind, ends: bool) -> Option<()> {
+        step(event, kind, ends)
+    }
+
     const MARK: i32 = ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA as i32;
     const THREAD: i32 = ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA as i32;
     const PROCESS: i32 = ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA as i32;
-    let kind = match event.record.operation {
-        THREAD => RangeKind::Thread,
-        PROCESS => RangeKind::Process,
-        MARK => RangeKind::Mark,
-        _ => return None,
-    };
+    let ends = event.record.phase == ROCPROFILER_CALLBACK_PHASE_EXIT;
+    match event.record.operation {
+        THREAD => step(event, RangeKind::Thread, ends),
+        PROCESS => other(event, RangeKind::Process, ends),
+        MARK => other(event, RangeKind::Mark, ends),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn step(mut event: MarkerEvent, kind: RangeKind, ends: bool) -> Option<()> {
     let scribe = Scribe::current()?;
-    if event.record.phase == ROCPROFILER_CALLBACK_PHASE_EXIT {
+    if ends {
         end(scribe, kind, event.take_cell(scribe)?);
     } else {
         let cell = begin(scribe, kind, &event);

@@ -34,6 +34,7 @@ pub struct Notes {
 #[repr(C)]
 struct Trailer {
     notes: Notes,
+    start: NonNull<u8>,
     next_free: Option<OpenCell>,
     /// The list by which other threads give the cell back.
     home: *const AtomicPtr<Trailer>,
@@ -72,13 +73,7 @@ impl OpenCell {
 
     #[inline(always)]
     fn start(self) -> NonNull<u8> {
-        // SAFETY: the trailer is at the end of a cell of this size.
-        unsafe {
-            self.0
-                .add(1)
-                .cast::<u8>()
-                .sub(SMALLEST_CELL << self.trailer().size_index)
-        }
+        self.trailer().start
     }
 
     #[inline(always)]
@@ -257,6 +252,7 @@ impl CellPool {
             let trailer = batch.payload().add(stock.used).cast::<Trailer>().sub(1);
             trailer.write(Trailer {
                 notes,
+                start: batch.payload().add(stock.used - size),
                 next_free: None,
                 home: &returned.0,
                 generation,

@@ -34,7 +34,7 @@ impl Mapped {
     fn new(file: &Descriptor, offset: u64, len: usize, header: Words) -> Result<Self, Errno> {
         let mapped = Self(file.allocate_and_map(offset, len)?);
         // Written by the kernel, so that no kill leaves half a header.
-        file.write(&layout::to_bytes(header), offset)?;
+        file.write([&layout::to_bytes(header)], offset)?;
         Ok(mapped)
     }
 
@@ -193,8 +193,10 @@ impl RecordingFile {
         let header = ChunkHeader::new(section, place.capacity, sequence).sealed(payload);
         let (file, start) = (self.open()?, place.offset + CHUNK_HEADER as u64);
         // The header goes first: it tells a reader that a torn payload is only a copy.
-        file.write(&layout::to_bytes(header.to_words()), place.offset)?;
-        file.write(payload, start)?;
+        file.write(
+            [&layout::to_bytes(header.to_words()), payload],
+            place.offset,
+        )?;
         self.header
             .word(file_word::LENGTH)
             .fetch_max(start + payload.len() as u64, Relaxed);

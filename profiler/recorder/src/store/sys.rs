@@ -4,6 +4,7 @@
 //! They leave the program's `errno` alone.
 
 use std::ffi::{CStr, c_int, c_long};
+use std::io::IoSlice;
 use std::ops::{Deref, DerefMut};
 use std::ptr::{self, NonNull};
 
@@ -45,20 +46,24 @@ impl Descriptor {
             .map(|descriptor| Self(descriptor as c_int))
     }
 
-    pub fn write(&self, mut bytes: &[u8], mut offset: u64) -> Result<(), Errno> {
-        check_size_limit(offset + bytes.len() as u64)?;
-        while !bytes.is_empty() {
-            // SAFETY: the kernel only reads the slice.
+    /// Writes the parts one after the other.
+    pub fn write<const N: usize>(&self, parts: [&[u8]; N], mut offset: u64) -> Result<(), Errno> {
+        check_size_limit(offset + parts.iter().map(|part| part.len() as u64).sum::<u64>())?;
+        let mut parts = parts.map(IoSlice::new);
+        let mut left = &mut parts[..];
+        while !left.is_empty() {
+            // SAFETY: an `IoSlice` is an `iovec`, and the kernel only reads.
             let written = checked(|| unsafe {
                 libc::syscall(
-                    libc::SYS_pwrite64,
+                    libc::SYS_pwritev,
                     self.0,
-                    bytes.as_ptr(),
-                    bytes.len(),
+                    left.as_ptr(),
+                    left.len(),
                     offset,
+                    0u64,
                 )
             })?;
-            bytes = &bytes[written..];
+            IoSlice::advance_slices(&mut left, written);
             offset += written as u64;
         }
         Ok(())
@@ -72,7 +77,7 @@ impl Descriptor {
         match checked(|| unsafe { libc::syscall(libc::SYS_fallocate, self.0, 0, offset, len) }) {
             Err(Errno(libc::EOPNOTSUPP)) => (offset..offset + len as u64)
                 .step_by(ZEROS.len())
-                .try_for_each(|at| self.write(&ZEROS, at))?,
+                .try_for_each(|at| self.write([&ZEROS], at))?,
             result => drop(result?),
         }
         let access = libc::PROT_READ | libc::PROT_WRITE;
