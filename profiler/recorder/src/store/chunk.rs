@@ -11,6 +11,9 @@ use super::Backoff;
 use super::file::{Mapped, Place, RecordingFile};
 use super::sys::{Errno, Pages};
 
+/// A writer that has sealed this many chunks counts as busy.
+const BUSY_AFTER: u64 = 8;
+
 pub struct ChunkWriter {
     section: Section,
     chunk: Option<Mapped>,
@@ -18,6 +21,7 @@ pub struct ChunkWriter {
     used: usize,
     room: usize,
     sequence: u64,
+    sealed: u64,
     /// Where a failed attempt began to copy the chunk. The next one must overwrite that torn copy.
     place: Option<Place>,
     backoff: Backoff,
@@ -31,6 +35,7 @@ impl ChunkWriter {
             used: 0,
             room: 0,
             sequence: 0,
+            sealed: 0,
             place: None,
             backoff: Backoff::default(),
         }
@@ -79,11 +84,7 @@ impl ChunkWriter {
 
     fn empty_chunk(&mut self, file: &RecordingFile) -> Result<Mapped, Errno> {
         let Some(chunk) = self.chunk else {
-            let capacity = file.next_writer_capacity();
-            self.sequence = file.next_sequence();
-            let chunk = file.map_chunk(ChunkHeader::new(self.section, capacity, self.sequence))?;
-            self.room = capacity - CHUNK_HEADER;
-            return Ok(*self.chunk.insert(chunk));
+            return self.map(file, file.next_writer_capacity());
         };
         if self.used > 0 {
             let place = match self.place {
@@ -95,8 +96,22 @@ impl ChunkWriter {
             file.write_sealed(place, self.section, self.sequence, payload)?;
             self.place = None;
             self.restart(file, chunk);
+            self.sealed += 1;
+            if self.sealed == BUSY_AFTER
+                && let Some(capacity) = file.busy_writer_capacity()
+            {
+                return self.map(file, capacity).or(Ok(chunk));
+            }
         }
         Ok(chunk)
+    }
+
+    /// Moves on to a new chunk. The one before, if any, must be empty.
+    fn map(&mut self, file: &RecordingFile, capacity: usize) -> Result<Mapped, Errno> {
+        let sequence = file.next_sequence();
+        let chunk = file.map_chunk(ChunkHeader::new(self.section, capacity, sequence))?;
+        (self.sequence, self.room) = (sequence, capacity - CHUNK_HEADER);
+        Ok(*self.chunk.insert(chunk))
     }
 
     /// The chunk is empty before it gets a new number, and has that before its payload changes. So

@@ -13,8 +13,11 @@ use rocscope_session::Session;
 
 use super::sys::{self, Descriptor, Errno};
 
-/// Large enough that copying a chunk out costs little more than its bytes.
-const LARGEST_CHUNK: usize = 64 << 10;
+/// Large enough that the system calls for a chunk cost less than its bytes.
+const USUAL_CHUNK: usize = 64 << 10;
+/// For the few writers that fill chunk after chunk. The kernel takes a third less for each byte.
+const BUSY_CHUNK: usize = 256 << 10;
+const BUSY_WRITERS: u64 = 16;
 /// A ring or a size limit is cut into at least this many chunks, so that it is kept to closely.
 const CHUNKS_IN_A_LIMIT: u64 = 32;
 /// Writers beyond this many get small chunks, which bounds the memory of a program with many threads.
@@ -70,6 +73,7 @@ pub struct RecordingFile {
     end: AtomicU64,
     sequence: AtomicU64,
     writers: AtomicU64,
+    busy_writers: AtomicU64,
     event_bytes: AtomicU64,
     next_clock_pair: AtomicU64,
 }
@@ -83,8 +87,8 @@ impl RecordingFile {
     pub fn create(stem: &[u8], session: &'static Session) -> Result<Self, Errno> {
         let (plan, page) = (&session.plan, sys::page_size());
         let limit = plan.ring_bytes.or(plan.window_bytes).unwrap_or(u64::MAX);
-        let chunk_size = ((limit / CHUNKS_IN_A_LIMIT) as usize / page * page)
-            .clamp(page, LARGEST_CHUNK.max(page));
+        let chunk_size =
+            ((limit / CHUNKS_IN_A_LIMIT) as usize / page * page).clamp(page, USUAL_CHUNK.max(page));
         let ring_chunks = plan
             .ring_bytes
             .map_or(0, |bytes| (bytes / chunk_size as u64).max(1));
@@ -128,6 +132,7 @@ impl RecordingFile {
             end: AtomicU64::new(page as u64 + ring_bytes),
             sequence: AtomicU64::new(0),
             writers: AtomicU64::new(0),
+            busy_writers: AtomicU64::new(0),
             event_bytes: AtomicU64::new(0),
             next_clock_pair: AtomicU64::new(boottime_ns() + CLOCK_PAIR_INTERVAL),
         })
@@ -144,6 +149,14 @@ impl RecordingFile {
         } else {
             sys::page_size()
         }
+    }
+
+    /// A larger capacity for a writer that has proved busy. Rings and size limits need small chunks.
+    pub fn busy_writer_capacity(&self) -> Option<usize> {
+        let plan = &self.session.plan;
+        let is_limited = plan.ring_bytes.or(plan.window_bytes).is_some();
+        (!is_limited && self.busy_writers.fetch_add(1, Relaxed) < BUSY_WRITERS)
+            .then_some(BUSY_CHUNK)
     }
 
     /// Adds a chunk to the file and maps it.
