@@ -7,8 +7,8 @@ use crate::measure::{Install, measure};
 use crate::rows::Row;
 use crate::workload::{Metric, Workload};
 
-/// A workload that has taken this long on an install isn't repeated there.
-const TIME_FOR_EACH: Duration = Duration::from_secs(6);
+/// A workload that takes longer than this on an install sits out some of the rounds there.
+const TIME_FOR_A_ROUND: Duration = Duration::from_millis(1200);
 
 #[derive(Default)]
 pub struct Results {
@@ -22,6 +22,7 @@ pub struct Samples(BTreeMap<Workload, Series>);
 #[derive(Default)]
 struct Series {
     runs: Vec<BTreeMap<Metric, f64>>,
+    last_round: Option<usize>,
     time: Duration,
     has_failed: bool,
     fault: Option<String>,
@@ -63,9 +64,11 @@ impl Samples {
     /// Runs `workload`, unless another row has done so in this round.
     fn add(&mut self, workload: Workload, install: &Install, round: usize) {
         let series = self.0.entry(workload).or_default();
-        if series.runs.len() > round || series.has_failed || series.time > TIME_FOR_EACH {
+        let allowance = TIME_FOR_A_ROUND * (round as u32 + 1);
+        if series.last_round == Some(round) || series.has_failed || series.time > allowance {
             return;
         }
+        series.last_round = Some(round);
         match measure(workload, install, &[]) {
             Ok(sample) => {
                 series.runs.push(sample.figures);

@@ -94,6 +94,7 @@ impl Put for u64 {
     fn put(self, out: &mut Vec<u8>) {
         match self {
             ..10 => out.push(b'0' + self as u8),
+            10..100 => out.extend([self / 10, self % 10].map(|digit| b'0' + digit as u8)),
             _ => put_digits(out, self),
         }
     }
