@@ -21,8 +21,8 @@ pub struct Samples(BTreeMap<Workload, Series>);
 
 #[derive(Default)]
 struct Series {
-    runs: Vec<BTreeMap<Metric, f64>>,
-    last_round: Option<usize>,
+    /// By round.
+    runs: BTreeMap<usize, BTreeMap<Metric, f64>>,
     time: Duration,
     has_failed: bool,
     fault: Option<String>,
@@ -49,11 +49,9 @@ impl Results {
 
     /// Our figure for a row, and the baseline's.
     pub fn of(&self, row: &Row) -> (Option<f64>, Option<f64>) {
-        let figure = |samples: &Samples, workload| {
-            let reference = row
-                .minus
-                .map_or(Some(0.0), |minus| samples.median(minus, row.metric));
-            Some(samples.median(workload, row.metric)? - reference?)
+        let figure = |samples: &Samples, workload| match row.minus {
+            Some(minus) => samples.compare(workload, minus, row.metric, |all, part| all - part),
+            None => samples.median(workload, row.metric),
         };
         let baseline = row.rival.and_then(|rival| figure(&self.baseline, rival));
         (figure(&self.ours, row.workload), baseline)
@@ -65,13 +63,12 @@ impl Samples {
     fn add(&mut self, workload: Workload, install: &Install, round: usize) {
         let series = self.0.entry(workload).or_default();
         let allowance = TIME_FOR_A_ROUND * (round as u32 + 1);
-        if series.last_round == Some(round) || series.has_failed || series.time > allowance {
+        if series.runs.contains_key(&round) || series.has_failed || series.time > allowance {
             return;
         }
-        series.last_round = Some(round);
         match measure(workload, install, &[]) {
             Ok(sample) => {
-                series.runs.push(sample.figures);
+                series.runs.insert(round, sample.figures);
                 series.time += sample.time;
                 series.fault = sample.loss.or(series.fault.take());
             }
@@ -86,13 +83,26 @@ impl Samples {
         }
     }
 
-    pub fn median(&self, workload: Workload, metric: Metric) -> Option<f64> {
-        let runs = &self.0.get(&workload)?.runs;
-        median(
-            runs.iter()
-                .filter_map(|run| run.get(&metric).copied())
-                .collect(),
-        )
+    fn median(&self, workload: Workload, metric: Metric) -> Option<f64> {
+        self.compare(workload, workload, metric, |figure, _| figure)
+    }
+
+    /// Compares two workloads within each round, so that a slow spell hits both sides.
+    pub fn compare(
+        &self,
+        one: Workload,
+        other: Workload,
+        metric: Metric,
+        compare: fn(f64, f64) -> f64,
+    ) -> Option<f64> {
+        let (one, other) = (&self.0.get(&one)?.runs, &self.0.get(&other)?.runs);
+        let rounds = one.iter().filter_map(|(round, run)| {
+            Some(compare(
+                *run.get(&metric)?,
+                *other.get(round)?.get(&metric)?,
+            ))
+        });
+        median(rounds.collect())
     }
 
     pub fn runs(&self, workload: Workload) -> usize {

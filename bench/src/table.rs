@@ -60,20 +60,27 @@ fn line(row: &Row, results: &Results) -> String {
 
 fn verdict(goal: Goal, row: &Row, results: &Results) -> String {
     let (ours, baseline) = results.of(row);
-    let (text, limit) = match goal {
-        Goal::Better(factor) => (format!("{factor}x"), baseline.map(|theirs| theirs / factor)),
-        Goal::AtMost(limit) => (format!("{limit} {}", row.metric.unit()), Some(limit)),
-        Goal::Times(factor, workload, name) => {
-            let yardstick = results.ours.median(workload, row.metric);
+    let (text, is_met) = match goal {
+        Goal::Better(factor) => {
+            let is_met = |(ours, theirs)| ours * factor <= theirs;
+            (format!("{factor}x"), ours.zip(baseline).map(is_met))
+        }
+        Goal::AtMost(limit) => (
+            format!("{limit} {}", row.metric.unit()),
+            ours.map(|ours| ours <= limit),
+        ),
+        Goal::Times(factor, yardstick, name) => {
+            let ratio = (results.ours).compare(row.workload, yardstick, row.metric, |a, b| a / b);
+            let found = ratio.map(|ratio| format!(" (is {})", number(ratio)));
             (
-                format!("{factor} × {name}"),
-                yardstick.map(|yardstick| yardstick * factor),
+                format!("{factor} × {name}{}", found.unwrap_or_default()),
+                ratio.map(|ratio| ratio <= factor),
             )
         }
     };
-    match ours.zip(limit) {
-        Some((ours, limit)) if ours <= limit => format!("{text}: met"),
-        Some(_) => format!("{text}: **missed**"),
+    match is_met {
+        Some(true) => format!("{text}: met"),
+        Some(false) => format!("{text}: **missed**"),
         None => text,
     }
 }
