@@ -22,7 +22,7 @@
     X(hipModuleGetFunction) X(hipModuleLaunchKernel) X(hipPeekAtLastError) X(hipSetDevice)       \
     X(hipStreamBeginCapture) X(hipStreamCreate) X(hipStreamCreateWithFlags) X(hipStreamDestroy)  \
     X(hipStreamEndCapture) X(hipStreamQuery) X(hipStreamSynchronize) X(hipStreamSynchronize_spt) \
-    X(hipTexRefSetMipmapLevelBias)
+    X(hipModuleLoad) X(hipTexRefSetMipmapLevelBias)
 
 static struct {
     uint64_t size;

@@ -1,5 +1,6 @@
 //! Converts recordings, and reads each output back with the tools that its users have.
 
+mod arguments;
 mod bad_input;
 mod chrome;
 mod csv;

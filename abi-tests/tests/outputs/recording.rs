@@ -44,7 +44,7 @@ pub fn range(id: u64, text: &[u8], [from, to]: [u64; 2]) -> Range<'_> {
     }
 }
 
-pub fn call(id: u64, role: Role, stream: u64, [from, to]: [u64; 2]) -> Call {
+pub fn call(id: u64, role: Role, stream: u64, [from, to]: [u64; 2]) -> Call<'static> {
     let (kind, operation, start, duration) = (HIP, role as u32, at(from), 1000 * (to - from));
     Call {
         kind,

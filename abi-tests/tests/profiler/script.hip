@@ -59,6 +59,7 @@ static bool gpu_step(const char *step, const char *value) {
     } else if (is(step, "await")) CHECK(hipStreamWaitEvent(stream, event, 0));
     else if (is(step, "copy")) copy_and_fill(atol(value));
     else if (is(step, "sync")) CHECK(hipDeviceSynchronize());
+    else if (hipModule_t module; is(step, "module")) (void) hipModuleLoad(&module, value);
     else return false;
     return true;
 }

@@ -90,6 +90,11 @@ impl Type {
     pub fn is_string(&self) -> bool {
         matches!(self.shape, Shape::Pointer { to, .. } if matches!(to.shape, Shape::Char))
     }
+
+    /// Whether this is `const char*`. A `char*` may be a buffer that a failed call never filled.
+    pub fn is_input_string(&self) -> bool {
+        self.is_string() && matches!(self.shape, Shape::Pointer { constant: true, .. })
+    }
 }
 
 /// Spells the type in C.

@@ -263,7 +263,7 @@ records! {
     }
 
     /// Event: a call of HIP, HSA, RCCL, rocDecode or rocJPEG, or of `roctxProfilerPause` or `Resume`.
-    17 => Call {
+    17 => Call<'a> {
         kind: u32,
         operation: u32,
         thread: u32,
@@ -280,6 +280,12 @@ records! {
         bytes: u64,
         start: u64,
         duration: u64,
+        /// For HIP and rocDecode: the function's member of the SDK's union of arguments.
+        arguments: &'a [u8],
+        /// What its `const char*` arguments pointed to, each ended by a zero byte.
+        strings: &'a [u8],
+        /// The first bytes of its result, at least one. Empty while it is open.
+        result: &'a [u8],
     }
 
     /// Event: a kernel. While it is open, `start` and `duration` are 0.

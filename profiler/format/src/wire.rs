@@ -66,7 +66,7 @@ impl Encode for Tagged<'_> {
     }
 }
 
-/// A range or a call that was encoded with a duration of 0, and has now ended. This spares the
+/// A range that was encoded with a duration of 0, and has now ended. This spares the
 /// traced program decoding and encoding its other fields again.
 #[derive(Clone, Copy, Debug)]
 pub struct Ended<'a> {

@@ -3,7 +3,7 @@
 use rocscope_format::*;
 
 /// One record of each type. No two fields of a record are equal, so that a change of order shows.
-/// The file ends its dispatch and its copy before `launch`, which therefore reads as 0.
+/// The file ends its dispatch and its copy before `launch`, and its call before `arguments`.
 #[rustfmt::skip]
 fn sample() -> Vec<(Section, Record<'static>)> {
     use Section::*;
@@ -25,7 +25,7 @@ fn sample() -> Vec<(Section, Record<'static>)> {
             private_segment_size: 7, sgpr_count: 8, arch_vgpr_count: 9, accum_vgpr_count: 10, entry_offset: 11, address: 12,
         })),
         (Events, Record::Range(step)),
-        (Events, Record::Call(Call { kind: 1, operation: 2, thread: 3, id: 4, ancestor: 5, range: 6, role: Role::StreamWaitsForEvent, stream: 8, event: 9, bytes: 10, start: 11, duration: 12 })),
+        (Events, Record::Call(Call { kind: 1, operation: 2, thread: 3, id: 4, ancestor: 5, range: 6, role: Role::StreamWaitsForEvent, stream: 8, event: 9, bytes: 10, start: 11, duration: 12, ..Call::default() })),
         (Events, Record::Dispatch(Dispatch {
             id: 1, kernel: 2, thread: 3, call: 4, range: 5, agent: 6, queue: 7, stream: 8, grid: [9, 10, 11], workgroup: [12, 13, 14],
             private_segment_size: 15, group_segment_size: 16, label: b"layer", enqueued: 17, start: 18, duration: 19, launch: 0,

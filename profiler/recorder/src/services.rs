@@ -32,13 +32,13 @@ const SOURCES: [Source; 14] = [
     Source(Allocations, ROCPROFILER_CALLBACK_TRACING_MEMORY_ALLOCATION, callbacks::allocation, ROCPROFILER_BUFFER_TRACING_MEMORY_ALLOCATION),
     Source(Scratch, ROCPROFILER_CALLBACK_TRACING_SCRATCH_MEMORY, callbacks::scratch, ROCPROFILER_BUFFER_TRACING_SCRATCH_MEMORY),
     Source(HipRuntime, ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, callbacks::hip_call, ROCPROFILER_BUFFER_TRACING_HIP_RUNTIME_API),
-    Source(HipCompiler, ROCPROFILER_CALLBACK_TRACING_HIP_COMPILER_API, callbacks::call, ROCPROFILER_BUFFER_TRACING_HIP_COMPILER_API),
+    Source(HipCompiler, ROCPROFILER_CALLBACK_TRACING_HIP_COMPILER_API, callbacks::hip_compiler_call, ROCPROFILER_BUFFER_TRACING_HIP_COMPILER_API),
     Source(HsaCore, ROCPROFILER_CALLBACK_TRACING_HSA_CORE_API, callbacks::call, ROCPROFILER_BUFFER_TRACING_HSA_CORE_API),
     Source(HsaAmd, ROCPROFILER_CALLBACK_TRACING_HSA_AMD_EXT_API, callbacks::call, ROCPROFILER_BUFFER_TRACING_HSA_AMD_EXT_API),
     Source(HsaImage, ROCPROFILER_CALLBACK_TRACING_HSA_IMAGE_EXT_API, callbacks::call, ROCPROFILER_BUFFER_TRACING_HSA_IMAGE_EXT_API),
     Source(HsaFinalizer, ROCPROFILER_CALLBACK_TRACING_HSA_FINALIZE_EXT_API, callbacks::call, ROCPROFILER_BUFFER_TRACING_HSA_FINALIZE_EXT_API),
     Source(Rccl, ROCPROFILER_CALLBACK_TRACING_RCCL_API, callbacks::call, ROCPROFILER_BUFFER_TRACING_RCCL_API),
-    Source(RocDecode, ROCPROFILER_CALLBACK_TRACING_ROCDECODE_API, callbacks::call, ROCPROFILER_BUFFER_TRACING_ROCDECODE_API),
+    Source(RocDecode, ROCPROFILER_CALLBACK_TRACING_ROCDECODE_API, callbacks::rocdecode_call, ROCPROFILER_BUFFER_TRACING_ROCDECODE_API),
     Source(RocJpeg, ROCPROFILER_CALLBACK_TRACING_ROCJPEG_API, callbacks::call, ROCPROFILER_BUFFER_TRACING_ROCJPEG_API),
 ];
 
@@ -156,8 +156,8 @@ pub fn configure(domains: Domains) {
     {
         contexts.extend(context(kind, callback, named_as).map(|id| (Domains::of(&[domain]), id)));
     }
-    if domains.has(HipRuntime) {
-        callbacks::learn_hip_functions();
+    if domains.overlaps(Domains::of(&[HipRuntime, HipCompiler, RocDecode])) {
+        callbacks::learn_functions();
     }
     SERVICES.get_or_init(|| Services {
         contexts,

@@ -5,18 +5,12 @@ use std::sync::OnceLock;
 
 use rocscope_abi::functions::{Function, hip_runtime, rocprofiler_hip_api_args_t};
 use rocscope_abi::sdk::*;
-use rocscope_format::{Call, Ended, Role};
+use rocscope_format::{Call, Role};
 
+use super::arguments::{Layout, Payload};
 use super::{Event, calls};
 use crate::store::Notes;
 use crate::thread::Scribe;
-
-/// The start of `rocprofiler_callback_tracing_hip_api_data_t`.
-#[repr(C)]
-pub struct Payload {
-    size: u64,
-    arguments: rocprofiler_hip_api_args_t,
-}
 
 /// The role of the functions whose names begin so.
 const ROLES: [(&str, Role); 17] = [
@@ -42,6 +36,7 @@ const ROLES: [(&str, Role); 17] = [
 /// A function's role, and which words of its arguments say more.
 #[derive(Clone, Copy)]
 struct Shape {
+    layout: Layout,
     role: Role,
     event: Option<u8>,
     /// The bytes moved are the product of these and `element_size`.
@@ -56,7 +51,7 @@ pub fn learn_functions() {
     SHAPES.get_or_init(|| hip_runtime::TABLE.operations().iter().map(shape).collect());
 }
 
-fn shape(function: &Function) -> Shape {
+fn shape(function: &'static Function) -> Shape {
     let name = function.name().to_str().unwrap_or_default();
     let role = ROLES
         .iter()
@@ -72,6 +67,7 @@ fn shape(function: &Function) -> Shape {
     // In a batch, `count` counts copies.
     let moves_bytes = matches!(role, Role::Copy | Role::Fill) && !name.contains("Batch");
     Shape {
+        layout: Layout::of(function),
         role,
         event: word(&[c"event"]),
         count: word(&[c"sizeBytes", c"ByteCount", c"count", c"width"]).filter(|_| moves_bytes),
@@ -85,32 +81,14 @@ fn shape(function: &Function) -> Shape {
 
 /// Calls with a role may block, so they stay in view while they run: one of them explains a hang.
 #[inline(always)]
-pub fn call(mut event: Event<Payload>) -> Option<()> {
+pub fn call(mut event: Event<Payload<rocprofiler_hip_api_args_t>>) -> Option<()> {
     let shape = SHAPES.get()?.get(event.operation() as usize);
     let Some(shape) = shape.filter(|shape| shape.role != Role::Other) else {
-        return calls::plain_call(event);
+        return calls::call_with_arguments(event, shape.map(|shape| &shape.layout));
     };
     let scribe = Scribe::current()?;
-    let now = scribe.now();
-    if event.record.phase == ROCPROFILER_CALLBACK_PHASE_EXIT {
-        scribe.thread.hip_call.set(0);
-        let cell = event.take_cell(scribe)?;
-        let start = cell.notes().start;
-        if scribe.recorder.capture.met_window_since(start) {
-            scribe.write(
-                &Ended {
-                    open: cell.encoded(),
-                    duration: now.saturating_sub(start),
-                },
-                Some(cell),
-            );
-        } else {
-            scribe.free(cell);
-        }
-        return Some(());
-    }
-    let word = |index: Option<u8>| event.payload.arguments.0.get(usize::from(index?)).copied();
-    scribe.thread.hip_call.set(event.id());
+    let (now, payload) = (scribe.now(), event.payload);
+    let word = |index: Option<u8>| payload.arguments.0.get(usize::from(index?)).copied();
     let elements = word(shape.count)
         .unwrap_or(0)
         .saturating_mul(word(shape.rows).unwrap_or(1));
@@ -122,14 +100,30 @@ pub fn call(mut event: Event<Payload>) -> Option<()> {
         start: now,
         ..calls::describe(&event, scribe)
     };
-    event.keep(scribe.open(
-        &call,
-        Notes {
+    if event.record.phase != ROCPROFILER_CALLBACK_PHASE_EXIT {
+        scribe.thread.hip_call.set(event.id());
+        let notes = Notes {
             start: now,
             ..Notes::default()
-        },
-        true,
-    ));
+        };
+        let open = |call: &Call| scribe.open(call, notes, true);
+        event.keep(shape.layout.complete(call, payload, false, open));
+        return Some(());
+    }
+    scribe.thread.hip_call.set(0);
+    let cell = event.take_cell(scribe)?;
+    let start = cell.notes().start;
+    if scribe.recorder.capture.met_window_since(start) {
+        let call = Call {
+            start,
+            duration: now.saturating_sub(start),
+            ..call
+        };
+        let write = |call: &Call| scribe.write(call, Some(cell));
+        shape.layout.complete(call, payload, true, write);
+    } else {
+        scribe.free(cell);
+    }
     Some(())
 }
 

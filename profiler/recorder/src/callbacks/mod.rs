@@ -1,5 +1,6 @@
 //! The SDK's callbacks, each of which turns one kind of event into records.
 
+mod arguments;
 mod calls;
 mod gpu;
 mod hip;
@@ -10,7 +11,6 @@ use std::ffi::c_void;
 use rocscope_abi::sdk::{rocprofiler_callback_tracing_record_t, rocprofiler_user_data_t};
 
 pub use gpu::barrier;
-pub use hip::learn_functions as learn_hip_functions;
 
 use crate::store::OpenCell;
 use crate::thread::Scribe;
@@ -20,6 +20,12 @@ pub type Callback = unsafe extern "C-unwind" fn(
     *mut rocprofiler_user_data_t,
     *mut c_void,
 );
+
+/// Does ahead of time what callbacks would otherwise allocate for.
+pub fn learn_functions() {
+    hip::learn_functions();
+    calls::learn_functions();
+}
 
 /// One callback, whose payload is a `P`.
 struct Event<'a, P> {
@@ -78,6 +84,8 @@ callbacks! {
     name => markers::name,
     call => calls::call,
     hip_call => hip::call,
+    hip_compiler_call => calls::hip_compiler_call,
+    rocdecode_call => calls::rocdecode_call,
     stream => hip::stream,
     code_object => gpu::code_object,
     dispatch => gpu::dispatch,

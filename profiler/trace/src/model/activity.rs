@@ -26,7 +26,7 @@ pub struct Activity<'a> {
 #[derive(Clone, Copy)]
 pub enum Detail<'a> {
     Range(&'a format::Range<'a>),
-    Call(&'a format::Call),
+    Call(&'a format::Call<'a>),
     Kernel(&'a format::Dispatch<'a>, &'a Kernel),
     Copy(&'a format::MemoryCopy),
     Allocation(&'a format::Allocation),

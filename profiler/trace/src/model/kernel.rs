@@ -77,7 +77,9 @@ impl Kernel {
 
     fn demangled(&self) -> String {
         let name = self.mangled.strip_suffix(".kd").unwrap_or(&self.mangled);
-        demangle(name).unwrap_or_else(|| name.to_owned())
+        // The demangler would also read a plain `f` or `i` as the name of a type.
+        let demangled = name.starts_with("_Z").then(|| demangle(name));
+        demangled.flatten().unwrap_or_else(|| name.to_owned())
     }
 
     pub(super) fn is_wanted(&self, dispatch: u64, options: &Options) -> bool {
@@ -125,15 +127,11 @@ impl FirstDispatches {
 
 /// Uses the C++ library's demangler, which every ROCm install has: others spell literals and lambdas
 /// differently from rocprofv3, and so would break users' patterns.
-fn demangle(name: &str) -> Option<String> {
+pub fn demangle(name: &str) -> Option<String> {
     type Demangle =
         unsafe extern "C" fn(*const c_char, *mut c_char, *mut usize, *mut c_int) -> *mut c_char;
     static DEMANGLE: OnceLock<Option<Demangle>> = OnceLock::new();
 
-    // It would also read a plain `f` or `i` as the name of a type.
-    if !name.starts_with("_Z") {
-        return None;
-    }
     let demangle = (*DEMANGLE.get_or_init(|| {
         // SAFETY: this is the function's signature in the Itanium C++ ABI.
         unsafe { function(&[c"libstdc++.so.6"], c"__cxa_demangle") }

@@ -5,6 +5,7 @@
 
 mod activity;
 mod agent;
+pub mod arguments;
 mod clock;
 mod kernel;
 mod process;
@@ -20,7 +21,7 @@ use rocscope_format::Recording;
 
 pub use activity::*;
 pub use agent::Agent;
-pub use kernel::{Kernel, KernelRole};
+pub use kernel::{Kernel, KernelRole, demangle};
 pub use process::{Identity, Process};
 
 use crate::{Options, Outcome, Problem, Progress};

@@ -15,7 +15,7 @@ use super::{Activity, Detail, EventRecord, Wait};
 const MAX_HELD: usize = 1 << 18;
 
 struct Held {
-    call: Call,
+    call: Call<'static>,
     end: u64,
     unfinished: bool,
 }
@@ -43,6 +43,12 @@ impl Waits {
             return Ok(());
         }
         let (end, unfinished) = (activity.end, activity.unfinished);
+        let call = Call {
+            arguments: &[],
+            strings: &[],
+            result: &[],
+            ..call
+        };
         self.held.insert(
             (activity.start, call.id),
             Held {

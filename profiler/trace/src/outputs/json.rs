@@ -4,14 +4,15 @@
 //! gets a pass of its own.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::io;
 
 use rocscope_abi::sdk::*;
-use rocscope_format::{CodeObject, KernelSymbol};
+use rocscope_format::{Call, CodeObject, KernelSymbol};
 
 use super::describe::{self, array, dimensions, handle, object};
 use super::statistics::{Durations, Statistics, rank};
-use crate::model::{Activity, Detail, Domain, Kernel, Process, Trace};
+use crate::model::{Activity, Detail, Domain, Kernel, Process, Trace, arguments};
 use crate::support::files::Files;
 use crate::support::names::Names;
 use crate::support::output::Output;
@@ -263,6 +264,22 @@ fn write_records(file: &mut Output, process: &Process, survey: &Survey) -> io::R
     Ok(())
 }
 
+fn put_arguments(out: &mut Vec<u8>, call: &Call) {
+    let mut comma = Separator::default();
+    put!(out, "[");
+    let Ok(()) = arguments::each_argument::<Infallible>(call, |argument, value| {
+        let [c_type, name] =
+            [argument.c_type.mangled(), argument.name].map(|it| it.to_string_lossy());
+        put!(
+            out,
+            &mut comma,
+            object! { type: Json(&c_type), name: Json(&name), value: Json(value) }
+        );
+        Ok(())
+    });
+    put!(out, "]");
+}
+
 #[inline]
 fn put_record(out: &mut Vec<u8>, activity: &Activity, domain: Domain, external: u64) {
     let size = match domain {
@@ -291,9 +308,14 @@ fn put_record(out: &mut Vec<u8>, activity: &Activity, domain: Domain, external: 
         }
     );
     match activity.detail {
-        Detail::Call(it) if domain == Domain::Hip => {
-            extend_object(out, "args", "[]");
-            extend_object(out, "stream_id", handle(it.stream));
+        Detail::Call(it) if matches!(domain, Domain::Hip | Domain::RocDecode) => {
+            extend_object(out, "args", With(|out: &mut _| put_arguments(out, it)));
+            if let Some(result) = arguments::result(it) {
+                extend_object(out, "retval", object! { uint64_t_retval: result });
+            }
+            if domain == Domain::Hip {
+                extend_object(out, "stream_id", handle(it.stream));
+            }
         }
         Detail::Kernel(it, _) => {
             let info = object! {

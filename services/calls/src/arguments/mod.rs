@@ -1,15 +1,14 @@
 //! Showing a call's arguments to a tool one by one.
 
-mod print;
 mod strings;
 
 use std::ffi::CStr;
 use std::ops::ControlFlow;
 
 use rocscope_abi::functions::Function;
+use rocscope_abi_text::Printer;
 use rocscope_sdk_core::Argument;
 
-use print::Printer;
 pub use strings::keep_strings;
 
 /// # Safety

@@ -3,6 +3,7 @@
 mod database;
 mod info;
 
+use std::ffi::CStr;
 use std::hash::BuildHasher;
 use std::{fs, io};
 
@@ -12,7 +13,7 @@ use rusqlite::{Connection, OpenFlags, Result};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::describe::{self, object};
-use crate::model::{Activity, Detail, Identity, Kernel, Process, Trace};
+use crate::model::{Activity, Detail, Identity, Kernel, Process, Trace, arguments, demangle};
 use crate::support::files::Files;
 use crate::support::text::{Json, put};
 use database::{Database, insert};
@@ -83,6 +84,8 @@ struct Rows<'r, 'c> {
     /// The strings that name a kind and an operation.
     operations: FxHashMap<(u32, u32), (u64, u64)>,
     tracks: FxHashMap<(u32, u64), u64>,
+    /// C++ types, by their mangled names.
+    types: FxHashMap<&'static CStr, String>,
     message: Vec<u8>,
 }
 
@@ -103,6 +106,7 @@ impl<'r, 'c> Rows<'r, 'c> {
             lines: FxHashSet::default(),
             operations: FxHashMap::default(),
             tracks: FxHashMap::default(),
+            types: FxHashMap::default(),
             message: Vec::new(),
         }
     }
@@ -119,6 +123,9 @@ impl<'r, 'c> Rows<'r, 'c> {
         }
         let (category, name) = self.operation(activity.operation())?;
         self.add_event(activity, category)?;
+        if let Detail::Call(call) = activity.detail {
+            self.add_arguments(call)?;
+        }
         let thread = self.thread(activity.thread)?;
         match activity.detail {
             Detail::Kernel(dispatch, kernel) => {
@@ -190,6 +197,26 @@ impl<'r, 'c> Rows<'r, 'c> {
                 extdata: str::from_utf8(&self.message).expect("only text was appended"),
             }
         )
+    }
+
+    fn add_arguments(&mut self, call: &format::Call) -> Result<()> {
+        let mut positions = 0u64..;
+        arguments::each_argument(call, |argument, value| {
+            let mangled = argument.c_type.mangled();
+            let c_type = self.types.entry(mangled).or_insert_with(|| {
+                demangle(&mangled.to_string_lossy()).unwrap_or_else(|| argument.c_type.to_string())
+            });
+            insert!(
+                self.database,
+                arg {
+                    event_id: self.events,
+                    position: positions.next(),
+                    type: c_type.as_str(),
+                    name: argument.name.to_str().ok(),
+                    value: value,
+                }
+            )
+        })
     }
 
     fn track(&mut self, thread: u32, thread_row: u64, name: u64) -> Result<u64> {

@@ -41,6 +41,18 @@ impl Printer<'_> {
         followed
     }
 
+    /// Prints an argument of a call that is long over, so no pointer is followed.
+    pub fn copied_argument(&mut self, c_type: &Type, bytes: &[u8]) {
+        match c_type.shape {
+            Shape::Pointer { to, .. }
+                if unsigned(bytes) == 0 && !matches!(to.shape, Shape::Void | Shape::Opaque) =>
+            {
+                self.text("(null)")
+            }
+            _ => self.value(c_type, bytes),
+        }
+    }
+
     unsafe fn string(&mut self, text: *const c_char) {
         // SAFETY: the caller's promise.
         let text = unsafe { CStr::from_ptr(text) };
