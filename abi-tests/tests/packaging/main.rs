@@ -1,5 +1,7 @@
 //! Installing with CMake, and building against the result after it has been moved.
 
+mod wheel;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
