@@ -45,10 +45,19 @@ pub trait PerThread: Sized + 'static {
     }
 }
 
-/// Declares the pool and the thread-local pointer, inside an `impl PerThread for $state`.
+/// Declares the pool and the thread-local pointer, inside an `impl PerThread for $state`, and names
+/// the field that other threads may read, if there is one.
 #[macro_export]
 macro_rules! per_thread {
-    ($state:ident) => {
+    ($state:ident $(, $field:ident: $shared:ty)?) => {
+        #[allow(unused_parens)]
+        type Shared = ($($shared)?);
+
+        #[inline(always)]
+        fn shared(&self) -> &Self::Shared {
+            &($(self.$field)?)
+        }
+
         #[inline(always)]
         fn pool() -> &'static $crate::ThreadPool<Self> {
             static POOL: $crate::ThreadPool<$state> = $crate::ThreadPool::new();

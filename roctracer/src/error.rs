@@ -1,26 +1,24 @@
 //! Failures, and each thread's message about its last one.
 
-use std::cell::Cell;
 use std::ffi::c_char;
 use std::fmt::Arguments;
 use std::io::Write;
 
 use rocscope_abi::roctracer::*;
+use rocscope_base::PerThread;
+
+use crate::thread::Thread;
 
 pub type Result<T = ()> = std::result::Result<T, roctracer_status_t>;
 
-const MESSAGE_BYTES: usize = 256;
-
-thread_local! {
-    static MESSAGE: Cell<[u8; MESSAGE_BYTES]> = const { Cell::new([0; _]) };
-}
+pub const MESSAGE_BYTES: usize = 256;
 
 pub fn fail(status: roctracer_status_t, message: Arguments) -> roctracer_status_t {
     let mut text = [0; MESSAGE_BYTES];
     let [room @ .., _terminator] = &mut text;
     // A message that doesn't fit is cut.
     let _ = room.as_mut_slice().write_fmt(message);
-    MESSAGE.set(text);
+    Thread::current().inspect(|thread| thread.last_error.set(text));
     status
 }
 
@@ -41,6 +39,7 @@ pub fn required<T>(argument: Option<T>, name: &str) -> Result<T> {
 
 /// A copy from `malloc`, as AMD's gives: some tools free it, and others keep it.
 pub fn last_message() -> *const c_char {
+    let text = Thread::existing().map_or([0; _], |thread| thread.last_error.get());
     // SAFETY: the last byte of a message is always 0.
-    unsafe { libc::strdup(MESSAGE.get().as_ptr().cast()) }
+    unsafe { libc::strdup(text.as_ptr().cast()) }
 }

@@ -1,9 +1,11 @@
-//! What each thread keeps: its clock, its calls in progress and its external ids.
+//! What each thread keeps: its clock, its calls in progress, its external ids and its last error.
 
 use std::cell::Cell;
 
 use rocscope_base::clock::ThreadClock;
 use rocscope_base::{PerThread, StableArray, ThreadSlot, per_thread, thread};
+
+use crate::error::MESSAGE_BYTES;
 
 pub struct Thread {
     pub slot: ThreadSlot,
@@ -12,6 +14,7 @@ pub struct Thread {
     /// The correlation ids of the traced calls that the thread is in.
     pub calls: Stack,
     pub external_ids: Stack,
+    pub last_error: Cell<[u8; MESSAGE_BYTES]>,
 }
 
 impl Thread {
@@ -22,7 +25,6 @@ impl Thread {
 }
 
 impl PerThread for Thread {
-    type Shared = ();
     per_thread!(Thread);
 
     fn new(slot: ThreadSlot) -> Self {
@@ -32,17 +34,15 @@ impl PerThread for Thread {
             process_and_thread: Cell::default(),
             calls: Stack::default(),
             external_ids: Stack::default(),
+            last_error: Cell::new([0; _]),
         }
-    }
-
-    fn shared(&self) -> &() {
-        &()
     }
 
     fn adopt(&'static self) {
         self.learn_ids();
         self.calls.depth.set(0);
         self.external_ids.depth.set(0);
+        self.last_error.set([0; _]);
     }
 }
 

@@ -31,8 +31,7 @@ impl Shared {
 }
 
 impl PerThread for Thread {
-    type Shared = Shared;
-    rocscope_base::per_thread!(Thread);
+    rocscope_base::per_thread!(Thread, shared: Shared);
 
     fn new(slot: ThreadSlot) -> Self {
         let shared = Shared {
@@ -46,11 +45,6 @@ impl PerThread for Thread {
             scopes: Scopes::default(),
             shared,
         }
-    }
-
-    #[inline(always)]
-    fn shared(&self) -> &Shared {
-        &self.shared
     }
 
     fn adopt(&'static self) {

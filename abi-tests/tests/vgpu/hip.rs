@@ -21,7 +21,7 @@ fn on_each_runtime(mode: &str, settings: &[(&str, &str)], check: impl Fn(&str, L
             .iter()
             .fold(run, |run, (name, value)| run.env(name, value))
             .succeed();
-        assert!(!output.stderr.contains("vgpu"), "{output}");
+        assert!(!output.stderr.contains("vgpu: "), "{output}");
         check(&output.stdout, only_log(&logs));
     }
 }

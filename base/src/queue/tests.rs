@@ -8,15 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 struct Writer(ThreadSlot);
 
 impl PerThread for Writer {
-    type Shared = ();
     crate::per_thread!(Writer);
 
     fn new(slot: ThreadSlot) -> Self {
         Self(slot)
-    }
-
-    fn shared(&self) -> &() {
-        &()
     }
 }
 

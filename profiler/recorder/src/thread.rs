@@ -50,8 +50,6 @@ pub struct ThreadState {
 }
 
 impl PerThread for ThreadState {
-    type Shared = ();
-
     per_thread!(ThreadState);
 
     fn new(_: ThreadSlot) -> Self {
@@ -70,10 +68,6 @@ impl PerThread for ThreadState {
             hip_call: Cell::new(0),
             lanes: [lane(), lane()],
         }
-    }
-
-    fn shared(&self) -> &() {
-        &()
     }
 
     /// The chunks and cells of the thread that had this state before stay in use.

@@ -44,15 +44,10 @@ struct Stack {
 }
 
 impl PerThread for Stack {
-    type Shared = ();
     rocscope_base::per_thread!(Stack);
 
     fn new(_: ThreadSlot) -> Self {
         Self::default()
-    }
-
-    fn shared(&self) -> &() {
-        &()
     }
 
     fn release(&'static self) {

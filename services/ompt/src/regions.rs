@@ -39,15 +39,10 @@ struct Regions {
 }
 
 impl PerThread for Regions {
-    type Shared = ();
     rocscope_base::per_thread!(Regions);
 
     fn new(_: ThreadSlot) -> Self {
         Self::default()
-    }
-
-    fn shared(&self) -> &() {
-        &()
     }
 
     fn release(&'static self) {

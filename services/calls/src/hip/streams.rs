@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
 
 use rocscope_abi::functions::{Function, Shape, Type, hip_runtime, rocprofiler_hip_api_args_t};
 use rocscope_abi::sdk::*;
-use rocscope_base::Lock;
+use rocscope_base::{Lock, PerThread, ThreadSlot};
 use rocscope_sdk_core::{Audience, Domain, Event, Operation, service};
 
 use super::Output;
@@ -25,19 +25,23 @@ static IDS: Lock<Ids> = Lock::new(Ids::new());
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 
 /// Keeps the lock off the way of a launch.
+#[derive(Default)]
 struct ThreadStreams {
     /// Each with the epoch in which it was looked up.
     recent: [Cell<(Known, u64)>; 8],
     own_id: Cell<u64>,
 }
 
-thread_local! {
-    static THREAD: ThreadStreams = const {
-        ThreadStreams {
-            recent: [const { Cell::new((Known { handle: NULL_STREAM, id: 0 }, 0)) }; _],
-            own_id: Cell::new(0),
-        }
-    };
+impl PerThread for ThreadStreams {
+    rocscope_base::per_thread!(ThreadStreams);
+
+    fn new(_: ThreadSlot) -> Self {
+        Self::default()
+    }
+
+    fn adopt(&'static self) {
+        self.own_id.set(0);
+    }
 }
 
 pub fn operation_name(operation: Operation) -> Option<&'static CStr> {
@@ -159,7 +163,14 @@ impl Begun {
 }
 
 fn identify(handle: u64) -> Known {
-    THREAD.with(|thread| match handle {
+    match ThreadStreams::current() {
+        Some(thread) => identify_on(thread, handle),
+        None => identify_on(&ThreadStreams::default(), handle),
+    }
+}
+
+fn identify_on(thread: &ThreadStreams, handle: u64) -> Known {
+    match handle {
         NULL_STREAM | LEGACY_STREAM => Known { handle, id: 0 },
         PER_THREAD_STREAM => {
             if thread.own_id.get() == 0 {
@@ -178,7 +189,7 @@ fn identify(handle: u64) -> Known {
             }
             place.get().0
         }
-    })
+    }
 }
 
 #[inline(always)]

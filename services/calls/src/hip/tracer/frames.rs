@@ -32,7 +32,6 @@ pub struct Frames {
 }
 
 impl PerThread for Frames {
-    type Shared = ();
     rocscope_base::per_thread!(Frames);
 
     fn new(_slot: ThreadSlot) -> Self {
@@ -41,10 +40,6 @@ impl PerThread for Frames {
             depth: Cell::new(0),
             place: Cell::new(Place::Program),
         }
-    }
-
-    fn shared(&self) -> &() {
-        &()
     }
 
     fn release(&'static self) {
