@@ -1,6 +1,7 @@
 // Times a piece of work, and reports what the tool saw of it.
 #pragma once
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "report.h"
@@ -32,9 +33,10 @@ static inline long seen_in_the_end(void) {
 }
 
 // The instruction counts cover this function alone, and find it by name.
-__attribute__((noinline)) static void measured_part(void (*work)(long), long count) {
+// The clock runs until the tool has `records`, or for a second more if some never come.
+__attribute__((noinline)) static void measured_part(void (*work)(long), long count, long records) {
     work(count);
-    seen();
+    for (long limit = now_ns() + 1000000000; seen() < records && now_ns() < limit;) usleep(100);
 }
 
 // Does `count` operations to time, after a tenth as many to warm up.
@@ -44,9 +46,10 @@ static inline void measure(void (*work)(long), long count) {
     report("warm", now_ns());
     long seen_before = seen_in_the_end();
     long resident = memory_kb("VmRSS:");
+    long records = seen_before + atol(getenv("BENCH_RECORDS") ?: "0");
 
     long start = now_ns();
-    measured_part(work, count);
+    measured_part(work, count, records);
     report("elapsed", now_ns() - start);
 
     report("grown_kb", memory_kb("VmRSS:") - resident);

@@ -215,6 +215,7 @@ impl Plan {
                 env::join_paths(libraries.into_iter().flatten())?,
             )
             .env("BENCH_PRELOAD", env::join_paths(&self.preloads)?)
+            .env("BENCH_RECORDS", self.seen.to_string())
             .current_dir(folder)
             .timeout(Duration::from_secs(2 * 60 * 60));
         let output = self

@@ -46,7 +46,7 @@ fn marker_rows(scale: u64) -> Vec<Row> {
             Roctx::Roctx64,
             Tool::Roctracer,
             threads,
-            2 * MILLION * scale,
+            10 * MILLION * scale,
         )
     };
     let mut rows = vec![
