@@ -14,6 +14,7 @@ use super::describe::{self, array, dimensions, handle, object};
 use super::statistics::{Durations, Statistics, rank};
 use crate::model::{Activity, Detail, Domain, Kernel, Process, Trace, arguments};
 use crate::support::files::Files;
+use crate::support::memo::{Memo, Timestamps};
 use crate::support::names::Names;
 use crate::support::output::Output;
 use crate::support::text::{Json, Put, Separator, With, put};
@@ -238,19 +239,15 @@ fn write_records(file: &mut Output, process: &Process, survey: &Survey) -> io::R
     for (key, domain) in ARRAYS {
         put!(&mut file.buffer, Json(key), ":[");
         if survey.present[domain as usize] {
-            let mut comma = Separator::default();
+            let (mut comma, mut common) = (Separator::default(), CommonPart::new(domain));
             process.one_of_several_passes(passes, |activity| {
                 if activity.domain() == Some(domain) {
                     let renamed = process
                         .new_name(activity)
                         .and_then(|name| survey.renames.get(name));
                     put!(&mut file.buffer, &mut comma);
-                    put_record(
-                        &mut file.buffer,
-                        activity,
-                        domain,
-                        renamed.copied().unwrap_or(0),
-                    );
+                    common.put(&mut file.buffer, activity, renamed.copied().unwrap_or(0));
+                    put_details(&mut file.buffer, activity, domain);
                 }
                 file.end_record(IN_NESTED_ARRAY)
             })?;
@@ -280,33 +277,56 @@ fn put_arguments(out: &mut Vec<u8>, call: &Call) {
     put!(out, "]");
 }
 
-#[inline]
-fn put_record(out: &mut Vec<u8>, activity: &Activity, domain: Domain, external: u64) {
-    let size = match domain {
-        Domain::Kernel => size_of::<rocprofiler_buffer_tracing_kernel_dispatch_record_t>(),
-        Domain::Copy => size_of::<rocprofiler_buffer_tracing_memory_copy_record_t>(),
-        Domain::Allocation => size_of::<rocprofiler_buffer_tracing_memory_allocation_record_t>(),
-        Domain::Scratch => size_of::<rocprofiler_buffer_tracing_scratch_memory_record_t>(),
-        // All calls have records of one shape.
-        _ => size_of::<rocprofiler_buffer_tracing_marker_api_record_t>(),
-    };
-    let (kind, operation) = activity.operation();
-    put!(
-        out,
-        object! {
-            size: size,
-            kind: kind,
-            operation: operation,
-            correlation_id: object! {
-                internal: activity.correlation,
-                external: external,
-                ancestor: activity.ancestor(),
-            },
-            start_timestamp: activity.start,
-            end_timestamp: activity.end,
-            thread_id: activity.thread,
+/// Writes the members that all records of a domain have. They are most of the file.
+#[derive(Default)]
+struct CommonPart {
+    size: usize,
+    head: Memo<(u32, u32), 80>,
+    times: Timestamps,
+    tail: Memo<u32, 32>,
+}
+
+impl CommonPart {
+    fn new(domain: Domain) -> Self {
+        let size = match domain {
+            Domain::Kernel => size_of::<rocprofiler_buffer_tracing_kernel_dispatch_record_t>(),
+            Domain::Copy => size_of::<rocprofiler_buffer_tracing_memory_copy_record_t>(),
+            Domain::Allocation => {
+                size_of::<rocprofiler_buffer_tracing_memory_allocation_record_t>()
+            }
+            Domain::Scratch => size_of::<rocprofiler_buffer_tracing_scratch_memory_record_t>(),
+            // All calls have records of one shape.
+            _ => size_of::<rocprofiler_buffer_tracing_marker_api_record_t>(),
+        };
+        Self {
+            size,
+            ..Self::default()
         }
-    );
+    }
+
+    #[inline(always)]
+    fn put(&mut self, out: &mut Vec<u8>, activity: &Activity, external: u64) {
+        let (size, (kind, operation)) = (self.size, activity.operation());
+        let head = With(|out: &mut _| {
+            put!(out, r#"{"size":"#, size, r#","kind":"#, kind);
+            put!(out, r#","operation":"#, operation);
+            put!(out, r#","correlation_id":{"internal":"#);
+        });
+        self.head.put(out, (kind, operation), head);
+        put!(out, activity.correlation, r#","external":"#, external);
+        put!(out, r#","ancestor":"#, activity.ancestor());
+        put!(out, r#"},"start_timestamp":"#);
+        self.times.put(out, activity.start);
+        put!(out, r#","end_timestamp":"#);
+        self.times.put(out, activity.end);
+        let tail = With(|out: &mut _| put!(out, r#","thread_id":"#, activity.thread, "}"));
+        self.tail.put(out, activity.thread, tail);
+    }
+}
+
+/// Adds the other members to the record that `out` ends with.
+#[inline(always)]
+fn put_details(out: &mut Vec<u8>, activity: &Activity, domain: Domain) {
     match activity.detail {
         Detail::Call(it) if matches!(domain, Domain::Hip | Domain::RocDecode) => {
             extend_object(out, "args", With(|out: &mut _| put_arguments(out, it)));

@@ -3,6 +3,7 @@
 pub mod files;
 pub mod lanes;
 pub mod library;
+pub mod memo;
 pub mod names;
 pub mod output;
 pub mod sorter;

@@ -100,8 +100,15 @@ impl Put for u64 {
     }
 }
 
+const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
+
+/// With leading zeros.
+#[inline(always)]
+pub fn put_eight_digits(out: &mut Vec<u8>, number: u64) {
+    put_bytes(out, eight_digits(number) | ZEROS, 8);
+}
+
 fn put_digits(out: &mut Vec<u8>, number: u64) {
-    const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
     const EIGHT_DIGITS: u64 = 100_000_000;
     let put_leading = |out: &mut Vec<u8>, part: u64| {
         let digits = eight_digits(part);
@@ -117,7 +124,7 @@ fn put_digits(out: &mut Vec<u8>, number: u64) {
         high @ ..EIGHT_DIGITS => put_leading(out, high),
         high => put_digits(out, high),
     }
-    put_bytes(out, eight_digits(number % EIGHT_DIGITS) | ZEROS, 8);
+    put_eight_digits(out, number % EIGHT_DIGITS);
 }
 
 macro_rules! put_as_u64 {
