@@ -7,15 +7,19 @@
 int roctxRangePushA(const char* message);
 int roctxRangePop(void);
 
-static long threads;
+static long threads, timed_count;
 static cpu_set_t allowed;
+// The times of the threads' loops, added up.
+static long busy_ns;
 
 static void* push_and_pop(void* count) {
     if (threads > 1) CHECK(sched_setaffinity(0, sizeof allowed, &allowed));
+    long start = now_ns();
     for (long left = (long)count; left > 0; left--) {
         roctxRangePushA("benchmark range");
         roctxRangePop();
     }
+    __atomic_fetch_add(&busy_ns, now_ns() - start, __ATOMIC_RELAXED);
     return NULL;
 }
 
@@ -30,6 +34,7 @@ static cpu_set_t processor_of(long thread) {
 }
 
 static void work(long count) {
+    busy_ns = 0;
     pthread_t others[threads];
     cpu_set_t first = processor_of(0);
     if (threads > 1) CHECK(sched_setaffinity(0, sizeof first, &first));
@@ -42,11 +47,14 @@ static void work(long count) {
     }
     push_and_pop((void*)(count / threads + count % threads));
     for (long index = 1; index < threads; index++) CHECK(pthread_join(others[index], NULL));
+    // The warm-up and the check of a stopped tool are shorter.
+    if (count == timed_count) report("busy", busy_ns);
 }
 
 int main(int argc, char** argv) {
     CHECK(argc != 3);
     threads = atol(argv[2]);
     CHECK(sched_getaffinity(0, sizeof allowed, &allowed));
-    measure(work, atol(argv[1]));
+    timed_count = atol(argv[1]);
+    measure(work, timed_count);
 }

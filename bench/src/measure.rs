@@ -69,6 +69,7 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
     let (found, expected) = match work {
         Work::Profiled(format) => (ranges_in(format, &folder)?, count + count / 10),
         Work::Lttng => (required("recorded")? as u64, count + count / 10),
+        Work::File => (fs::metadata(folder.join("out"))?.len(), count),
         _ => (required("seen")? as u64, plan.seen),
     };
     ensure!(found > 0 || expected == 0, "nothing was traced");
@@ -83,6 +84,10 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
         (
             Metric::Each,
             report("elapsed").map(|ns| ns * processors / count as f64),
+        ),
+        (
+            Metric::EachOnItsThread,
+            report("busy").map(|ns| ns / count as f64),
         ),
         (
             Metric::StartUp,
@@ -116,6 +121,7 @@ impl Plan {
         };
         match work {
             Work::Counter => plan.add_program(program("counter.c").try_build()?, count, None),
+            Work::File => plan.add_program(program("file.c").try_build()?, count, None),
             Work::Ranges {
                 library,
                 tool,

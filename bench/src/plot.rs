@@ -16,7 +16,9 @@ const BASELINE: &str = "#d55e00";
 const INK: &str = "#333";
 
 pub fn render(rows: &[Row], results: &Results) -> String {
-    let timed = rows.iter().filter(|row| row.metric == Metric::Each);
+    let timed = rows
+        .iter()
+        .filter(|row| matches!(row.metric, Metric::Each | Metric::EachOnItsThread));
     let points: Vec<_> = timed
         .filter_map(|row| {
             let (ours, baseline) = results.of(row);

@@ -26,6 +26,8 @@ pub enum Goal {
 use Goal::{AtMost, Better, Times};
 
 const MILLION: u64 = 1_000_000;
+/// What a range takes in rocprofv3's JSON.
+const JSON_BYTES_EACH: u64 = 220;
 
 pub fn all(scale: u64) -> Vec<Row> {
     [marker_rows, hip_rows, profiler_rows, footprint_rows]
@@ -90,13 +92,15 @@ fn marker_rows(scale: u64) -> Vec<Row> {
         }));
     }
     rows.extend([
-        row("Range, roctracer callback", roctracer(1), [Better(2.0)]),
+        row("Range, roctracer callback", roctracer(1), [Better(2.0)])
+            .metric(Metric::EachOnItsThread),
         // The tenth allows for noise.
         row(
             "Range, roctracer callback, 2 threads",
             roctracer(2),
             [Better(2.0), Times(1.1, roctracer(1), "one thread")],
-        ),
+        )
+        .metric(Metric::EachOnItsThread),
     ]);
     rows
 }
@@ -228,6 +232,19 @@ fn profiler_rows(scale: u64) -> Vec<Row> {
         finish("JSON", Format::Json, 0.3),
         finish("Perfetto", Format::Perfetto, 0.3).alone(),
         finish("rocpd", Format::Rocpd, 3.5),
+        row(
+            format!(
+                "Floor: writing {} MB, the size of that JSON",
+                JSON_BYTES_EACH * scale
+            ),
+            Workload {
+                work: Work::File,
+                count: JSON_BYTES_EACH * MILLION * scale,
+            },
+            [],
+        )
+        .metric(Metric::Finish)
+        .alone(),
         memory("Memory added by rocprofv3", csv, 1, 32.0)
             .metric(Metric::Peak)
             .minus(untraced),

@@ -11,6 +11,8 @@ pub struct Workload {
 pub enum Work {
     /// Reads the processor's time counter.
     Counter,
+    /// Writes bytes to a new file.
+    File,
     /// Pushes and pops ranges.
     Ranges {
         library: Roctx,
@@ -71,6 +73,8 @@ pub enum Format {
 pub enum Metric {
     /// The time of one operation. With several threads: wall time, times the processors in use.
     Each,
+    /// The time of one operation by its own thread's clock, so that the slower processor doesn't count twice.
+    EachOnItsThread,
     /// From before `exec` until the warm-up is done.
     StartUp,
     /// From the end of `main` until the command has exited.
@@ -88,7 +92,7 @@ pub enum Metric {
 impl Metric {
     pub fn unit(self) -> &'static str {
         match self {
-            Self::Each | Self::Drift => "ns",
+            Self::Each | Self::EachOnItsThread | Self::Drift => "ns",
             Self::StartUp => "ms",
             Self::Finish => "s",
             Self::Peak | Self::Growth | Self::Largest => "MB",
