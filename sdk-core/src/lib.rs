@@ -33,6 +33,7 @@ mod event;
 mod foreign;
 mod lone_call;
 mod process;
+mod scoped;
 mod subscriber;
 mod thread;
 

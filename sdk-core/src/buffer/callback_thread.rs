@@ -147,15 +147,7 @@ impl CallbackThread {
 
     /// Runs `work`, outside any callback, on a thread that must make this one's deliveries itself.
     fn standing_in<T>(&'static self, work: impl FnOnce() -> T) -> T {
-        struct Outer(Option<&'static CallbackThread>);
-        impl Drop for Outer {
-            fn drop(&mut self) {
-                STANDING_IN.set(self.0);
-            }
-        }
-
-        let _outer = Outer(STANDING_IN.replace(Some(self)));
-        work()
+        crate::scoped::with(&STANDING_IN, Some(self), work)
     }
 
     pub(super) fn wake(&'static self) {

@@ -10,7 +10,7 @@ pub use finalization::{finalization_status, is_exiting};
 
 use crate::foreign::{Configure, Finalize};
 use crate::thread::{Shared, Thread};
-use crate::{Result, buffer, context, runtime, service};
+use crate::{Result, buffer, context, runtime, scoped, service};
 use rocscope_abi::sdk::*;
 use rocscope_base::door::{Door, Visit};
 use rocscope_base::{PerThread, Registry, env, warn};
@@ -131,14 +131,7 @@ impl Tool {
 
     /// Runs the tool's code with the right to make contexts and buffers. Tools may load other tools.
     fn configuring<T>(&'static self, work: impl FnOnce() -> T) -> T {
-        struct Outer(Option<&'static Tool>);
-        impl Drop for Outer {
-            fn drop(&mut self) {
-                CONFIGURING.set(self.0);
-            }
-        }
-        let _outer = Outer(CONFIGURING.replace(Some(self)));
-        work()
+        scoped::with(&CONFIGURING, Some(self), work)
     }
 
     /// Stops its contexts. Events that are under way no longer reach it.
