@@ -248,7 +248,9 @@ impl Call {
     /// Gives the thread its former id back, and lets this one retire.
     #[inline(always)]
     pub fn close(&mut self) {
-        self.close_on(self.thread.0.or_else(Thread::existing));
+        if self.id() != 0 {
+            self.close_on(self.thread.0.or_else(Thread::existing));
+        }
     }
 
     /// For a call that belongs to the parent process, or to a thread that has ended.
@@ -259,6 +261,7 @@ impl Call {
 
     #[inline(always)]
     fn close_on(&mut self, thread: Option<&Thread>) {
+        // A fork inside the EXIT callback has abandoned the call.
         if self.id() == 0 {
             return;
         }
