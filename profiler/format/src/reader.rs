@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::hint::cold_path;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, io};
@@ -185,6 +186,7 @@ impl Recording {
             cut: buffer.len() - read,
             cell_size: header.cell_size as usize,
             open: header.section == Section::Open as u64,
+            latest: Record::BLANK,
         };
         // The start of a cut chunk cannot be checked, but there is no reason to doubt it.
         if records.cut == 0 && header.is_sealed() && header.sealed(buffer) != header {
@@ -214,9 +216,37 @@ pub struct Records<'a> {
     cut: usize,
     cell_size: usize,
     open: bool,
+    latest: Record<'a>,
 }
 
 impl<'a> Records<'a> {
+    /// Like `next`, without the copy.
+    pub fn next_in_place(&mut self) -> Option<&Record<'a>> {
+        while !self.rest.is_empty() {
+            let mut rest = self.rest;
+            let next_cell = (self.cell_size > 0).then(|| {
+                cold_path();
+                let next_cell;
+                (rest, next_cell) = rest.split_at(self.cell_size.min(rest.len()));
+                next_cell
+            });
+            if let (Some(next_cell), [0, ..]) = (next_cell, rest) {
+                self.rest = next_cell;
+                continue;
+            }
+            let record = wire::take_record(&mut rest);
+            let Some(is_known) = record.and_then(|(tag, body)| self.latest.read(tag, body)) else {
+                self.give_up();
+                break;
+            };
+            self.rest = next_cell.unwrap_or(rest);
+            if is_known && !(self.open && self.has_ended(&self.latest)) {
+                return Some(&self.latest);
+            }
+        }
+        None
+    }
+
     #[cold]
     fn give_up(&mut self) {
         let bytes = std::mem::take(&mut self.rest).len() as u64;
@@ -237,34 +267,7 @@ impl<'a> Records<'a> {
 impl<'a> Iterator for Records<'a> {
     type Item = Record<'a>;
 
-    // A record is large, and returning it through memory costs as much as decoding it.
-    #[inline(always)]
     fn next(&mut self) -> Option<Record<'a>> {
-        while let Some(&tag) = self.rest.first() {
-            let mut rest = self.rest;
-            let next_cell = (self.cell_size > 0).then(|| {
-                let next_cell;
-                (rest, next_cell) = rest.split_at(self.cell_size.min(rest.len()));
-                next_cell
-            });
-            if let Some(next_cell) = next_cell.filter(|_| tag == 0) {
-                self.rest = next_cell;
-                continue;
-            }
-            let Some((tag, body)) = wire::take_record(&mut rest) else {
-                self.give_up();
-                break;
-            };
-            let Some(record) = Record::decode(tag, body) else {
-                self.give_up();
-                break;
-            };
-            self.rest = next_cell.unwrap_or(rest);
-            match record {
-                Some(record) if !(self.open && self.has_ended(&record)) => return Some(record),
-                _ => {}
-            }
-        }
-        None
+        self.next_in_place().copied()
     }
 }

@@ -4,7 +4,7 @@
 //! buffer tracing numbers, named by [`KindNames`]. Agents are SDK handles, described by [`Agent`].
 //! Texts are bytes as the program gave them, not necessarily UTF-8. An id of 0 means none.
 
-use crate::wire::{self, Encode, Field, integer_field};
+use crate::wire::{self, Body, Encode, Field, integer_field};
 
 macro_rules! records {
     ($($(#[$doc:meta])* $tag:literal => $name:ident $(<$life:lifetime>)? {
@@ -17,17 +17,18 @@ macro_rules! records {
         }
 
         impl<'a> Record<'a> {
-            /// The outer `None` is a malformed record, the inner one a record of a type that this
-            /// version does not know.
+            /// Takes the value of the record with `tag` and `body`. False for a type that this version
+            /// does not know, and `None` for a malformed record.
+            ///
+            /// A record is large, and returning one costs as much as decoding it.
             #[inline(always)]
-            pub(crate) fn decode(tag: u8, mut body: &'a [u8]) -> Option<Option<Self>> {
-                Some(match tag {
+            pub(crate) fn read(&mut self, tag: u8, mut body: Body<'a>) -> Option<bool> {
+                match tag {
                     0 => return None,
-                    $($tag => Some(Self::$name($name {
-                        $($field: Field::take_or_default(&mut body)?,)*
-                    })),)*
-                    _ => None,
-                })
+                    $($tag => *self = Self::$name($name { $($field: body.field()?,)* }),)*
+                    _ => return Some(false),
+                }
+                body.finish().map(|()| true)
             }
         }
 
@@ -76,6 +77,20 @@ macro_rules! records {
             }
         )*
     };
+}
+
+impl<'a> Record<'a> {
+    /// Something for [`Self::read`] to overwrite.
+    pub(crate) const BLANK: Self = Self::ClockPair(ClockPair {
+        boottime: 0,
+        realtime: 0,
+    });
+
+    /// `None` for a record that is malformed, or of an unknown type.
+    pub(crate) fn decode(tag: u8, body: Body<'a>) -> Option<Self> {
+        let mut record = Self::BLANK;
+        record.read(tag, body)?.then_some(record)
+    }
 }
 
 /// Enumerations in records. A value from a later version reads as the first variant.

@@ -42,7 +42,7 @@ pub fn snapshot(live: &Path, copy: &Path, end: u64) -> Result<(), OpenError> {
             .filter(|(one, other)| one == other)
         {
             let record =
-                wire::take_record(&mut cell).and_then(|(tag, body)| Record::decode(tag, body)?);
+                wire::take_record(&mut cell).and_then(|(tag, body)| Record::decode(tag, body));
             open.extend(record.and_then(|record| Some((identity(&record)?, record.to_vec()))));
         }
     }
@@ -101,9 +101,7 @@ fn copy_section(
             .unwrap_or_default();
         let mut rest = payload.as_slice();
         while let Some((tag, body)) = wire::take_record(&mut rest) {
-            Record::decode(tag, body)
-                .flatten()
-                .map_or(Ok(()), &mut write)?;
+            Record::decode(tag, body).map_or(Ok(()), &mut write)?;
         }
     }
     Ok(chunks)

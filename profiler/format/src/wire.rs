@@ -1,5 +1,7 @@
 //! How a record is spelled: a tag byte, the length of the body, and the body's fields in order.
 
+use std::hint::cold_path;
+
 use crate::records::Record;
 
 /// The longest text that a record holds; the encoder cuts longer ones.
@@ -49,7 +51,7 @@ impl<'a> Tagged<'a> {
     }
 
     pub fn decode(mut self) -> Option<Record<'a>> {
-        Record::decode(self.tag, Field::take(&mut self.rest)?)?
+        Record::decode(self.tag, Body::take(&mut self.rest)?)
     }
 }
 
@@ -143,12 +145,49 @@ fn copy(to: &mut [u8], from: &[u8]) {
 }
 
 /// Splits the first record off `bytes`, giving its tag and body.
-#[inline]
-pub(crate) fn take_record<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
+#[inline(always)]
+pub(crate) fn take_record<'a>(bytes: &mut &'a [u8]) -> Option<(u8, Body<'a>)> {
     let (&tag, mut rest) = bytes.split_first()?;
-    let body = Field::take(&mut rest)?;
+    let body = Body::take(&mut rest)?;
     *bytes = rest;
     Some((tag, body))
+}
+
+/// The fields of a record that are still to be read.
+pub(crate) struct Body<'a> {
+    /// Goes on past the body, so that its last integer too is read with one load.
+    bytes: &'a [u8],
+    bytes_beyond: usize,
+}
+
+impl<'a> Body<'a> {
+    #[inline(always)]
+    fn take(bytes: &mut &'a [u8]) -> Option<Self> {
+        let len = usize::try_from(take_integer(bytes)?).ok()?;
+        let from_its_start = *bytes;
+        bytes.split_off(..len)?;
+        Some(Self {
+            bytes: from_its_start,
+            bytes_beyond: bytes.len(),
+        })
+    }
+
+    /// A record written before a field was added simply ends without it.
+    #[inline(always)]
+    pub fn field<T: Field<'a>>(&mut self) -> Option<T> {
+        if self.bytes.len() > self.bytes_beyond {
+            T::take(&mut self.bytes)
+        } else {
+            cold_path();
+            Some(T::default())
+        }
+    }
+
+    /// `None` if a field ran over the end of the body.
+    #[inline(always)]
+    pub fn finish(self) -> Option<()> {
+        (self.bytes.len() >= self.bytes_beyond).then_some(())
+    }
 }
 
 /// The trailing zeros of an integer's first byte count the bytes that follow, so that it is written
@@ -174,21 +213,31 @@ fn put_integer(out: &mut [u8], at: usize, value: u64) -> usize {
 
 #[inline(always)]
 fn take_integer(bytes: &mut &[u8]) -> Option<u64> {
-    let len = bytes.first()?.trailing_zeros() as usize + 1;
-    let (own, rest) = bytes.split_at_checked(len)?;
-    let value = if len == MAX_INTEGER {
-        u64::from_le_bytes(*own.last_chunk()?)
-    } else {
-        let word = match bytes.first_chunk() {
-            Some(word) => u64::from_le_bytes(*word),
-            None => own
-                .iter()
-                .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        word << (64 - 8 * len) >> (64 - 7 * len)
+    let (value, len) = match bytes.first_chunk().map(|word| u64::from_le_bytes(*word)) {
+        Some(word) if word & 1 == 1 => (word >> 1 & 0x7f, 1),
+        Some(word) if word & 0xff != 0 => integer_in(word),
+        _ => unusual_integer(bytes)?,
     };
-    *bytes = rest;
+    bytes.split_off(..len)?;
     Some(value)
+}
+
+/// The value and the length of the integer that `word` starts with, whose first byte is not 0.
+#[inline(always)]
+fn integer_in(word: u64) -> (u64, usize) {
+    let len = word.trailing_zeros() as usize % 8 + 1;
+    (word << (64 - 8 * len) >> (64 - 7 * len), len)
+}
+
+/// One of full width, or one within a word of the end.
+#[cold]
+fn unusual_integer(bytes: &[u8]) -> Option<(u64, usize)> {
+    match bytes.split_first()? {
+        (0, rest) => Some((u64::from_le_bytes(*rest.first_chunk()?), MAX_INTEGER)),
+        _ => Some(integer_in(
+            (bytes.iter()).rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        )),
+    }
 }
 
 pub(crate) trait Field<'a>: Copy + Default {
@@ -199,16 +248,6 @@ pub(crate) trait Field<'a>: Copy + Default {
     fn put(self, out: &mut [u8], at: usize) -> usize;
 
     fn take(bytes: &mut &'a [u8]) -> Option<Self>;
-
-    /// A record written before a field was added simply ends without it.
-    #[inline(always)]
-    fn take_or_default(bytes: &mut &'a [u8]) -> Option<Self> {
-        if bytes.is_empty() {
-            Some(Self::default())
-        } else {
-            Self::take(bytes)
-        }
-    }
 }
 
 impl Field<'_> for u64 {

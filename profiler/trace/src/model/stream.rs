@@ -46,10 +46,14 @@ impl Process<'_> {
         passes: u64,
         mut visit: impl FnMut(&Activity) -> io::Result<()>,
     ) -> io::Result<()> {
-        self.everything(passes, |activity| match self.selects(activity) {
-            true => visit(activity),
-            false => Ok(()),
-        })
+        self.everything(
+            passes,
+            #[inline(always)]
+            |activity| match self.selects(activity) {
+                true => visit(activity),
+                false => Ok(()),
+            },
+        )
     }
 
     /// Like [`Self::activities`], with projections and waits among them.
@@ -89,9 +93,9 @@ impl Process<'_> {
                 visit(activity)
             };
             for chunk in source.recording.chunks(section) {
-                if let Some(records) = source.note(source.recording.load(chunk, &mut buffer)) {
-                    for record in records {
-                        self.interpret(&record, section, &mut visit)?;
+                if let Some(mut records) = source.note(source.recording.load(chunk, &mut buffer)) {
+                    while let Some(record) = records.next_in_place() {
+                        self.interpret(record, section, &mut visit)?;
                     }
                 }
                 self.trace.advance(chunk.bytes() / passes);

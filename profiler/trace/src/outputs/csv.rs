@@ -9,7 +9,8 @@ use crate::Options;
 use crate::model::{Activity, Detail, Domain, Process, Trace};
 use crate::support::files::Files;
 use crate::support::output::Output;
-use crate::support::text::{Commas, Put, any, put};
+use crate::support::scan::any;
+use crate::support::text::{Commas, Put, put};
 
 const API_COLUMNS: &str =
     "Domain Function Process_Id Thread_Id Correlation_Id Start_Timestamp End_Timestamp";
@@ -53,7 +54,7 @@ impl Put for Text<'_> {
         if formula && self.guard {
             out.push(b'\'');
         }
-        match any(self.text.as_bytes(), |byte| byte == b'"') {
+        match any(self.text.as_bytes(), |bytes| bytes.equal_to(b'"')) {
             true => self.text.replace('"', "\"\"").put(out),
             false => self.text.put(out),
         }

@@ -6,5 +6,6 @@ pub mod library;
 pub mod memo;
 pub mod names;
 pub mod output;
+pub mod scan;
 pub mod sorter;
 pub mod text;

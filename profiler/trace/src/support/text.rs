@@ -2,38 +2,27 @@
 
 use std::borrow::Cow;
 
+use super::scan::{Bytes, any};
+
 /// Invalid UTF-8 and zero bytes, which some formats cannot hold, become U+FFFD.
-#[inline]
+#[inline(always)]
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    if !any(bytes, |byte| byte == 0 || !byte.is_ascii()) {
-        // SAFETY: ASCII is UTF-8.
-        return unsafe { str::from_utf8_unchecked(bytes) }.into();
+    #[cold]
+    fn checked(bytes: &[u8]) -> Cow<'_, str> {
+        match String::from_utf8_lossy(bytes) {
+            text if text.contains('\0') => text.replace('\0', "\u{fffd}").into(),
+            text => text,
+        }
     }
-    match String::from_utf8_lossy(bytes) {
-        text if text.contains('\0') => text.replace('\0', "\u{fffd}").into(),
-        text => text,
+    if any(bytes, |bytes| bytes.equal_to(0) | bytes.not_ascii()) {
+        return checked(bytes);
     }
+    // SAFETY: ASCII is UTF-8.
+    unsafe { str::from_utf8_unchecked(bytes) }.into()
 }
 
 pub fn owned(bytes: &[u8]) -> String {
     lossy(bytes).into_owned()
-}
-
-/// Tests blocks of fixed size, which may overlap, since each then takes a few vector instructions.
-#[inline(always)]
-pub fn any(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    let in_block = |block: &[u8; 16]| block.iter().fold(false, |found, &byte| found | test(byte));
-    if let Some(last) = bytes.last_chunk() {
-        return bytes.as_chunks().0.iter().any(in_block) || in_block(last);
-    }
-    let Some(last) = bytes.len().checked_sub(4) else {
-        return bytes.iter().any(|&byte| test(byte));
-    };
-    let mut block = [0; 16];
-    for (quarter, start) in block.as_chunks_mut::<4>().0.iter_mut().zip([0, 4, 8, 12]) {
-        quarter.copy_from_slice(&bytes[start.min(last)..][..4]);
-    }
-    in_block(&block)
 }
 
 /// At most `limit` bytes of `text`, and an ellipsis if there was more.
@@ -183,26 +172,31 @@ impl Put for &mut Separator {
 pub struct Json<'a>(pub &'a str);
 
 impl Put for Json<'_> {
-    #[inline]
+    #[inline(always)]
     fn put(self, out: &mut Vec<u8>) {
-        let special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte == b'<');
-        let bytes = self.0.as_bytes();
+        let special = |bytes: Bytes| {
+            bytes.below(b' ') | bytes.equal_to(b'"') | bytes.equal_to(b'\\') | bytes.equal_to(b'<')
+        };
         out.push(b'"');
-        if any(bytes, special) {
-            for piece in bytes.split_inclusive(|&byte| special(byte)) {
-                let (&last, plain) = piece.split_last().expect("no piece is empty");
-                out.extend_from_slice(plain);
-                match last {
-                    b'"' | b'\\' => out.extend([b'\\', last]),
-                    b'<' => put!(out, "\\u003c"),
-                    ..b' ' => put!(out, format_args!("\\u{last:04x}")),
-                    _ => out.push(last),
-                }
-            }
-        } else {
-            out.extend_from_slice(bytes);
+        match any(self.0.as_bytes(), special) {
+            true => put_escaped(out, self.0),
+            false => self.0.put(out),
         }
         out.push(b'"');
+    }
+}
+
+fn put_escaped(out: &mut Vec<u8>, text: &str) {
+    let special = |byte: &u8| matches!(byte, ..b' ' | b'"' | b'\\' | b'<');
+    for piece in text.as_bytes().split_inclusive(special) {
+        let (&last, plain) = piece.split_last().expect("no piece is empty");
+        out.extend_from_slice(plain);
+        match last {
+            b'"' | b'\\' => out.extend([b'\\', last]),
+            b'<' => put!(out, "\\u003c"),
+            ..b' ' => put!(out, format_args!("\\u{last:04x}")),
+            _ => out.push(last),
+        }
     }
 }
 
@@ -239,7 +233,7 @@ fn put_long_varint(out: &mut Vec<u8>, value: u64) {
 
 #[cfg(test)]
 mod tests {
-    use super::{any, put_varint, to_string};
+    use super::{put_varint, to_string};
 
     fn samples() -> impl Iterator<Item = u64> {
         let edges = (0..64)
@@ -258,16 +252,6 @@ mod tests {
         for number in samples() {
             assert_eq!(to_string(number), number.to_string());
             assert_eq!(to_string(number as i64), (number as i64).to_string());
-        }
-    }
-
-    #[test]
-    fn a_byte_is_found_wherever_it_is() {
-        for length in 0..50 {
-            for place in 0..=length {
-                let bytes: Vec<u8> = (0..length).map(|at| u8::from(at != place)).collect();
-                assert_eq!(any(&bytes, |byte| byte == 0), place < length);
-            }
         }
     }
 
