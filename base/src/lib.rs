@@ -16,6 +16,7 @@ pub mod exit;
 pub mod fork;
 pub mod memory;
 pub mod queue;
+pub mod short;
 pub mod sys;
 pub mod thread;
 pub mod warning;

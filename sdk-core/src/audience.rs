@@ -81,6 +81,7 @@ impl Audience {
     }
 
     /// Without the members whose callback lies in the same library as `function`.
+    #[cold]
     #[inline(never)]
     pub fn without_library_of(self, function: usize) -> Self {
         let neighbours = self.subscribers().filter(|subscriber| {

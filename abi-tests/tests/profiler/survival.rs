@@ -145,6 +145,38 @@ fn any_text_and_any_depth_is_kept() {
 }
 
 #[test]
+fn messages_of_every_short_length_nest_and_fill_chunks_of_both_sizes() {
+    const ROUNDS: usize = 200;
+    let alphabet: String = ('a'..='z').cycle().take(140).collect();
+    let texts: Vec<_> = (0..alphabet.len())
+        .map(|start| &alphabet[start..])
+        .chain([""])
+        .collect();
+    let pushes: String = texts.iter().map(|text| format!("push:{text} ")).collect();
+    let steps = format!(
+        "repeat:{ROUNDS} {pushes} repeat:{} pop end end",
+        texts.len()
+    );
+    let folder = Scratch::new();
+    traced(&folder, RAW, &steps).succeed();
+
+    let kept = Kept::read(&folder, "x");
+    let ranges = pick!(kept, Section::Events, Range);
+    assert_eq!(ranges.len(), ROUNDS * texts.len());
+    for round in ranges.chunks(texts.len()) {
+        let found = round.iter().rev().map(|range| range.text);
+        assert!(found.eq(texts.iter().map(|text| text.as_bytes())));
+        for [inner, outer] in round.array_windows() {
+            assert_eq!(inner.parent, outer.id);
+            assert!(outer.start <= inner.start);
+            assert!(inner.start + inner.duration <= outer.start + outer.duration);
+        }
+        assert!(round[round.len() - 1].duration > round[0].duration);
+    }
+    assert_eq!(kept.ranges(Section::Open), [""; 0]);
+}
+
+#[test]
 fn ranges_in_a_signal_handler_corrupt_nothing() {
     let folder = Scratch::new();
     let output = traced(
@@ -176,10 +208,11 @@ fn closing_every_descriptor_loses_nothing() {
 #[test]
 fn memory_does_not_grow_with_the_events() {
     let folder = Scratch::new();
+    // By the first peak, the thread has filled the larger chunk of a busy writer.
     let output = traced(
         &folder,
         RAW,
-        "ranges:10000 peak ranges:150000 repeat:300 threads:1 push:a pop end end peak",
+        "ranges:100000 peak ranges:150000 repeat:300 threads:1 push:a pop end end peak",
     )
     .succeed();
     let peaks: Vec<_> = output.stdout.lines().map(number_in).collect();
@@ -197,6 +230,14 @@ fn without_room_the_program_carries_on_and_every_loss_is_counted() {
     assert!(kept.summary.lost_events > 0);
     assert_eq!(ranges.len() as u64 + kept.summary.lost_events, 30_001);
     assert_eq!(ranges[1..5000], numbers(0..4999));
+
+    // The room ends in the middle of a busy writer's chunk.
+    let output = traced(&folder, RAW, "mark:0 limit:3300000 ranges:200000").output();
+    assert_says(&output, 1, "were lost");
+    let kept = Kept::read(&folder, "x");
+    let ranges = kept.ranges(Section::Events);
+    assert_eq!(ranges.len() as u64 + kept.summary.lost_events, 200_001);
+    assert_eq!(ranges[1..80_000], numbers(0..79_999));
 
     assert_says(
         &traced(&folder, RAW, "limit:0 ranges:10").output(),

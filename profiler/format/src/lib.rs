@@ -19,7 +19,7 @@ pub use layout::{Section, Summary};
 pub use reader::{OpenError, Recording, Records};
 pub use records::*;
 pub use snapshot::snapshot;
-pub use wire::{Encode, Ended, MAX_TEXT, Tagged};
+pub use wire::{Encode, Ended, EndedShort, MAX_TEXT, Tagged};
 pub use writer::FileWriter;
 
 /// The extension of a recording's file name.

@@ -2,6 +2,8 @@
 
 use std::hint::cold_path;
 
+use rocscope_base::short::copy;
+
 use crate::records::Record;
 
 /// The longest text that a record holds; the encoder cuts longer ones.
@@ -10,6 +12,7 @@ pub const MAX_TEXT: usize = 16 << 20;
 const MAX_INTEGER: usize = 9;
 /// A body's length is spelled in one byte if it is sure to fit, and otherwise in four.
 const SHORT_BODY: usize = 0x7f;
+const SHORT_FRAME: usize = 2;
 const LONG_FRAME: usize = 5;
 
 /// Something that can be written as one record.
@@ -85,7 +88,7 @@ impl Encode for Ended<'_> {
     #[inline(always)]
     fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
         let frame = if self.open.rest[0] & 1 == 1 {
-            2
+            SHORT_FRAME
         } else {
             LONG_FRAME
         };
@@ -93,6 +96,48 @@ impl Encode for Ended<'_> {
         let end = put_integer(out, len - 1, self.duration);
         put_body_len(out, frame, end);
         (tag, end)
+    }
+}
+
+/// [`Ended`] for a record whose length is spelled in one byte. It is copied in blocks of fixed size.
+#[derive(Clone, Copy, Debug)]
+pub struct EndedShort<'a> {
+    tag: u8,
+    rest: &'a [u8; 1 + SHORT_BODY],
+    pub duration: u64,
+}
+
+impl<'a> EndedShort<'a> {
+    /// `open` starts with the record, and the rest of it is padding. `None` for a long record.
+    #[inline(always)]
+    pub fn new(open: &'a [u8; SHORT_FRAME + SHORT_BODY]) -> Option<Self> {
+        let [tag, rest @ ..] = open;
+        (rest[0] & 1 == 1).then_some(Self {
+            tag: *tag,
+            rest,
+            duration: 0,
+        })
+    }
+}
+
+impl Encode for EndedShort<'_> {
+    #[inline(always)]
+    fn max_len(&self) -> usize {
+        SHORT_FRAME + SHORT_BODY + MAX_INTEGER
+    }
+
+    #[inline(always)]
+    fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
+        /// Enough for a range with a message of some 30 bytes.
+        const USUAL: usize = 48;
+        let (out, body_len) = (&mut out[..self.max_len()], usize::from(self.rest[0] >> 1));
+        out[1..][..USUAL].copy_from_slice(&self.rest[..USUAL]);
+        if body_len >= USUAL {
+            out[1..][USUAL..=SHORT_BODY].copy_from_slice(&self.rest[USUAL..]);
+        }
+        let end = put_integer(out, SHORT_FRAME + body_len - 1, self.duration);
+        put_body_len(out, SHORT_FRAME, end);
+        (self.tag, end)
     }
 }
 
@@ -108,7 +153,7 @@ pub(crate) fn put_record(
     put_body: impl FnOnce(&mut [u8], usize) -> usize,
 ) -> usize {
     let frame = if max_body <= SHORT_BODY {
-        2
+        SHORT_FRAME
     } else {
         LONG_FRAME
     };
@@ -124,23 +169,6 @@ fn put_body_len(out: &mut [u8], frame: usize, end: usize) {
         out[1..LONG_FRAME].copy_from_slice(&(len << 4 | 0b1000).to_le_bytes());
     } else {
         out[1] = (len << 1 | 1) as u8;
-    }
-}
-
-/// Most texts and records are short, and two overlapping moves cost far less than a call.
-#[inline(always)]
-fn copy(to: &mut [u8], from: &[u8]) {
-    #[inline(always)]
-    fn ends<const N: usize>(to: &mut [u8], from: &[u8]) {
-        let last = from.len() - N;
-        to[..N].copy_from_slice(&from[..N]);
-        to[last..from.len()].copy_from_slice(&from[last..]);
-    }
-    match from.len() {
-        8..=16 => ends::<8>(to, from),
-        17..=32 => ends::<16>(to, from),
-        33..=64 => ends::<32>(to, from),
-        _ => to.copy_from_slice(from),
     }
 }
 

@@ -116,6 +116,40 @@ fn ending_an_open_record_equals_encoding_the_ended_one() {
 }
 
 #[test]
+fn a_short_record_is_ended_whatever_follows_it() {
+    let mut short_ones = 0;
+    for (len, duration) in (0..80).flat_map(|len| [0, 200, u64::MAX].map(|it| (len, it))) {
+        let text = &(1..=len).collect::<Vec<u8>>();
+        let open = Range { text, ..range(3) };
+        let padded = [open.to_vec(), vec![0xee; 200]].concat();
+        if let Some(mut ended) = EndedShort::new(padded.first_chunk().unwrap()) {
+            ended.duration = duration;
+            assert_eq!(ended.to_vec(), Range { duration, ..open }.to_vec());
+            short_ones += 1;
+        }
+    }
+    assert_eq!(short_ones, 65 * 3);
+}
+
+#[test]
+fn a_field_that_overruns_its_record_takes_nothing_from_the_next() {
+    let record = range(1000).to_vec();
+    // Cut inside the start, and inside the text.
+    for cut in [2, 6] {
+        let mut damaged = record[..record.len() - cut].to_vec();
+        damaged[1] -= (cut as u8) << 1;
+        let payload = [range(1).to_vec(), damaged, range(3).to_vec()].concat();
+        let header = ChunkHeader::new(Section::Events, BLOCK, 0);
+        let recording = assemble("overrun", &[(header, &payload)]);
+        assert_eq!(range_ids(&recording, Section::Events), [1]);
+        assert!(matches!(
+            recording.damage()[..],
+            [Damage::Unreadable { .. }]
+        ));
+    }
+}
+
+#[test]
 fn additions_of_later_versions_are_passed_over() {
     let unknown_record = [200, 3 << 1 | 1, 1, 2, 3];
     let mut extra_field = range(1).to_vec();

@@ -24,6 +24,8 @@ pub struct Recorder {
     pub session: &'static Session,
     pub capture: Capture,
     pub store: Store,
+    /// Ranges are recorded, and no trigger watches them.
+    pub has_plain_ranges: bool,
     description: Description,
     /// What the SDK had lost before this recorder began.
     lost_by_sdk: AtomicU64,
@@ -39,10 +41,12 @@ impl Recorder {
     /// `parents` is the recorder of the process that this one was forked from.
     pub fn start(session: &'static Session, parents: Option<&Self>) -> &'static Self {
         static GENERATIONS: AtomicU32 = AtomicU32::new(0);
+        let capture = Capture::new(session);
         let recorder = Box::leak(Box::new(Self {
             generation: GENERATIONS.fetch_add(1, Relaxed) + 1,
             session,
-            capture: Capture::new(session),
+            has_plain_ranges: session.plan.domains.has(Domain::Markers) && !capture.watches_ranges,
+            capture,
             store: Store::new(session),
             description: Description::new(&session.plan),
             lost_by_sdk: AtomicU64::new(services::lost_events()),

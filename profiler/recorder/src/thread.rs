@@ -18,6 +18,23 @@ struct Lane {
     writers: UnsafeCell<Writers>,
 }
 
+impl Lane {
+    /// `None` if the lane is busy.
+    #[inline(always)]
+    fn occupy<T>(&self, work: impl FnOnce(&mut Writers) -> T) -> Option<T> {
+        if self.busy.get() {
+            return None;
+        }
+        self.busy.set(true);
+        compiler_fence(SeqCst);
+        // SAFETY: only this thread uses its lanes, and a handler that interrupts it finds this one busy.
+        let result = work(unsafe { &mut *self.writers.get() });
+        compiler_fence(SeqCst);
+        self.busy.set(false);
+        Some(result)
+    }
+}
+
 struct Writers {
     generation: u32,
     events: ChunkWriter,
@@ -99,6 +116,13 @@ impl Scribe {
         Some(scribe)
     }
 
+    /// [`Self::current`], unless the thread is new to the recorder.
+    #[inline(always)]
+    pub fn settled() -> Option<Self> {
+        let (thread, recorder) = (ThreadState::existing()?, Recorder::current()?);
+        (thread.generation.get() == recorder.generation).then_some(Self { recorder, thread })
+    }
+
     #[cold]
     fn meet_recorder(self) {
         let thread = self.thread;
@@ -141,46 +165,61 @@ impl Scribe {
         });
     }
 
-    #[inline(always)]
     fn in_lane<T>(
         self,
         work: impl FnOnce(&mut Writers, &'static Returned) -> Result<T, Errno>,
     ) -> Result<T, Errno> {
-        let lane = self
-            .thread
-            .lanes
-            .iter()
-            .find(|lane| !lane.busy.get())
-            .ok_or(Errno::BUSY)?;
-        lane.busy.set(true);
-        compiler_fence(SeqCst);
-        // SAFETY: only this thread uses its lanes, and a handler that interrupts it finds this one busy.
-        let writers = unsafe { &mut *lane.writers.get() };
-        if writers.generation != self.recorder.generation {
-            *writers = Writers::new(self.recorder.generation);
-        }
-        let result = work(writers, &lane.returned);
-        compiler_fence(SeqCst);
-        lane.busy.set(false);
-        result
+        let generation = self.recorder.generation;
+        let lane = self.thread.lanes.iter().find(|lane| !lane.busy.get());
+        let result = lane.and_then(|lane| {
+            lane.occupy(|writers| {
+                if writers.generation != generation {
+                    *writers = Writers::new(generation);
+                }
+                work(writers, &lane.returned)
+            })
+        });
+        result.unwrap_or(Err(Errno::BUSY))
+    }
+
+    /// The way of nearly every event. It leaves all that needs a call to [`Self::in_lane`].
+    #[inline(always)]
+    fn in_usual_lane<T>(
+        self,
+        work: impl FnOnce(&mut Writers, &'static Returned) -> Option<T>,
+    ) -> Option<T> {
+        let [lane, _] = &self.thread.lanes;
+        lane.occupy(
+            #[inline(always)]
+            |writers| match writers.generation == self.recorder.generation {
+                true => work(writers, &lane.returned),
+                false => None,
+            },
+        )?
     }
 
     /// Records an event that has ended, and frees the cell in which it was open.
     #[inline(always)]
-    pub fn write(self, record: &impl Encode, cell: Option<OpenCell>) {
-        let written = self.in_lane(
+    pub fn write(self, record: &(impl Encode + Copy), cell: Option<OpenCell>) {
+        if self.try_write(record, cell).is_none() {
+            // With a copy made here, the usual way keeps the record in registers.
+            self.write_slowly(&{ *record }, cell);
+        }
+    }
+
+    /// [`Self::write`], unless that needs a call.
+    #[inline(always)]
+    pub fn try_write(self, record: &impl Encode, cell: Option<OpenCell>) -> Option<()> {
+        self.in_usual_lane(
             #[inline(always)]
             |writers, returned| {
-                let written = self.thread.named.get() && writers.events.try_write(record);
-                if let Some(cell) = cell.filter(|_| written) {
+                (self.thread.named.get() && writers.events.try_write(record)).then_some(())?;
+                if let Some(cell) = cell {
                     writers.cells.free(returned, cell);
                 }
-                Ok(written)
+                Some(())
             },
-        );
-        if written != Ok(true) {
-            self.write_slowly(record, cell);
-        }
+        )
     }
 
     #[cold]
@@ -234,20 +273,42 @@ impl Scribe {
 
     /// Keeps an event that has begun. Readers see it only if it is `visible`.
     #[inline(always)]
-    pub fn open(self, record: &impl Encode, notes: Notes, visible: bool) -> Option<OpenCell> {
-        let opened = match self.recorder.file() {
-            Ok(file) => self.in_lane(
-                #[inline(always)]
-                |writers, returned| writers.cells.open(file, returned, record, notes, visible),
-            ),
-            Err(errno) => Err(errno),
-        };
+    pub fn open(
+        self,
+        record: &(impl Encode + Copy),
+        notes: Notes,
+        visible: bool,
+    ) -> Option<OpenCell> {
+        match self.try_open(record, notes, visible) {
+            None => self.open_slowly(&{ *record }, &{ notes }, visible),
+            opened => opened,
+        }
+    }
+
+    /// [`Self::open`], unless that needs a call.
+    #[inline(always)]
+    pub fn try_open(self, record: &impl Encode, notes: Notes, visible: bool) -> Option<OpenCell> {
+        self.in_usual_lane(
+            #[inline(always)]
+            |writers, _| writers.cells.try_open(record, notes, visible),
+        )
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn open_slowly(self, record: &dyn Encode, notes: &Notes, visible: bool) -> Option<OpenCell> {
+        let opened = self.recorder.file().and_then(|file| {
+            self.in_lane(|writers, returned| {
+                writers.cells.open(file, returned, record, *notes, visible)
+            })
+        });
         opened
             .inspect_err(|&errno| self.recorder.store.count_lost(1, errno))
             .ok()
     }
 
     /// Forgets an open event without recording it.
+    #[inline(never)]
     pub fn free(self, cell: OpenCell) {
         let freed = self.in_lane(|writers, returned| {
             writers.cells.free(returned, cell);

@@ -1,5 +1,6 @@
 //! A range's message, kept for its EXIT callbacks: the program's string is usually gone by then.
 
+use rocscope_base::short;
 use std::ffi::{CStr, c_char};
 
 /// Messages this short need no allocation, and so are safe in a signal handler.
@@ -28,12 +29,12 @@ impl Message {
         let text = text.map_or(&[][..], CStr::to_bytes_with_nul);
         self.length = text.len();
         match self.short.get_mut(..text.len()) {
-            Some([]) => {}
-            Some(place) => place.copy_from_slice(text),
+            Some(place) => short::copy(place, text),
             None => self.set_long(text),
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn set_long(&mut self, text: &[u8]) {
         self.long.clear();

@@ -12,7 +12,7 @@ pub const HOOKS: &[Hook] = &[pop::HOOK, stop::HOOK, push::HOOK, start::HOOK];
 hook! {
     mod push: 0 roctxCoreApiTable_t.roctxRangePushA_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
     fn(message: *const c_char) -> c_int, |next, library| {
-        let audience = tracers::untold(Audience::of(DOMAIN, OPERATION), library);
+        let audience = Audience::of(DOMAIN, OPERATION);
         // SAFETY: the program passes NULL or a C string.
         if audience.is_empty() { next() } else { unsafe { thread_ranges::push(audience, library, message, next) } }
     }

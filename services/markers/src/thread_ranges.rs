@@ -4,6 +4,7 @@
 //! move: a callback or a signal handler may push while one is in use.
 
 use crate::range::{Range, count_lost};
+use crate::tracers;
 use rocscope_abi::sdk::*;
 use rocscope_base::{PerThread, StableArray, ThreadSlot};
 use rocscope_sdk_core::{Audience, Nesting, Operation};
@@ -64,6 +65,10 @@ pub unsafe fn push(
     message: *const c_char,
     next: impl FnOnce() -> c_int,
 ) -> c_int {
+    let audience = tracers::untold(audience, library);
+    if audience.is_empty() {
+        return next();
+    }
     let Some((stack, entry)) = Stack::current().and_then(|stack| Some((stack, stack.reserve()?)))
     else {
         count_lost(audience);

@@ -14,7 +14,7 @@ use crate::catalog::{self, Key};
 use crate::store::{Notes, OpenCell};
 use crate::thread::Scribe;
 
-fn launch<P>(event: &mut Event<P>, scribe: Scribe, record: &impl Encode) {
+fn launch<P>(event: &mut Event<P>, scribe: Scribe, record: &(impl Encode + Copy)) {
     let cell = scribe.open(record, Notes::default(), true);
     event.keep(cell);
     if cell.is_none() {
@@ -22,7 +22,7 @@ fn launch<P>(event: &mut Event<P>, scribe: Scribe, record: &impl Encode) {
     }
 }
 
-fn finish(scribe: Scribe, record: &impl Encode, cell: OpenCell) {
+fn finish(scribe: Scribe, record: &(impl Encode + Copy), cell: OpenCell) {
     scribe.write(record, Some(cell));
     scribe.recorder.capture.work_finished(scribe.recorder);
 }

@@ -5,6 +5,7 @@ mod calls;
 mod gpu;
 mod hip;
 mod markers;
+mod ranges;
 
 use std::ffi::c_void;
 
@@ -50,15 +51,23 @@ impl<P> Event<'_, P> {
         self.record.operation.cast_unsigned()
     }
 
+    #[inline(always)]
     fn keep(&mut self, cell: Option<OpenCell>) {
         *self.kept = OpenCell::to_word(cell);
     }
 
     /// The cell that was given to [`Self::keep`] when this operation began.
     #[inline(always)]
+    fn kept_cell(&self, scribe: Scribe) -> Option<OpenCell> {
+        // SAFETY: a handler that keeps cells keeps nothing else, and stops keeping one that it frees.
+        unsafe { OpenCell::from_word(*self.kept, scribe.recorder.generation) }
+    }
+
+    #[inline(always)]
     fn take_cell(&mut self, scribe: Scribe) -> Option<OpenCell> {
-        // SAFETY: a handler that keeps cells keeps nothing else, and taking one out leaves 0.
-        unsafe { OpenCell::from_word(std::mem::take(self.kept), scribe.recorder.generation) }
+        let cell = self.kept_cell(scribe);
+        self.keep(None);
+        cell
     }
 }
 
@@ -79,7 +88,7 @@ macro_rules! callbacks {
 }
 
 callbacks! {
-    range => markers::range,
+    range => ranges::range,
     pause_or_resume => markers::pause_or_resume,
     name => markers::name,
     call => calls::call,

@@ -83,7 +83,7 @@ pub struct Capture {
     session: &'static Session,
     member: Option<&'static Member>,
     /// Whether any range or dispatch needs a look before it is recorded.
-    watches_ranges: bool,
+    pub watches_ranges: bool,
     counted: Option<&'static Counted>,
     /// When the latest window closed; 0 before the first. This is all that most events read.
     closed_at: AtomicU64,
@@ -163,6 +163,7 @@ impl Capture {
         self.watches_ranges && self.look_at_range(scribe, text, id)
     }
 
+    #[cold]
     fn look_at_range(&self, scribe: Scribe, text: &[u8], id: u64) -> bool {
         let mut closes_window = false;
         if let Some(

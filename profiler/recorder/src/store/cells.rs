@@ -4,6 +4,7 @@
 //! began. The recorder's own [`Notes`] follow the record, at the end of the cell. Any thread may end
 //! an event; its cell then goes back to the pool that it came from.
 
+use std::hint::cold_path;
 use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -102,9 +103,23 @@ impl OpenCell {
         Tagged { tag, rest }
     }
 
+    /// The start of the cell, whatever the length of its record.
+    #[inline(always)]
+    pub fn first_bytes<const N: usize>(&self) -> &[u8; N] {
+        const { assert!(N <= SMALLEST_CELL - size_of::<Trailer>()) };
+        // SAFETY: every cell has these, and they stay as they are until it is freed.
+        unsafe { self.start().cast().as_ref() }
+    }
+
     pub fn record(&self) -> Option<Record<'_>> {
         self.encoded().decode()
     }
+}
+
+#[inline(always)]
+fn size_index_for(record: &(impl Encode + ?Sized)) -> Option<usize> {
+    let needed = record.max_len() + size_of::<Trailer>();
+    (0..SIZES).find(|index| needed <= SMALLEST_CELL << index)
 }
 
 /// Cells of one size.
@@ -137,24 +152,33 @@ impl CellPool {
         }
     }
 
-    /// Puts `record` in a cell. Readers see it only if it is `visible`.
-    #[inline(always)]
+    /// Like [`Self::try_open`], first finding a cell if need be.
     pub fn open(
         &mut self,
         file: &RecordingFile,
         returned: &'static Returned,
-        record: &impl Encode,
+        record: &dyn Encode,
         notes: Notes,
         visible: bool,
     ) -> Result<OpenCell, Errno> {
-        let needed = record.max_len() + size_of::<Trailer>();
-        let size_index = (0..SIZES)
-            .find(|index| needed <= SMALLEST_CELL << index)
-            .ok_or(Errno::NO_MEMORY)?;
-        let cell = match self.stocks[size_index].free {
-            Some(cell) => cell,
-            None => self.restock(file, returned, size_index)?,
-        };
+        let size_index = size_index_for(record).ok_or(Errno::NO_MEMORY)?;
+        if self.stocks[size_index].free.is_none() {
+            self.restock(file, returned, size_index)?;
+        }
+        self.try_open(record, notes, visible)
+            .ok_or(Errno::NO_MEMORY)
+    }
+
+    /// Puts `record` in a cell, if one is free. Readers see it only if it is `visible`.
+    #[inline(always)]
+    pub fn try_open(
+        &mut self,
+        record: &(impl Encode + ?Sized),
+        notes: Notes,
+        visible: bool,
+    ) -> Option<OpenCell> {
+        let size_index = size_index_for(record)?;
+        let cell = self.stocks[size_index].free?;
         self.stocks[size_index].free = cell.trailer().next_free;
         let room = (SMALLEST_CELL << size_index) - size_of::<Trailer>();
         // SAFETY: the cell is free, so this thread alone writes its record and its trailer.
@@ -167,7 +191,7 @@ impl CellPool {
         };
         // The tag comes last, so that a kill never leaves half a record in view.
         cell.set_tag(if visible { tag } else { 0 });
-        Ok(cell)
+        Some(cell)
     }
 
     /// Frees a cell of this pool, whose list is `returned`, or of any other.
@@ -177,6 +201,7 @@ impl CellPool {
             cell.set_tag(0);
             self.shelve(cell);
         } else {
+            cold_path();
             Self::give_back(cell);
         }
     }
@@ -200,14 +225,13 @@ impl CellPool {
         cell.link(stock.free.replace(cell));
     }
 
-    /// Makes sure that the stock has a free cell, and returns it.
-    #[inline(never)]
+    /// Makes sure that the stock has a free cell.
     fn restock(
         &mut self,
         file: &RecordingFile,
         returned: &'static Returned,
         size_index: usize,
-    ) -> Result<OpenCell, Errno> {
+    ) -> Result<(), Errno> {
         let mut next = NonNull::new(returned.0.swap(ptr::null_mut(), Acquire)).map(OpenCell);
         // The links of an earlier recorder's cells are not ours to follow.
         let generation = self.generation;
@@ -216,8 +240,8 @@ impl CellPool {
             self.shelve(cell);
         }
         let (stock, size) = (&mut self.stocks[size_index], SMALLEST_CELL << size_index);
-        if let Some(cell) = stock.free {
-            return Ok(cell);
+        if stock.free.is_some() {
+            return Ok(());
         }
         let batch = match stock.batch {
             Some(batch) if CHUNK_HEADER + stock.used + size <= stock.capacity => batch,
@@ -262,6 +286,7 @@ impl CellPool {
             });
             OpenCell(trailer)
         };
-        Ok(*stock.free.insert(cell))
+        stock.free = Some(cell);
+        Ok(())
     }
 }

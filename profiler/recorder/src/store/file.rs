@@ -15,9 +15,9 @@ use super::sys::{self, Descriptor, Errno};
 
 /// Large enough that the system calls for a chunk cost less than its bytes.
 const USUAL_CHUNK: usize = 64 << 10;
-/// For the few writers that fill chunk after chunk. The kernel takes a third less for each byte.
-const BUSY_CHUNK: usize = 256 << 10;
-const BUSY_WRITERS: u64 = 16;
+/// For the few writers that fill chunk after chunk. The kernel takes half as long for each byte.
+const BUSY_CHUNK: usize = 1 << 20;
+const BUSY_WRITERS: u64 = 8;
 /// A ring or a size limit is cut into at least this many chunks, so that it is kept to closely.
 const CHUNKS_IN_A_LIMIT: u64 = 32;
 /// Writers beyond this many get small chunks, which bounds the memory of a program with many threads.
@@ -205,6 +205,9 @@ impl RecordingFile {
     ) -> Result<(), Errno> {
         let header = ChunkHeader::new(section, place.capacity, sequence).sealed(payload);
         let (file, start) = (self.open()?, place.offset + CHUNK_HEADER as u64);
+        if place.capacity == BUSY_CHUNK {
+            file.expect_write(place.offset, place.capacity);
+        }
         // The header goes first: it tells a reader that a torn payload is only a copy.
         file.write(
             [&layout::to_bytes(header.to_words()), payload],

@@ -69,6 +69,17 @@ impl Descriptor {
         Ok(())
     }
 
+    /// Finding blocks at once is cheaper than finding them one by one. If it fails, the write says why.
+    pub fn expect_write(&self, offset: u64, len: usize) {
+        let mode = libc::FALLOC_FL_KEEP_SIZE;
+        if check_size_limit(offset + len as u64).is_ok() {
+            // SAFETY: no memory is involved.
+            keeping_errno(|| unsafe {
+                libc::syscall(libc::SYS_fallocate, self.0, mode, offset, len)
+            });
+        }
+    }
+
     /// Gives a part of the file real blocks, so that no write to it can fault, and maps it.
     pub fn allocate_and_map(&self, offset: u64, len: usize) -> Result<NonNull<u8>, Errno> {
         static ZEROS: [u8; 4096] = [0; 4096];
