@@ -1,4 +1,4 @@
-// ranges COUNT THREADS: pushes and pops COUNT ranges, shared among the threads.
+// ranges COUNT THREADS [MESSAGE]: pushes and pops COUNT ranges, shared among the threads.
 #define _GNU_SOURCE
 #include <pthread.h>
 
@@ -8,6 +8,7 @@ int roctxRangePushA(const char* message);
 int roctxRangePop(void);
 
 static long threads, timed_count;
+static const char* message = "benchmark range";
 static cpu_set_t allowed;
 // The times of the threads' loops, added up.
 static long busy_ns;
@@ -16,7 +17,7 @@ static void* push_and_pop(void* count) {
     if (threads > 1) CHECK(sched_setaffinity(0, sizeof allowed, &allowed));
     long start = now_ns();
     for (long left = (long)count; left > 0; left--) {
-        roctxRangePushA("benchmark range");
+        roctxRangePushA(message);
         roctxRangePop();
     }
     __atomic_fetch_add(&busy_ns, now_ns() - start, __ATOMIC_RELAXED);
@@ -52,7 +53,8 @@ static void work(long count) {
 }
 
 int main(int argc, char** argv) {
-    CHECK(argc != 3);
+    CHECK(argc != 3 && argc != 4);
+    if (argc == 4) message = argv[3];
     threads = atol(argv[2]);
     CHECK(sched_getaffinity(0, sizeof allowed, &allowed));
     timed_count = atol(argv[1]);

@@ -29,7 +29,7 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
         (
             "Range under rocprofv3",
             workload(Work::Profiled(Format::Csv)),
-            1150,
+            980,
         ),
         ("HIP call, callback", call(Tool::Callback), 890),
         ("HIP call, buffered", call(Tool::Buffered), 1010),

@@ -68,6 +68,7 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
     // A recording holds the warm-up too.
     let (found, expected) = match work {
         Work::Profiled(format) => (ranges_in(format, &folder)?, count + count / 10),
+        Work::ProfiledLongMessage => (ranges_in(Format::Csv, &folder)?, count + count / 10),
         Work::Lttng => (required("recorded")? as u64, count + count / 10),
         Work::File => (fs::metadata(folder.join("out"))?.len(), count),
         _ => (required("seen")? as u64, plan.seen),
@@ -131,13 +132,11 @@ impl Plan {
                 plan.add_tool(tool, "markers", 2 * count)?;
                 plan.threads = threads;
             }
-            Work::Profiled(format) => {
+            Work::Profiled(format) => plan.add_profiled(format, count, install)?,
+            Work::ProfiledLongMessage => {
+                plan.add_profiled(Format::Csv, count, install)?;
                 plan.command
-                    .push(install.prefix.join("bin/rocprofv3").into());
-                let format = format.option_and_file().0;
-                let options = ["--marker-trace", "-f", format, "-d", ".", "-o", "out", "--"];
-                plan.command.extend(options.map(From::from));
-                plan.add_program(clients::ranges(Roctx::Sdk)?, count, Some("1"));
+                    .push(format!("{:.<100}", "benchmark range").into());
             }
             Work::Lttng => {
                 apt::install(&["babeltrace2", "liblttng-ust-dev", "lttng-tools"])?;
@@ -158,6 +157,16 @@ impl Plan {
     fn add_program(&mut self, path: PathBuf, count: u64, argument: Option<&str>) {
         self.command.extend([path.into(), count.to_string().into()]);
         self.command.extend(argument.map(From::from));
+    }
+
+    fn add_profiled(&mut self, format: Format, count: u64, install: &Install) -> Result<()> {
+        self.command
+            .push(install.prefix.join("bin/rocprofv3").into());
+        let format = format.option_and_file().0;
+        let options = ["--marker-trace", "-f", format, "-d", ".", "-o", "out", "--"];
+        self.command.extend(options.map(From::from));
+        self.add_program(clients::ranges(Roctx::Sdk)?, count, Some("1"));
+        Ok(())
     }
 
     fn add_hip(&mut self, hip: Hip, tool: Tool, count: u64, install: &Install) -> Result<()> {

@@ -8,7 +8,13 @@ use crate::rows::Row;
 use crate::workload::{Metric, Workload};
 
 /// A workload that takes longer than this on an install sits out some of the rounds there.
-const TIME_FOR_A_ROUND: Duration = Duration::from_millis(1200);
+const TIME_FOR_A_TURN: Duration = Duration::from_millis(1200);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    round: usize,
+    within_round: usize,
+}
 
 #[derive(Default)]
 pub struct Results {
@@ -21,8 +27,7 @@ pub struct Samples(BTreeMap<Workload, Series>);
 
 #[derive(Default)]
 struct Series {
-    /// By round.
-    runs: BTreeMap<usize, BTreeMap<Metric, f64>>,
+    runs: BTreeMap<Turn, BTreeMap<Metric, f64>>,
     time: Duration,
     has_failed: bool,
     fault: Option<String>,
@@ -34,12 +39,19 @@ impl Results {
         for round in 0..rounds {
             eprintln!("       Round {} of {rounds}", round + 1);
             for row in rows {
-                for workload in row.our_workloads() {
-                    results.ours.add(workload, ours, round);
-                }
-                if let Some(baseline) = baseline {
-                    for workload in row.baseline_workloads() {
-                        results.baseline.add(workload, baseline, round);
+                let allowance = TIME_FOR_A_TURN * (row.turns * (round + 1)) as u32;
+                for within_round in 0..row.turns {
+                    let turn = Turn {
+                        round,
+                        within_round,
+                    };
+                    for workload in row.our_workloads() {
+                        results.ours.add(workload, ours, turn, allowance);
+                    }
+                    if let Some(baseline) = baseline {
+                        for workload in row.baseline_workloads() {
+                            results.baseline.add(workload, baseline, turn, allowance);
+                        }
                     }
                 }
             }
@@ -59,16 +71,15 @@ impl Results {
 }
 
 impl Samples {
-    /// Runs `workload`, unless another row has done so in this round.
-    fn add(&mut self, workload: Workload, install: &Install, round: usize) {
+    /// Runs `workload`, unless another row has done so in this turn, or it has used up its `allowance`.
+    fn add(&mut self, workload: Workload, install: &Install, turn: Turn, allowance: Duration) {
         let series = self.0.entry(workload).or_default();
-        let allowance = TIME_FOR_A_ROUND * (round as u32 + 1);
-        if series.runs.contains_key(&round) || series.has_failed || series.time > allowance {
+        if series.runs.contains_key(&turn) || series.has_failed || series.time > allowance {
             return;
         }
         match measure(workload, install, &[]) {
             Ok(sample) => {
-                series.runs.insert(round, sample.figures);
+                series.runs.insert(turn, sample.figures);
                 series.time += sample.time;
                 series.fault = sample.loss.or(series.fault.take());
             }
@@ -87,7 +98,7 @@ impl Samples {
         self.compare(workload, workload, metric, |figure, _| figure)
     }
 
-    /// Compares two workloads within each round, so that a slow spell hits both sides.
+    /// Compares two workloads within each turn, so that a slow spell hits both sides.
     pub fn compare(
         &self,
         one: Workload,
@@ -96,13 +107,10 @@ impl Samples {
         compare: fn(f64, f64) -> f64,
     ) -> Option<f64> {
         let (one, other) = (&self.0.get(&one)?.runs, &self.0.get(&other)?.runs);
-        let rounds = one.iter().filter_map(|(round, run)| {
-            Some(compare(
-                *run.get(&metric)?,
-                *other.get(round)?.get(&metric)?,
-            ))
+        let turns = one.iter().filter_map(|(turn, run)| {
+            Some(compare(*run.get(&metric)?, *other.get(turn)?.get(&metric)?))
         });
-        median(rounds.collect())
+        median(turns.collect())
     }
 
     pub fn runs(&self, workload: Workload) -> usize {

@@ -11,6 +11,8 @@ pub struct Row {
     /// What the baseline runs.
     pub rival: Option<Workload>,
     pub goals: Vec<Goal>,
+    /// How often it is run in each round.
+    pub turns: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -100,7 +102,8 @@ fn marker_rows(scale: u64) -> Vec<Row> {
             roctracer(2),
             [Better(2.0), Times(1.1, roctracer(1), "one thread")],
         )
-        .metric(Metric::EachOnItsThread),
+        .metric(Metric::EachOnItsThread)
+        .close_call(),
     ]);
     rows
 }
@@ -168,7 +171,8 @@ fn hip_rows(scale: u64) -> Vec<Row> {
             "Launch, context stopped",
             hip(Hip::Launch, Tool::Stopped),
             [Times(1.05, untraced_launch, "no tool")],
-        ),
+        )
+        .close_call(),
         added(
             "Launch, traced",
             Hip::Launch,
@@ -180,7 +184,8 @@ fn hip_rows(scale: u64) -> Vec<Row> {
             Hip::Launch,
             Tool::Roctracer,
             &[Better(1.0)],
-        ),
+        )
+        .close_call(),
         row("Graph kernel, no tool", hip(Hip::Graph, Tool::None), []),
         added(
             "Graph kernel, traced",
@@ -217,6 +222,15 @@ fn profiler_rows(scale: u64) -> Vec<Row> {
             "Range under rocprofv3, added",
             csv,
             [Better(10.0), AtMost(100.0)],
+        )
+        .minus(untraced),
+        row(
+            "Range under rocprofv3, 100-byte message, added",
+            Workload {
+                work: Work::ProfiledLongMessage,
+                ..csv
+            },
+            [],
         )
         .minus(untraced),
         row(
@@ -338,10 +352,16 @@ fn row(name: impl Into<String>, workload: Workload, goals: impl Into<Vec<Goal>>)
         minus: None,
         rival: Some(workload),
         goals,
+        turns: 1,
     }
 }
 
 impl Row {
+    /// For a goal whose margin is smaller than the noise of a few runs.
+    fn close_call(self) -> Self {
+        Self { turns: 6, ..self }
+    }
+
     fn metric(self, metric: Metric) -> Self {
         Self { metric, ..self }
     }

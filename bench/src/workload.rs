@@ -21,6 +21,8 @@ pub enum Work {
     },
     /// Pushes and pops ranges under `rocprofv3`, which writes this format.
     Profiled(Format),
+    /// The same with CSV, and a message of 100 bytes instead of 15.
+    ProfiledLongMessage,
     /// Pushes and pops ranges that LTTng-UST records.
     Lttng,
     Hip(Hip, Tool),
