@@ -34,24 +34,14 @@ macro_rules! thread_word {
                 ".popsection",
             );
 
+            /// The word's offset from the thread pointer, once it is known to be the same in all threads.
+            static OFFSET: ::core::sync::atomic::AtomicIsize = ::core::sync::atomic::AtomicIsize::new(0);
+
             #[inline(always)]
             pub fn if_near() -> Option<&'static Word> {
-                let descriptor: isize;
-                // SAFETY: a descriptor is two words. In static TLS, which lies below the thread pointer,
-                // the second is the offset itself. Otherwise it is an address, and so positive. In an
-                // executable, the linker puts the offset in the place of the descriptor's address.
-                unsafe {
-                    ::core::arch::asm!(
-                        with_symbol!("lea rax, [rip + ", "@TLSDESC]"),
-                        out("rax") descriptor,
-                        options(nostack, nomem, pure, preserves_flags),
-                    );
-                    let offset = match descriptor {
-                        ..0 => descriptor,
-                        _ => *(descriptor as *const isize).add(1),
-                    };
-                    (offset < 0).then(|| $crate::thread_word::at(offset))
-                }
+                let offset = OFFSET.load(::core::sync::atomic::Ordering::Relaxed);
+                // SAFETY: `far` stored it.
+                (offset != 0).then(|| unsafe { $crate::thread_word::at(offset) })
             }
 
             #[inline(always)]
@@ -62,18 +52,27 @@ macro_rules! thread_word {
             #[cold]
             #[inline(never)]
             fn far() -> &'static Word {
-                let offset;
+                let (descriptor, offset): (isize, isize);
                 // SAFETY: the psABI's sequence for a descriptor. It should preserve every other register,
                 // but glibc's slow path loses vector registers before 2.40.
                 unsafe {
                     ::core::arch::asm!(
                         with_symbol!("lea rax, [rip + ", "@TLSDESC]"),
+                        "mov r12, rax",
                         with_symbol!("call qword ptr [rax + ", "@TLSCALL]"),
                         out("rax") offset,
+                        out("r12") descriptor,
                         clobber_abi("C"),
                     );
-                    $crate::thread_word::at(offset)
                 }
+                // SAFETY: a descriptor is two words. In static TLS, which lies below the thread pointer,
+                // the second is the offset itself. Otherwise it is an address, and so positive. In an
+                // executable, the linker puts the offset in the place of the descriptor's address.
+                if descriptor < 0 || unsafe { *(descriptor as *const isize).add(1) } < 0 {
+                    OFFSET.store(offset, ::core::sync::atomic::Ordering::Relaxed);
+                }
+                // SAFETY: the word lies there.
+                unsafe { $crate::thread_word::at(offset) }
             }
         }
     };
