@@ -115,11 +115,10 @@ impl Audience {
 
     #[inline(always)]
     pub(crate) fn sole_member(self) -> Option<&'static Subscriber> {
-        let index = self.members.trailing_zeros();
-        let is_alone = self.members & self.members.wrapping_sub(1) == 0;
-        subscriber::of(self.domain)
-            .get(index as usize)
-            .filter(|_| is_alone)
+        if self.members & self.members.wrapping_sub(1) != 0 {
+            return None;
+        }
+        subscriber::of(self.domain).get(self.members.trailing_zeros() as usize)
     }
 
     /// The sole member, if it wants only callbacks.

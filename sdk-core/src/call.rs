@@ -56,8 +56,8 @@ pub struct Call {
     operation: Operation,
     roles: Roles,
     nesting: Nesting,
-    /// There is one listener, which wants only callbacks.
-    is_lone: bool,
+    /// It nests as a range, and has one listener, which wants only callbacks.
+    is_lone_range: bool,
 }
 
 impl Call {
@@ -105,7 +105,7 @@ impl Call {
 
         let owner = thread.shared();
         if let Some(subscriber) = audience.lone_callback(operation) {
-            (self.roles, self.is_lone) = (Roles::CALLBACK, true);
+            (self.roles, self.is_lone_range) = (Roles::CALLBACK, nesting == Nesting::Range);
             let id = delivery.identity.id;
             let listener = Listener::new(subscriber, thread, Some(owner), operation, id);
             let (identity, listener) = delivery.only_to(listener);
@@ -135,20 +135,35 @@ impl Call {
     /// Stops the clock, runs the EXIT callbacks, writes the records and closes the call.
     #[inline(always)]
     pub fn exit<P>(&mut self, payload: &mut P) {
-        if self.is_lone
-            && let Some(thread) = self.thread.0.or_else(Thread::existing)
-            && let Some((identity, listener)) = self.delivery.first()
-        {
-            let (phase, payload) = (
-                ROCPROFILER_CALLBACK_PHASE_EXIT,
-                ptr::from_mut(payload).cast(),
-            );
-            listener.call_back(identity, thread, self.operation, phase, payload);
-            return self.close_on(Some(thread));
-        }
         self.exit_without_record(payload);
         self.record_call(payload);
         self.close();
+    }
+
+    /// [`Self::exit`], with a short way for the usual range. `operation` is the one that it began with.
+    #[inline(always)]
+    pub fn exit_range<P>(&mut self, operation: Operation, payload: &mut P) {
+        #[inline(never)]
+        fn exit<P>(call: &mut Call, payload: &mut P) {
+            call.exit(payload);
+        }
+        if self.is_lone_range
+            && let Some(thread) = Thread::existing()
+            && let Some((identity, listener)) = self.delivery.first()
+        {
+            let phase = ROCPROFILER_CALLBACK_PHASE_EXIT;
+            listener.call_back(
+                identity,
+                thread,
+                operation,
+                phase,
+                ptr::from_mut(payload).cast(),
+            );
+            let outer = mem::take(&mut *self.kept);
+            thread.scopes.range.replace(outer).close();
+            return self.reset();
+        }
+        exit(self, payload);
     }
 
     /// The first half of [`Self::exit`].
@@ -242,15 +257,24 @@ impl Call {
     /// Lets this range end before `inner`, the next open one inside it.
     pub fn detach_from(&mut self, inner: &mut Self) {
         mem::swap(&mut self.kept, &mut inner.kept);
-        self.nesting = Nesting::Detached;
+        (self.nesting, self.is_lone_range) = (Nesting::Detached, false);
     }
 
     /// Gives the thread its former id back, and lets this one retire.
     #[inline(always)]
     pub fn close(&mut self) {
-        if self.id() != 0 {
-            self.close_on(self.thread.0.or_else(Thread::existing));
+        if self.id() == 0 {
+            return;
         }
+        let (thread, kept) = (
+            self.thread.0.or_else(Thread::existing),
+            mem::take(&mut *self.kept),
+        );
+        match thread.and_then(|thread| innermost(thread, self.nesting)) {
+            Some(innermost) => innermost.replace(kept).close(),
+            None => kept.close(),
+        }
+        self.reset();
     }
 
     /// For a call that belongs to the parent process, or to a thread that has ended.
@@ -260,23 +284,9 @@ impl Call {
     }
 
     #[inline(always)]
-    fn close_on(&mut self, thread: Option<&Thread>) {
-        // A fork inside the EXIT callback has abandoned the call.
-        if self.id() == 0 {
-            return;
-        }
-        let kept = mem::take(&mut *self.kept);
-        match thread.and_then(|thread| innermost(thread, self.nesting)) {
-            Some(innermost) => innermost.replace(kept).close(),
-            None => kept.close(),
-        }
-        self.reset();
-    }
-
-    #[inline(always)]
     fn reset(&mut self) {
         self.delivery.clear();
-        (self.thread, self.is_lone) = (OwnThread(None), false);
+        (self.thread, self.is_lone_range) = (OwnThread(None), false);
         (self.delivery.identity.id, self.roles, self.nesting) =
             (0, Roles::default(), Nesting::Detached);
     }

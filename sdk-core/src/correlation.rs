@@ -55,11 +55,15 @@ impl Scope {
     /// Ends the scope, and retires the id unless other work still holds it.
     #[inline(always)]
     pub fn close(self) {
-        if self.waiting != 0 {
-            drop(Retirement {
-                id: self.id,
-                waiting: self.waiting,
-            });
+        #[cold]
+        #[inline(never)]
+        fn retire(id: u64, waiting: u64, _shared: Option<Arc<Retirement>>) {
+            if waiting != 0 {
+                drop(Retirement { id, waiting });
+            }
+        }
+        if self.waiting != 0 || self.shared.is_some() {
+            retire(self.id, self.waiting, self.shared);
         }
     }
 }

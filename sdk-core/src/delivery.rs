@@ -216,6 +216,7 @@ impl Delivery {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn clear_others(&mut self) {
         (*self.others, self.has_others) = (SmallVec::new(), false);

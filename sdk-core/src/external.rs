@@ -8,6 +8,7 @@ use crate::{Operation, Result};
 use rocscope_abi::sdk::*;
 use rocscope_base::{Lock, PerThread, memory};
 use std::collections::BTreeMap;
+use std::hint::cold_path;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -136,6 +137,7 @@ impl Subscriber {
         internal_id: u64,
     ) -> u64 {
         if self.context.external_ids.in_use.load(Relaxed) {
+            cold_path();
             self.find_external_id(thread, owner, operation, internal_id)
         } else {
             0
@@ -166,8 +168,11 @@ impl Subscriber {
     /// A tool may push an id from its ENTER callback, and expects the rest of the event to carry it.
     #[inline(always)]
     pub(crate) fn refresh_external_id(&self, owner: &Shared, id: &mut u64) {
-        if self.context.external_ids.in_use.load(Relaxed) && self.requests().is_none() {
-            *id = self.pushed_id(owner);
+        if self.context.external_ids.in_use.load(Relaxed) {
+            cold_path();
+            if self.requests().is_none() {
+                *id = self.pushed_id(owner);
+            }
         }
     }
 

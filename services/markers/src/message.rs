@@ -2,6 +2,7 @@
 
 use rocscope_base::short;
 use std::ffi::{CStr, c_char};
+use std::hint::cold_path;
 
 /// Messages this short need no allocation, and so are safe in a signal handler.
 const SHORT: usize = 96;
@@ -47,9 +48,15 @@ impl Message {
     #[inline(always)]
     pub fn as_ptr(&self) -> *const c_char {
         match self.length {
-            0 => std::ptr::null(),
             1..=SHORT => self.short.as_ptr().cast(),
-            _ => self.long.as_ptr().cast(),
+            0 => {
+                cold_path();
+                std::ptr::null()
+            }
+            _ => {
+                cold_path();
+                self.long.as_ptr().cast()
+            }
         }
     }
 }

@@ -48,7 +48,7 @@ pub fn stop(library: usize, id: u64) {
         .and_then(|mut ranges| ranges.remove(&(library, id)));
     if let Some(mut range) = range {
         PROCESS_RANGE_COUNT.fetch_sub(1, Relaxed);
-        range.report_end(id);
+        range.report_end(PROCESS_RANGE, id);
     }
 }
 

@@ -7,9 +7,10 @@ use crate::range::{Range, count_lost};
 use crate::tracers;
 use rocscope_abi::sdk::*;
 use rocscope_base::{PerThread, StableArray, ThreadSlot};
-use rocscope_sdk_core::{Audience, Nesting, Operation};
+use rocscope_sdk_core::{Audience, Domain, Nesting, Operation};
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int};
+use std::hint::cold_path;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 const THREAD_RANGE: Operation = ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA as Operation;
@@ -65,7 +66,9 @@ pub unsafe fn push(
     message: *const c_char,
     next: impl FnOnce() -> c_int,
 ) -> c_int {
-    let audience = tracers::untold(audience, library);
+    // This way the compiler knows the domain.
+    let audience =
+        Audience::nobody(Domain::MarkerCoreRangeApi).with(tracers::untold(audience, library));
     if audience.is_empty() {
         return next();
     }
@@ -106,7 +109,9 @@ pub fn popped(library: usize, depth: c_int) {
     entry.state.set(State::Changing);
     let on_unwind = Closing { stack, entry };
     if let Ok(mut range) = entry.range.try_borrow_mut() {
-        range.report_end(depth);
+        range.report_end(THREAD_RANGE, depth);
+    } else {
+        cold_path();
     }
     std::mem::forget(on_unwind);
     stack.give_back(entry);
@@ -163,10 +168,12 @@ impl Stack {
     fn give_back(&self, entry: &Entry) {
         compiler_fence(SeqCst);
         if !self.top.get().is_some_and(|top| std::ptr::eq(top, entry)) {
+            cold_path();
             return entry.state.set(State::Ended);
         }
         let mut top = entry.below.get();
         while let Some(ended) = top.filter(|top| top.state.get() == State::Ended) {
+            cold_path();
             ended.state.set(State::Changing);
             top = ended.below.get();
         }
