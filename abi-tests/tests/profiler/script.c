@@ -114,6 +114,12 @@ static void kokkos_kernel(const char *name) {
     ((void (*)(uint64_t)) dlsym(tool, "kokkosp_end_parallel_for"))(id);
 }
 
+static void push_or_pop_in(const char *library, const char *text) {
+    void *handle = dlopen(library, RTLD_NOW);
+    if (*text) ((int (*)(const char *)) dlsym(handle, "roctxRangePushA"))(text);
+    else ((int (*)(void)) dlsym(handle, "roctxRangePop"))();
+}
+
 static int is(const char *step, const char *name) {
     size_t length = strcspn(step, ":");
     return length == strlen(name) && strncmp(step, name, length) == 0;
@@ -129,6 +135,8 @@ static char **run(char **steps) {
         if (is(step, "end")) break;
         else if (is(step, "push")) roctxRangePushA(value);
         else if (is(step, "pop")) roctxRangePop();
+        else if (is(step, "old")) push_or_pop_in("libroctx64.so.4", value);
+        else if (is(step, "new")) push_or_pop_in("librocprofiler-sdk-roctx.so.1", value);
         else if (is(step, "mark")) roctxMarkA(value);
         else if (is(step, "start")) started = roctxRangeStartA(value);
         else if (is(step, "stop")) roctxRangeStop(started);

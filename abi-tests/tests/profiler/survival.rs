@@ -118,6 +118,22 @@ fn ranges_know_their_kind_thread_and_parent() {
 }
 
 #[test]
+fn a_range_that_outlasts_one_of_the_other_library_leaves_no_false_parent() {
+    let folder = Scratch::new();
+    let steps = "mark:first new:outer new:early old:late new new:inside new old new:after new new new:last new";
+    traced(&folder, RAW, steps).succeed();
+    let kept = Kept::read(&folder, "x");
+    let [_, early, inside, late, after, outer, last] = pick!(kept, Section::Events, Range)[..]
+    else {
+        panic!("{:?}", kept.ranges(Section::Events))
+    };
+    assert_eq!(
+        [early, late, inside, after, last].map(|range| range.parent),
+        [outer.id, early.id, late.id, outer.id, 0]
+    );
+}
+
+#[test]
 fn any_text_and_any_depth_is_kept() {
     let folder = Scratch::new();
     traced(
@@ -212,7 +228,7 @@ fn memory_does_not_grow_with_the_events() {
     let output = traced(
         &folder,
         RAW,
-        "ranges:100000 peak ranges:150000 repeat:300 threads:1 push:a pop end end peak",
+        "ranges:150000 peak ranges:150000 repeat:300 threads:1 push:a pop end end peak",
     )
     .succeed();
     let peaks: Vec<_> = output.stdout.lines().map(number_in).collect();
@@ -232,11 +248,11 @@ fn without_room_the_program_carries_on_and_every_loss_is_counted() {
     assert_eq!(ranges[1..5000], numbers(0..4999));
 
     // The room ends in the middle of a busy writer's chunk.
-    let output = traced(&folder, RAW, "mark:0 limit:3300000 ranges:200000").output();
+    let output = traced(&folder, RAW, "mark:0 limit:3300000 ranges:300000").output();
     assert_says(&output, 1, "were lost");
     let kept = Kept::read(&folder, "x");
     let ranges = kept.ranges(Section::Events);
-    assert_eq!(ranges.len() as u64 + kept.summary.lost_events, 200_001);
+    assert_eq!(ranges.len() as u64 + kept.summary.lost_events, 300_001);
     assert_eq!(ranges[1..80_000], numbers(0..79_999));
 
     assert_says(

@@ -6,8 +6,11 @@
 
 #![forbid(unsafe_code)]
 
+mod decoder;
 mod index;
 pub mod layout;
+mod open_range;
+mod range_step;
 mod reader;
 mod records;
 mod snapshot;
@@ -16,10 +19,12 @@ mod writer;
 
 pub use index::{Chunk, Damage};
 pub use layout::{Section, Summary};
+pub use open_range::OpenRange;
+pub use range_step::{LastStep, RangeStep};
 pub use reader::{OpenError, Recording, Records};
 pub use records::*;
 pub use snapshot::snapshot;
-pub use wire::{Encode, Ended, EndedShort, MAX_TEXT, Tagged};
+pub use wire::{Encode, Ended, MAX_TEXT, Tagged};
 pub use writer::FileWriter;
 
 /// The extension of a recording's file name.

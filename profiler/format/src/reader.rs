@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, io};
 
+use crate::decoder::Decoder;
 use crate::index::{self, Chunk, Damage};
 use crate::layout::{CHUNK_HEADER, Section, Summary, VERSION};
 use crate::records::Record;
@@ -186,7 +187,7 @@ impl Recording {
             cut: buffer.len() - read,
             cell_size: header.cell_size as usize,
             open: header.section == Section::Open as u64,
-            latest: Record::BLANK,
+            decoder: Decoder::new(),
         };
         // The start of a cut chunk cannot be checked, but there is no reason to doubt it.
         if records.cut == 0 && header.is_sealed() && header.sealed(buffer) != header {
@@ -216,7 +217,7 @@ pub struct Records<'a> {
     cut: usize,
     cell_size: usize,
     open: bool,
-    latest: Record<'a>,
+    decoder: Decoder<'a>,
 }
 
 impl<'a> Records<'a> {
@@ -235,13 +236,13 @@ impl<'a> Records<'a> {
                 continue;
             }
             let record = wire::take_record(&mut rest);
-            let Some(is_known) = record.and_then(|(tag, body)| self.latest.read(tag, body)) else {
+            let Some(is_known) = record.and_then(|(tag, body)| self.decoder.read(tag, body)) else {
                 self.give_up();
                 break;
             };
             self.rest = next_cell.unwrap_or(rest);
-            if is_known && !(self.open && self.has_ended(&self.latest)) {
-                return Some(&self.latest);
+            if is_known && !(self.open && self.has_ended(&self.decoder.latest)) {
+                return Some(&self.decoder.latest);
             }
         }
         None

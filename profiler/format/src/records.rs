@@ -1,4 +1,5 @@
 //! Every record type. Tags and field order are the format: add at the end, and change nothing.
+//! Tag 25 is taken by [`RangeStep`](crate::RangeStep), another spelling of a [`Range`].
 //!
 //! Times are `CLOCK_BOOTTIME` nanoseconds of the recording host. `kind` and `operation` are the SDK's
 //! buffer tracing numbers, named by [`KindNames`]. Agents are SDK handles, described by [`Agent`].
@@ -17,10 +18,7 @@ macro_rules! records {
         }
 
         impl<'a> Record<'a> {
-            /// Takes the value of the record with `tag` and `body`. False for a type that this version
-            /// does not know, and `None` for a malformed record.
-            ///
-            /// A record is large, and returning one costs as much as decoding it.
+            /// [`Decoder::read`](crate::decoder::Decoder::read), for a record that stands by itself.
             #[inline(always)]
             pub(crate) fn read(&mut self, tag: u8, mut body: Body<'a>) -> Option<bool> {
                 match tag {
@@ -54,6 +52,8 @@ macro_rules! records {
             }
 
             impl $(<$life>)? $name $(<$life>)? {
+                pub(crate) const TAG: u8 = $tag;
+
                 #[inline(always)]
                 fn max_body(&self) -> usize {
                     0 $(+ Field::max_len(self.$field))*
@@ -72,25 +72,11 @@ macro_rules! records {
                         $(let at = self.$field.put(out, at);)*
                         at
                     });
-                    ($tag, len)
+                    (Self::TAG, len)
                 }
             }
         )*
     };
-}
-
-impl<'a> Record<'a> {
-    /// Something for [`Self::read`] to overwrite.
-    pub(crate) const BLANK: Self = Self::ClockPair(ClockPair {
-        boottime: 0,
-        realtime: 0,
-    });
-
-    /// `None` for a record that is malformed, or of an unknown type.
-    pub(crate) fn decode(tag: u8, body: Body<'a>) -> Option<Self> {
-        let mut record = Self::BLANK;
-        record.read(tag, body)?.then_some(record)
-    }
 }
 
 /// Enumerations in records. A value from a later version reads as the first variant.

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use crate::decoder::Decoder;
 use crate::index::{self, Chunk};
 use crate::layout::{CHUNK_HEADER, ChunkHeader, Section, Summary};
 use crate::reader::{OpenError, identity};
@@ -41,8 +42,8 @@ pub fn snapshot(live: &Path, copy: &Path, end: u64) -> Result<(), OpenError> {
             .zip(second.1.chunks(size))
             .filter(|(one, other)| one == other)
         {
-            let record =
-                wire::take_record(&mut cell).and_then(|(tag, body)| Record::decode(tag, body));
+            let record = wire::take_record(&mut cell)
+                .and_then(|(tag, body)| Decoder::new().decode(tag, body));
             open.extend(record.and_then(|record| Some((identity(&record)?, record.to_vec()))));
         }
     }
@@ -99,9 +100,9 @@ fn copy_section(
         let payload = whole
             .or_else(|| unsealed.remove(&sequence))
             .unwrap_or_default();
-        let mut rest = payload.as_slice();
+        let (mut rest, mut decoder) = (payload.as_slice(), Decoder::new());
         while let Some((tag, body)) = wire::take_record(&mut rest) {
-            Record::decode(tag, body).map_or(Ok(()), &mut write)?;
+            decoder.decode(tag, body).map_or(Ok(()), &mut write)?;
         }
     }
     Ok(chunks)

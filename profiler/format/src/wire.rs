@@ -4,6 +4,7 @@ use std::hint::cold_path;
 
 use rocscope_base::short::copy;
 
+use crate::decoder::Decoder;
 use crate::records::Record;
 
 /// The longest text that a record holds; the encoder cuts longer ones.
@@ -13,7 +14,7 @@ const MAX_INTEGER: usize = 9;
 /// A body's length is spelled in one byte if it is sure to fit, and otherwise in four.
 const SHORT_BODY: usize = 0x7f;
 const SHORT_FRAME: usize = 2;
-const LONG_FRAME: usize = 5;
+pub(crate) const LONG_FRAME: usize = 5;
 
 /// Something that can be written as one record.
 pub trait Encode {
@@ -54,7 +55,7 @@ impl<'a> Tagged<'a> {
     }
 
     pub fn decode(mut self) -> Option<Record<'a>> {
-        Record::decode(self.tag, Body::take(&mut self.rest)?)
+        Decoder::new().decode(self.tag, Body::take(&mut self.rest)?)
     }
 }
 
@@ -99,48 +100,6 @@ impl Encode for Ended<'_> {
     }
 }
 
-/// [`Ended`] for a record whose length is spelled in one byte. It is copied in blocks of fixed size.
-#[derive(Clone, Copy, Debug)]
-pub struct EndedShort<'a> {
-    tag: u8,
-    rest: &'a [u8; 1 + SHORT_BODY],
-    pub duration: u64,
-}
-
-impl<'a> EndedShort<'a> {
-    /// `open` starts with the record, and the rest of it is padding. `None` for a long record.
-    #[inline(always)]
-    pub fn new(open: &'a [u8; SHORT_FRAME + SHORT_BODY]) -> Option<Self> {
-        let [tag, rest @ ..] = open;
-        (rest[0] & 1 == 1).then_some(Self {
-            tag: *tag,
-            rest,
-            duration: 0,
-        })
-    }
-}
-
-impl Encode for EndedShort<'_> {
-    #[inline(always)]
-    fn max_len(&self) -> usize {
-        SHORT_FRAME + SHORT_BODY + MAX_INTEGER
-    }
-
-    #[inline(always)]
-    fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
-        /// Enough for a range with a message of some 30 bytes.
-        const USUAL: usize = 48;
-        let (out, body_len) = (&mut out[..self.max_len()], usize::from(self.rest[0] >> 1));
-        out[1..][..USUAL].copy_from_slice(&self.rest[..USUAL]);
-        if body_len >= USUAL {
-            out[1..][USUAL..=SHORT_BODY].copy_from_slice(&self.rest[USUAL..]);
-        }
-        let end = put_integer(out, SHORT_FRAME + body_len - 1, self.duration);
-        put_body_len(out, SHORT_FRAME, end);
-        (self.tag, end)
-    }
-}
-
 pub(crate) const fn max_record_len(max_body: usize) -> usize {
     LONG_FRAME + max_body
 }
@@ -163,7 +122,7 @@ pub(crate) fn put_record(
 }
 
 #[inline(always)]
-fn put_body_len(out: &mut [u8], frame: usize, end: usize) {
+pub(crate) fn put_body_len(out: &mut [u8], frame: usize, end: usize) {
     let len = (end - frame) as u32;
     if frame == LONG_FRAME {
         out[1..LONG_FRAME].copy_from_slice(&(len << 4 | 0b1000).to_le_bytes());

@@ -116,19 +116,79 @@ fn ending_an_open_record_equals_encoding_the_ended_one() {
 }
 
 #[test]
-fn a_short_record_is_ended_whatever_follows_it() {
-    let mut short_ones = 0;
-    for (len, duration) in (0..80).flat_map(|len| [0, 200, u64::MAX].map(|it| (len, it))) {
-        let text = &(1..=len).collect::<Vec<u8>>();
-        let open = Range { text, ..range(3) };
-        let padded = [open.to_vec(), vec![0xee; 200]].concat();
-        if let Some(mut ended) = EndedShort::new(padded.first_chunk().unwrap()) {
-            ended.duration = duration;
-            assert_eq!(ended.to_vec(), Range { duration, ..open }.to_vec());
-            short_ones += 1;
-        }
+fn an_open_range_reads_and_ends_as_the_plain_one_or_is_refused() {
+    let text = &vec![b'x'; 1 << 14];
+    let widest = Range {
+        thread: (1 << 28) - 1,
+        id: (1 << 35) - 1,
+        parent: (1 << 35) - 2,
+        text: &text[1..],
+        start: (1 << 56) - 1,
+        ..range(0)
+    };
+    let short_ones = (0..200).map(|len| Range {
+        text: &text[..len],
+        ..range(len as u64)
+    });
+    for plain in short_ones.chain([widest]) {
+        let bytes = OpenRange::new(plain).unwrap().to_vec();
+        let open = Tagged::of(&bytes).unwrap();
+        assert_eq!(open.decode(), Some(Record::Range(plain)));
+        assert_eq!(OpenRange::text_in(open), Some(plain.text));
+        let duration = u64::MAX;
+        let ended = Ended { open, duration }.to_vec();
+        assert_eq!(
+            Tagged::of(&ended).unwrap().decode(),
+            Some(Record::Range(Range { duration, ..plain }))
+        );
     }
-    assert_eq!(short_ones, 65 * 3);
+    let changes: [fn(&mut Range); 6] = [
+        |it| it.thread += 1,
+        |it| it.id += 1,
+        |it| it.parent += 2,
+        |it| it.start += 1,
+        |it| it.duration = 1,
+        |it| it.kind = RangeKind::Process,
+    ];
+    for change in changes {
+        let mut unusual = widest;
+        change(&mut unusual);
+        assert!(OpenRange::new(unusual).is_none());
+    }
+    assert!(OpenRange::new(Range { text, ..widest }).is_none());
+}
+
+#[test]
+fn steps_lead_to_any_range_and_start_afresh_in_each_chunk() {
+    let text = &[b'x'; 200];
+    let extremes = [0, 1, 127, 128, 1 << 35, 1 << 63, u64::MAX];
+    let ranges: Vec<_> = (0..49)
+        .map(|index| Range {
+            kind: RangeKind::Thread,
+            thread: extremes[index % 5] as u32 | 1,
+            id: extremes[index / 7],
+            parent: [0, 5, 1 << 40][index % 3],
+            text: &text[..2 * index],
+            start: extremes[index % 7],
+            duration: extremes[index % 4],
+        })
+        .collect();
+    let (mut payload, mut last) = (Vec::new(), LastStep::default());
+    for &range in &ranges {
+        let step = RangeStep::new(last, range);
+        payload.extend(step.to_vec());
+        last = step.reached();
+    }
+    let header = |sequence| ChunkHeader::new(Section::Events, BLOCK, sequence);
+    let recording = assemble("steps", &[(header(0), &payload), (header(1), &payload)]);
+    let copy = scratch("steps-copy");
+    snapshot(recording.path(), &copy, 1).unwrap();
+    for recording in [recording, Recording::open(copy).unwrap()] {
+        let mut expected = ranges.iter().chain(&ranges).copied().map(Record::Range);
+        let check = |record: Record<'_>| assert_eq!(Some(record), expected.next());
+        recording.for_each(Section::Events, check).unwrap();
+        assert_eq!((expected.next(), recording.damage()), (None, vec![]));
+    }
 }
 
 #[test]
@@ -210,11 +270,11 @@ fn a_cut_file_gives_everything_before_the_cut() {
 fn other_files_and_newer_formats_are_named() {
     let path = scratch("other");
     let mut bytes = finished(&path, 1);
-    bytes[8] = 2;
+    bytes[8] = 3;
     fs::write(&path, bytes).unwrap();
     assert!(matches!(
         Recording::open(&path),
-        Err(OpenError::NewerVersion(2))
+        Err(OpenError::NewerVersion(3))
     ));
     for bytes in [&b""[..], &[b'x'; 3 * BLOCK]] {
         fs::write(&path, bytes).unwrap();

@@ -1,4 +1,4 @@
-//! `version-1.rocscope` was written by the first release, and must stay readable. Never write it again.
+//! `version-1.rocscope` has a record of each type, and must stay readable. Never write it again.
 
 use rocscope_format::*;
 

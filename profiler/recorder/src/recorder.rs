@@ -14,6 +14,9 @@ use crate::process::{self, Description};
 use crate::services;
 use crate::store::{Errno, RecordingFile, Store};
 
+/// A part of the smallest chunk.
+pub const TEXT_THAT_ALWAYS_FITS: usize = BLOCK / 2;
+
 /// Recorders are never freed, so that a callback may keep using one that has just been replaced.
 static CURRENT: AtomicPtr<Recorder> = AtomicPtr::new(ptr::null_mut());
 
@@ -86,10 +89,10 @@ impl Recorder {
         self.session.plan.domains.has(domain)
     }
 
-    /// Cuts `text` to what an event can hold. In a ring, that is a part of the smallest chunk.
+    /// Cuts `text` to what an event can hold. Only a ring sets a limit.
     #[inline(always)]
     pub fn fit<'a>(&self, text: &'a [u8]) -> &'a [u8] {
-        match text.get(..BLOCK / 2) {
+        match text.get(..TEXT_THAT_ALWAYS_FITS) {
             Some(start) if self.session.plan.ring_bytes.is_some() => start,
             _ => text,
         }

@@ -1,6 +1,8 @@
 //! What each of the program's threads keeps, and the [`Scribe`] through which it records.
 
 use std::cell::{Cell, UnsafeCell};
+use std::hint::cold_path;
+use std::iter::successors;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::compiler_fence;
 
@@ -147,6 +149,24 @@ impl Scribe {
         self.thread.range.get().map_or(0, |range| range.notes().id)
     }
 
+    /// Takes a thread range out of those that are open. Each roctx library has a stack of its own, so
+    /// it need not be the innermost.
+    #[inline(always)]
+    pub fn leave_range(self, cell: OpenCell) {
+        let (innermost, outer) = (self.thread.range.get(), cell.notes().outer);
+        if innermost == Some(cell) {
+            return self.thread.range.set(outer);
+        }
+        cold_path();
+        // Ids fall outwards, unless a signal handler has ended a range that it did not begin.
+        let mut open = successors(innermost, |range| {
+            (range.notes().outer).filter(|outer| outer.notes().id < range.notes().id)
+        });
+        if let Some(inner) = open.find(|range| range.notes().outer == Some(cell)) {
+            inner.set_outer(outer);
+        }
+    }
+
     pub fn name_thread(self, name: &[u8]) {
         self.thread.named.set(true);
         self.recorder.describe(&format::Thread {
@@ -201,7 +221,12 @@ impl Scribe {
     /// Records an event that has ended, and frees the cell in which it was open.
     #[inline(always)]
     pub fn write(self, record: &(impl Encode + Copy), cell: Option<OpenCell>) {
-        if self.try_write(record, cell).is_none() {
+        let written = self.try_write(
+            #[inline(always)]
+            |events| events.try_write(record),
+            cell,
+        );
+        if written.is_none() {
             // With a copy made here, the usual way keeps the record in registers.
             self.write_slowly(&{ *record }, cell);
         }
@@ -209,11 +234,15 @@ impl Scribe {
 
     /// [`Self::write`], unless that needs a call.
     #[inline(always)]
-    pub fn try_write(self, record: &impl Encode, cell: Option<OpenCell>) -> Option<()> {
+    pub fn try_write(
+        self,
+        write: impl FnOnce(&mut ChunkWriter) -> bool,
+        cell: Option<OpenCell>,
+    ) -> Option<()> {
         self.in_usual_lane(
             #[inline(always)]
             |writers, returned| {
-                (self.thread.named.get() && writers.events.try_write(record)).then_some(())?;
+                (self.thread.named.get() && write(&mut writers.events)).then_some(())?;
                 if let Some(cell) = cell {
                     writers.cells.free(returned, cell);
                 }

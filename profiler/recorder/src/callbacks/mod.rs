@@ -58,16 +58,14 @@ impl<P> Event<'_, P> {
 
     /// The cell that was given to [`Self::keep`] when this operation began.
     #[inline(always)]
-    fn kept_cell(&self, scribe: Scribe) -> Option<OpenCell> {
+    fn take_cell(&mut self, scribe: Scribe) -> Option<OpenCell> {
         // SAFETY: a handler that keeps cells keeps nothing else, and stops keeping one that it frees.
-        unsafe { OpenCell::from_word(*self.kept, scribe.recorder.generation) }
+        unsafe { OpenCell::from_word(std::mem::take(self.kept), scribe.recorder.generation) }
     }
 
     #[inline(always)]
-    fn take_cell(&mut self, scribe: Scribe) -> Option<OpenCell> {
-        let cell = self.kept_cell(scribe);
-        self.keep(None);
-        cell
+    fn keeps(&self, cell: OpenCell) -> bool {
+        *self.kept == OpenCell::to_word(Some(cell))
     }
 }
 

@@ -3,11 +3,12 @@
 use std::hint::cold_path;
 
 use rocscope_abi::sdk::*;
-use rocscope_format::{Ended, EndedShort, Range, RangeKind};
+use rocscope_format::{Ended, OpenRange, Range, RangeKind};
 use rocscope_session::Domain;
 
 use super::markers::MarkerEvent;
 use crate::c_text;
+use crate::recorder::TEXT_THAT_ALWAYS_FITS;
 use crate::store::{Notes, OpenCell};
 use crate::thread::Scribe;
 
@@ -15,11 +16,8 @@ const MARK: i32 = ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxMarkA as i32;
 const THREAD: i32 = ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA as i32;
 const PROCESS: i32 = ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA as i32;
 
-/// Up to this length, the compiler knows a message's cell and frame, and drops the checks of both.
-const SHORT_MESSAGE: usize = 64;
-
-/// Most events are pushes and pops of short messages that meet nothing unusual. Those take a shorter
-/// way, and [`any_range`] starts again with any that it gives up on.
+/// Most events are pushes and pops that meet nothing unusual. Those take a shorter way, and
+/// [`any_range`] starts again with any that it gives up on.
 #[inline(always)]
 pub fn range(mut event: MarkerEvent) -> Option<()> {
     let done = match (event.record.operation, event.record.phase) {
@@ -35,10 +33,14 @@ pub fn range(mut event: MarkerEvent) -> Option<()> {
 
 #[inline(always)]
 fn try_push(event: &mut MarkerEvent) -> Option<()> {
-    let text = Some(message(event)).filter(|text| text.len() <= SHORT_MESSAGE)?;
+    let text = Some(message(event)).filter(|text| text.len() <= TEXT_THAT_ALWAYS_FITS)?;
     let scribe = Scribe::settled().filter(|scribe| scribe.recorder.has_plain_ranges)?;
     let (range, notes) = beginning_now(scribe, RangeKind::Thread, event, text);
-    let cell = scribe.try_open(&range, notes, true)?;
+    let notes = Notes {
+        is_fixed: true,
+        ..notes
+    };
+    let cell = scribe.try_open(&OpenRange::new(range)?, notes, true)?;
     scribe.thread.range.set(Some(cell));
     event.keep(Some(cell));
     Some(())
@@ -46,15 +48,29 @@ fn try_push(event: &mut MarkerEvent) -> Option<()> {
 
 #[inline(always)]
 fn try_pop(event: &mut MarkerEvent) -> Option<()> {
-    let scribe = Scribe::settled().filter(|scribe| scribe.recorder.has_plain_ranges)?;
-    let cell = event.kept_cell(scribe)?;
-    let (notes, mut range) = (cell.notes(), EndedShort::new(cell.first_bytes())?);
-    if !scribe.recorder.capture.met_window_since(notes.start) {
+    let scribe = Scribe::settled()?;
+    let cell =
+        (scribe.thread.range.get()).filter(|&cell| event.keeps(cell) && cell.notes().is_fixed)?;
+    if !scribe.recorder.capture.met_window_since(cell.notes().start) {
         return None;
     }
-    range.duration = scribe.now().saturating_sub(notes.start);
+    let (now, notes) = (scribe.now(), cell.notes());
+    let range = Range {
+        kind: RangeKind::Thread,
+        thread: event.thread(),
+        id: notes.id,
+        parent: notes.parent,
+        text: OpenRange::text_in(cell.encoded())?,
+        start: notes.start,
+        duration: now.saturating_sub(notes.start),
+    };
+    // First, as a signal handler may take the cell once it is free. `end` does not mind.
     scribe.thread.range.set(notes.outer);
-    scribe.try_write(&range, Some(cell))?;
+    scribe.try_write(
+        #[inline(always)]
+        |events| events.try_write_range(range),
+        Some(cell),
+    )?;
     event.keep(None);
     Some(())
 }
@@ -103,8 +119,9 @@ fn beginning_now<'a>(
     let notes = Notes {
         start,
         id,
+        parent: range.parent,
         outer: scribe.thread.range.get(),
-        watched: false,
+        ..Notes::default()
     };
     (range, notes)
 }
@@ -140,7 +157,7 @@ fn begin(scribe: Scribe, kind: RangeKind, event: &MarkerEvent) -> Option<OpenCel
 fn end(scribe: Scribe, kind: RangeKind, cell: OpenCell) {
     let (recorder, notes, now) = (scribe.recorder, cell.notes(), scribe.now());
     if kind == RangeKind::Thread {
-        scribe.thread.range.set(notes.outer);
+        scribe.leave_range(cell);
     }
     if recorder.records(Domain::Markers) && recorder.capture.met_window_since(notes.start) {
         scribe.write(

@@ -26,10 +26,14 @@ const LARGEST_BATCH: usize = 1 << 20;
 #[derive(Clone, Copy, Default)]
 pub struct Notes {
     pub start: u64,
-    /// For a range: its id, the thread range around it, and whether a trigger watches it.
+    /// The rest is for ranges.
     pub id: u64,
+    pub parent: u64,
+    /// The next open thread range around it.
     pub outer: Option<OpenCell>,
+    /// Whether a trigger watches it, and whether its record is an `OpenRange`.
     pub watched: bool,
+    pub is_fixed: bool,
 }
 
 #[repr(C)]
@@ -94,6 +98,12 @@ impl OpenCell {
         self.trailer().notes
     }
 
+    /// For the thread that has the range open.
+    pub fn set_outer(self, outer: Option<Self>) {
+        // SAFETY: no other thread looks at an open thread range, and no reference to its trailer is kept.
+        unsafe { (*self.0.as_ptr()).notes.outer = outer };
+    }
+
     /// The record as it was encoded when the event began.
     #[inline(always)]
     pub fn encoded(&self) -> Tagged<'_> {
@@ -101,14 +111,6 @@ impl OpenCell {
         // SAFETY: `len` bytes follow the tag, and stay as they are until the cell is freed.
         let rest = unsafe { slice::from_raw_parts(self.start().add(1).as_ptr(), len as usize) };
         Tagged { tag, rest }
-    }
-
-    /// The start of the cell, whatever the length of its record.
-    #[inline(always)]
-    pub fn first_bytes<const N: usize>(&self) -> &[u8; N] {
-        const { assert!(N <= SMALLEST_CELL - size_of::<Trailer>()) };
-        // SAFETY: every cell has these, and they stay as they are until it is freed.
-        unsafe { self.start().cast().as_ref() }
     }
 
     pub fn record(&self) -> Option<Record<'_>> {

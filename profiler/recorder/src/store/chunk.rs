@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::fence;
 
 use rocscope_format::layout::{CHUNK_HEADER, ChunkHeader, chunk_word};
-use rocscope_format::{Encode, Section};
+use rocscope_format::{Encode, LastStep, Range, RangeStep, Section};
 
 use super::Backoff;
 use super::file::{Mapped, Place, RecordingFile};
@@ -20,6 +20,7 @@ pub struct ChunkWriter {
     /// The bytes that the payload holds and can hold. Both are 0 until the chunk is mapped.
     used: usize,
     room: usize,
+    last_step: LastStep,
     sequence: u64,
     sealed: u64,
     /// Where a failed attempt began to copy the chunk. The next one must overwrite that torn copy.
@@ -34,6 +35,7 @@ impl ChunkWriter {
             chunk: None,
             used: 0,
             room: 0,
+            last_step: LastStep::default(),
             sequence: 0,
             sealed: 0,
             place: None,
@@ -58,6 +60,17 @@ impl ChunkWriter {
             .word(chunk_word::USED)
             .store(self.used as u64, Release);
         true
+    }
+
+    /// [`Self::try_write`], for a thread range in its shortest spelling.
+    #[inline(always)]
+    pub fn try_write_range(&mut self, range: Range) -> bool {
+        let step = RangeStep::new(self.last_step, range);
+        let written = self.try_write(&step);
+        if written {
+            self.last_step = step.reached();
+        }
+        written
     }
 
     /// Appends `record`, first making room for it if need be.
@@ -117,7 +130,7 @@ impl ChunkWriter {
     /// The chunk is empty before it gets a new number, and has that before its payload changes. So
     /// neither a kill nor a reader ever finds old records under the new number, or the reverse.
     fn restart(&mut self, file: &RecordingFile, chunk: Mapped) {
-        self.used = 0;
+        (self.used, self.last_step) = (0, LastStep::default());
         self.sequence = file.next_sequence();
         chunk.word(chunk_word::USED).store(0, Relaxed);
         chunk
