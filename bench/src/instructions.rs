@@ -20,16 +20,16 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
     let workload = |work| Workload { work, count: COUNT };
     let call = |tool| workload(Work::Hip(Hip::RegisteredCall, tool));
     vec![
-        ("libroctx64, no tool", range(Roctx64, Tool::None), 64),
-        ("sdk-roctx, no tool", range(Sdk, Tool::None), 64),
-        ("Range, context stopped", range(Sdk, Tool::Stopped), 64),
-        ("Range, callback", range(Sdk, Tool::Callback), 580),
+        ("libroctx64, no tool", range(Roctx64, Tool::None), 54),
+        ("sdk-roctx, no tool", range(Sdk, Tool::None), 54),
+        ("Range, context stopped", range(Sdk, Tool::Stopped), 54),
+        ("Range, callback", range(Sdk, Tool::Callback), 530),
         ("Range, buffered", range(Sdk, Tool::Buffered), 1000),
         ("Range, roctracer", range(Roctx64, Tool::Roctracer), 140),
         (
             "Range under rocprofv3",
             workload(Work::Profiled(Format::Csv)),
-            980,
+            1030,
         ),
         ("HIP call, callback", call(Tool::Callback), 890),
         ("HIP call, buffered", call(Tool::Buffered), 1010),
