@@ -21,7 +21,7 @@ const BUSY_WRITERS: u64 = 8;
 /// A ring or a size limit is cut into at least this many chunks, so that it is kept to closely.
 const CHUNKS_IN_A_LIMIT: u64 = 32;
 /// Writers beyond this many get small chunks, which bounds the memory of a program with many threads.
-const LARGE_WRITERS: u64 = 256;
+const LARGE_WRITERS: u64 = 128;
 const CLOCK_PAIR_INTERVAL: u64 = 60_000_000_000;
 
 /// A mapped header, and the payload after it.
