@@ -1,8 +1,5 @@
 //! Copying short texts and records, for which a call of `memcpy` would cost more than the bytes.
 
-/// The longest copy that needs no call.
-pub const MAX_LEN: usize = 128;
-
 /// Copies `from` to the start of `to`, if it fits.
 #[inline(always)]
 pub fn copy(to: &mut [u8], from: &[u8]) {
@@ -22,7 +19,7 @@ pub fn copy(to: &mut [u8], from: &[u8]) {
         8..=16 => both_ends::<8>(to, from),
         17..=32 => both_ends::<16>(to, from),
         33..=64 => both_ends::<32>(to, from),
-        65..=MAX_LEN => both_ends::<64>(to, from),
+        65..=128 => both_ends::<64>(to, from),
         4..8 => both_ends::<4>(to, from),
         2..4 => both_ends::<2>(to, from),
         ..2 => both_ends::<1>(to, from),

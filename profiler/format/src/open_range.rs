@@ -6,7 +6,7 @@
 use rocscope_base::short;
 
 use crate::records::{Range, RangeKind};
-use crate::wire::{Encode, LONG_FRAME, Tagged, put_body_len};
+use crate::wire::{Encode, LONG_FRAME, Tagged, put_body_len, put_in};
 
 const THREAD_LEN: usize = 4;
 const ID_LEN: usize = 5;
@@ -39,13 +39,6 @@ impl<'a> OpenRange<'a> {
         let text = record.rest.get(BEFORE_TEXT - 1..end)?;
         (text.len() >> (7 * TEXT_LEN_LEN) == 0).then_some(text)
     }
-}
-
-/// Stores a whole word, of which the next field overwrites what is not needed.
-#[inline(always)]
-fn put_in(len: usize, out: &mut [u8], at: usize, value: u64) -> usize {
-    out[at..at + 8].copy_from_slice(&((value << 1 | 1) << (len - 1)).to_le_bytes());
-    at + len
 }
 
 impl Encode for OpenRange<'_> {

@@ -189,13 +189,19 @@ fn put_integer(out: &mut [u8], at: usize, value: u64) -> usize {
     }
     let extra = value.ilog2() as usize / 7;
     if extra < 8 {
-        out[..8].copy_from_slice(&((value << 1 | 1) << extra).to_le_bytes());
-        at + extra + 1
+        at + put_in(extra + 1, out, 0, value)
     } else {
         out[0] = 0;
         out[1..].copy_from_slice(&value.to_le_bytes());
         at + MAX_INTEGER
     }
+}
+
+/// Spells `value` in `len` bytes, at most 8. Stores a whole word, whose rest the next field overwrites.
+#[inline(always)]
+pub(crate) fn put_in(len: usize, out: &mut [u8], at: usize, value: u64) -> usize {
+    out[at..at + 8].copy_from_slice(&((value << 1 | 1) << (len - 1)).to_le_bytes());
+    at + len
 }
 
 #[inline(always)]

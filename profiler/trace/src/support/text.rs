@@ -187,15 +187,12 @@ impl Put for Json<'_> {
 }
 
 fn put_escaped(out: &mut Vec<u8>, text: &str) {
-    let special = |byte: &u8| matches!(byte, ..b' ' | b'"' | b'\\' | b'<');
-    for piece in text.as_bytes().split_inclusive(special) {
-        let (&last, plain) = piece.split_last().expect("no piece is empty");
-        out.extend_from_slice(plain);
-        match last {
-            b'"' | b'\\' => out.extend([b'\\', last]),
+    for byte in text.bytes() {
+        match byte {
+            b'"' | b'\\' => out.extend([b'\\', byte]),
             b'<' => put!(out, "\\u003c"),
-            ..b' ' => put!(out, format_args!("\\u{last:04x}")),
-            _ => out.push(last),
+            ..b' ' => put!(out, format_args!("\\u{byte:04x}")),
+            _ => out.push(byte),
         }
     }
 }
