@@ -23,7 +23,7 @@ fn a_ring_that_has_wrapped_many_times_ends_with_the_last_events_before_a_kill() 
     let kept = Kept::read(&folder, "x");
     let ranges = kept.ranges(Section::Events);
     // Each takes 13 to 19 bytes.
-    assert!((6000..10_500).contains(&ranges.len()), "{}", ranges.len());
+    assert!((6500..9750).contains(&ranges.len()), "{}", ranges.len());
     assert_eq!(ranges, numbers(80_000 - ranges.len()..80_000));
     let mut open = kept.ranges(Section::Open);
     open.sort();
