@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rocscope_abi::roctracer::activity_record_t;
-use rocscope_base::{PerThread, warn_once};
+use rocscope_sync::{PerThread, warn_once};
 
 use crate::domain::Domain;
 use crate::subscriptions::{CALLBACKS, POOLS};

@@ -5,7 +5,7 @@ use std::fmt::Arguments;
 use std::io::Write;
 
 use rocscope_abi::roctracer::*;
-use rocscope_base::PerThread;
+use rocscope_sync::PerThread;
 
 use crate::thread::Thread;
 

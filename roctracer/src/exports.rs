@@ -5,9 +5,9 @@ use std::ptr;
 
 use rocscope_abi::bridge::{rocscope_bridge_hsa_loaded, rocscope_bridge_hsa_unloading};
 use rocscope_abi::roctracer::*;
-use rocscope_base::{PerThread, clock, fork};
 use rocscope_lean::exports_deferring_to_leader;
 use rocscope_lean::library::{self, Library};
+use rocscope_sync::{PerThread, clock, fork};
 
 use crate::domain::{Domain, Selection};
 use crate::error::{self, Result, required};

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use rocscope_base::{PerThread, exit, fork, thread};
+use rocscope_sync::{PerThread, exit, fork, thread};
 
 use crate::subscriptions::STOPPED;
 use crate::thread::Thread;

@@ -8,9 +8,9 @@ use std::sync::atomic::Ordering::{Acquire, SeqCst};
 
 use rocscope_abi::bridge::{Layer, rocscope_bridge_unwrap, rocscope_bridge_wrap};
 use rocscope_abi::roctx::*;
-use rocscope_base::warn_once;
 use rocscope_lean::library::Library;
 use rocscope_lean::objects;
+use rocscope_sync::warn_once;
 
 use crate::domain::Domain::Roctx;
 use crate::subscriptions::CALLBACKS;

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
 
-use rocscope_base::{Lock, memory};
+use rocscope_sync::{Lock, memory};
 
 use crate::domain::{Domain, MAX_OPERATIONS, Selection};
 use crate::pool::Pool;

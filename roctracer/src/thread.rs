@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use rocscope_base::clock::ThreadClock;
-use rocscope_base::{PerThread, StableArray, ThreadSlot, per_thread, thread};
+use rocscope_sync::clock::ThreadClock;
+use rocscope_sync::{PerThread, StableArray, ThreadSlot, per_thread, thread};
 
 use crate::error::MESSAGE_BYTES;
 

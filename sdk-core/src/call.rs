@@ -7,7 +7,7 @@ use crate::subscriber::Roles;
 use crate::thread::{self, Thread};
 use crate::{Audience, Operation};
 use rocscope_abi::sdk::*;
-use rocscope_base::PerThread;
+use rocscope_sync::PerThread;
 use std::mem::{self, ManuallyDrop, MaybeUninit};
 use std::ptr;
 

@@ -7,8 +7,8 @@ use crate::subscriber::{self, Roles, Subscriber};
 use crate::tool::{self, Tool};
 use crate::{Domain, MAX_OPERATIONS, Operation, Result, audience, service};
 use rocscope_abi::sdk::*;
-use rocscope_base::{Lock, Registry};
 use rocscope_lean::objects;
+use rocscope_sync::{Lock, Registry};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

@@ -3,7 +3,7 @@
 use crate::thread::{Shared, Thread};
 use crate::{Audience, Domain};
 use rocscope_abi::sdk::*;
-use rocscope_base::PerThread;
+use rocscope_sync::PerThread;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -181,7 +181,7 @@ impl Origin {
             None => Self {
                 scope: Scope::default(),
                 thread: None,
-                thread_id: rocscope_base::thread::id(),
+                thread_id: rocscope_sync::thread::id(),
             },
         }
     }

@@ -5,7 +5,7 @@ use crate::subscriber::{Roles, Subscriber};
 use crate::thread::{Shared, Thread};
 use crate::{Audience, Operation};
 use rocscope_abi::sdk::*;
-use rocscope_base::warn_once;
+use rocscope_sync::warn_once;
 use smallvec::SmallVec;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;

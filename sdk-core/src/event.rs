@@ -5,7 +5,7 @@ use crate::subscriber::Roles;
 use crate::thread::{self, Thread};
 use crate::{Audience, Domain, Operation, Origin};
 use rocscope_abi::sdk::*;
-use rocscope_base::PerThread;
+use rocscope_sync::PerThread;
 
 /// One thing that happened, and the contexts that listened when it began.
 ///

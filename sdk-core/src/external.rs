@@ -6,7 +6,7 @@ use crate::subscriber::Subscriber;
 use crate::thread::{self, Shared, Thread};
 use crate::{Operation, Result};
 use rocscope_abi::sdk::*;
-use rocscope_base::{Lock, PerThread, memory};
+use rocscope_sync::{Lock, PerThread, memory};
 use std::collections::BTreeMap;
 use std::hint::cold_path;
 use std::sync::OnceLock;

@@ -76,7 +76,7 @@ impl Configure {
             name: std::ptr::null(),
             handle,
         };
-        let id = Box::into_raw(rocscope_base::memory::try_box(id)?);
+        let id = Box::into_raw(rocscope_sync::memory::try_box(id)?);
         // SAFETY: the promise made to `new`, which covers the functions that the tool returns.
         unsafe {
             let result = self.function?(version.0, version.1.as_ptr(), priority, id).as_ref()?;

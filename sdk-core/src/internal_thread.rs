@@ -4,7 +4,7 @@ use crate::Result;
 use crate::foreign::ThreadNotice;
 use crate::tool::{self, Tool};
 use rocscope_abi::sdk::*;
-use rocscope_base::{Registry, thread};
+use rocscope_sync::{Registry, thread};
 use std::ffi::CStr;
 use std::io;
 

@@ -8,7 +8,7 @@ use crate::subscriber::Subscriber;
 use crate::thread::Thread;
 use crate::{Audience, Operation};
 use rocscope_abi::sdk::*;
-use rocscope_base::PerThread;
+use rocscope_sync::PerThread;
 use std::{mem, ptr};
 
 pub struct LoneCall {

@@ -2,7 +2,7 @@
 
 use crate::service::{self, Service};
 use crate::{audience, buffer, external, subscriber, thread, tool};
-use rocscope_base::{fork, warn};
+use rocscope_sync::{fork, warn};
 
 /// Call once, from the library's constructor. Tables go to `services` in this order.
 pub fn start(services: &'static [&'static dyn Service]) {

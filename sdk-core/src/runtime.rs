@@ -4,7 +4,7 @@ use crate::foreign::TableNotice;
 use crate::tool::{self, Tool};
 use crate::{Audience, Data, Domain, Event, Operation, Result, service};
 use rocscope_abi::sdk::*;
-use rocscope_base::{Registry, warn, warn_once};
+use rocscope_sync::{Registry, warn, warn_once};
 use std::ffi::CStr;
 use std::sync::atomic::{
     AtomicBool, AtomicU64, Ordering::AcqRel, Ordering::Acquire, Ordering::Release,

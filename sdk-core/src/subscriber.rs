@@ -7,7 +7,7 @@ use crate::foreign::TracingCallback;
 use crate::tool::Tool;
 use crate::{Domain, MAX_OPERATIONS, Operation};
 use rocscope_abi::sdk::rocprofiler_context_id_t;
-use rocscope_base::Registry;
+use rocscope_sync::Registry;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Acquire, Ordering::Release};

@@ -2,9 +2,9 @@
 
 use crate::correlation::Scopes;
 use crate::external::{self, Tops};
-use rocscope_base::clock::{self, ThreadClock};
-use rocscope_base::door::Whereabouts;
-use rocscope_base::{PerThread, ThreadSlot, thread, warn_once};
+use rocscope_sync::clock::{self, ThreadClock};
+use rocscope_sync::door::Whereabouts;
+use rocscope_sync::{PerThread, ThreadSlot, thread, warn_once};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 
 static MAIN_ID: AtomicU64 = AtomicU64::new(0);
@@ -31,7 +31,7 @@ impl Shared {
 }
 
 impl PerThread for Thread {
-    rocscope_base::per_thread!(Thread, shared: Shared);
+    rocscope_sync::per_thread!(Thread, shared: Shared);
 
     fn new(slot: ThreadSlot) -> Self {
         let shared = Shared {
@@ -64,7 +64,7 @@ impl PerThread for Thread {
 pub(crate) fn report_no_state() {
     warn_once!(
         "out of memory or past {} threads: some events are not traced",
-        rocscope_base::MAX_THREADS
+        rocscope_sync::MAX_THREADS
     );
 }
 

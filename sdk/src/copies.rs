@@ -3,9 +3,9 @@
 //! Register gives the tables to the one that was loaded first. A later copy of ours forwards every
 //! call to that one, ours or AMD's, so all tools meet in one place.
 
-use rocscope_base::warn_once;
 use rocscope_lean::library::Library;
 use rocscope_lean::objects::{self, Object};
+use rocscope_sync::warn_once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 fn is_an_sdk(object: &Object) -> bool {

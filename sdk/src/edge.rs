@@ -20,7 +20,7 @@ pub fn status(work: impl FnOnce() -> Result) -> Status {
 
 /// For work that takes locks, which a signal handler that interrupted the SDK must not do.
 pub fn locking(work: impl FnOnce() -> Result) -> Status {
-    if rocscope_base::locking_is_safe() {
+    if rocscope_sync::locking_is_safe() {
         status(work)
     } else {
         ROCPROFILER_STATUS_ERROR

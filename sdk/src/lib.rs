@@ -22,8 +22,8 @@ mod registration;
 mod status;
 mod unimplemented;
 
-use rocscope_base::memory::WithReserve;
 use rocscope_sdk_core::Service;
+use rocscope_sync::memory::WithReserve;
 
 #[global_allocator]
 static ALLOCATOR: WithReserve = WithReserve::new();

@@ -4,9 +4,9 @@ use crate::copies;
 use crate::edge::*;
 use rocscope_abi::bridge::{self, HSA_UNLOAD_NAME, REPLAY_NAME};
 use rocscope_abi::register::{ROCP_REG_BAD_API_TABLE_LENGTH, RegisterTables};
-use rocscope_base::{env, warn};
 use rocscope_lean::library::{Function, Library};
 use rocscope_sdk_core::{Data, runtime, tool};
+use rocscope_sync::{env, warn};
 use std::cell::Cell;
 use std::ffi::CStr;
 

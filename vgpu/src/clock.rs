@@ -5,7 +5,7 @@ pub const NS_PER_TICK: u64 = 1_000_000_000 / TICKS_PER_SECOND;
 
 /// `CLOCK_BOOTTIME`, rounded down to a tick so that it converts to a GPU's counter without loss.
 pub fn now() -> u64 {
-    let ns = rocscope_base::clock::boottime_ns();
+    let ns = rocscope_sync::clock::boottime_ns();
     ns - ns % NS_PER_TICK
 }
 

@@ -17,7 +17,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn from_environment() -> Result<Settings, String> {
-        let privileged = rocscope_base::env::is_privileged();
+        let privileged = rocscope_sync::env::is_privileged();
         Settings::parse(std::env::vars_os().filter(|_| !privileged))
     }
 

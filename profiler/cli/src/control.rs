@@ -72,7 +72,7 @@ pub fn command(control: &Control, command: Command) -> bool {
 }
 
 pub fn wait_until(condition: impl Fn() -> bool) -> bool {
-    let deadline = Instant::now() + rocscope_base::env::wait_limit();
+    let deadline = Instant::now() + rocscope_sync::env::wait_limit();
     while !condition() {
         if Instant::now() > deadline {
             return false;

@@ -223,7 +223,7 @@ fn examine_runtimes(report: &mut Report, libraries: &[Library]) {
             report.problem("it offers no way to trace it: use a build with rocprofiler-register, from ROCm 6.2 on");
         }
     }
-    if rocscope_base::env::flag(c"ROCPROFILER_REGISTER_ENABLED") == Some(false) {
+    if rocscope_sync::env::flag(c"ROCPROFILER_REGISTER_ENABLED") == Some(false) {
         report.problem("ROCPROFILER_REGISTER_ENABLED switches tracing off: unset it");
     }
 }

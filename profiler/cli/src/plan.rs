@@ -1,8 +1,8 @@
 //! Turns settings into what the recorders are told. Contradictions are refused here, before the run.
 
 use anyhow::{Context, Result, bail, ensure};
-use rocscope_base::clock::boottime_ns;
 use rocscope_session::{Counted, Domain, Domains, Period, Plan, SlowRange, Subject, Trigger};
+use rocscope_sync::clock::boottime_ns;
 
 use crate::options::{Settings, values};
 use crate::say;

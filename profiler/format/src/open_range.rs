@@ -3,7 +3,7 @@
 //! An integer may be longer than it needs to be. Cells are used again and again, so here the fields have
 //! fixed widths: that costs no space, and spares working out how many bytes each needs.
 
-use rocscope_base::short;
+use rocscope_sync::short;
 
 use crate::records::{Range, RangeKind};
 use crate::wire::{Encode, LONG_FRAME, Tagged, put_body_len, put_in};

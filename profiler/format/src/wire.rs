@@ -2,7 +2,7 @@
 
 use std::hint::cold_path;
 
-use rocscope_base::short::copy;
+use rocscope_sync::short::copy;
 
 use crate::decoder::Decoder;
 use crate::records::Record;

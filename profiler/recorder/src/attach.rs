@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use rocscope_base::{Lock, thread, warn};
 use rocscope_session::{Domains, MAILBOX_NAME, Mailbox, Session, map_shared};
+use rocscope_sync::{Lock, thread, warn};
 
 use crate::capture;
 use crate::recorder::Recorder;

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use rocscope_base::Lock;
 use rocscope_format::{CodeObject, CodeObjectImage, Encode, KernelSymbol, Record, Tagged};
 use rocscope_session::Plan;
+use rocscope_sync::Lock;
 
 use crate::store::{Errno, Metadata, OwnMemory, Pages};
 

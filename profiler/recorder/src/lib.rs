@@ -25,8 +25,8 @@ use std::path::Path;
 use std::ptr;
 
 use rocscope_abi::sdk::*;
-use rocscope_base::{env, fork, warn};
 use rocscope_session::{SESSION_VARIABLE, Session};
+use rocscope_sync::{env, fork, warn};
 
 use recorder::Recorder;
 

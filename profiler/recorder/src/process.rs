@@ -5,9 +5,9 @@ use std::os::unix::ffi::OsStringExt;
 use std::{env, fs, ptr, slice};
 
 use rocscope_abi::sdk::*;
-use rocscope_base::clock::boottime_ns;
 use rocscope_format::{Agent, ClockPair, Encode, KindNames, Process, Tagged};
 use rocscope_session::{Plan, Rank};
+use rocscope_sync::clock::boottime_ns;
 
 use crate::store::{Errno, Metadata};
 use crate::{c_text, catalog, services};

@@ -4,10 +4,10 @@ use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 
-use rocscope_base::clock::boottime_ns;
 use rocscope_format::Encode;
 use rocscope_format::layout::BLOCK;
 use rocscope_session::{Domain, Session};
+use rocscope_sync::clock::boottime_ns;
 
 use crate::capture::Capture;
 use crate::process::{self, Description};

@@ -10,9 +10,9 @@ use rocscope_abi::hsa::{
     ROCSCOPE_QUEUE_SERVICES, rocscope_queue_service_t, rocscope_queue_services_t,
 };
 use rocscope_abi::sdk::*;
-use rocscope_base::warn;
 use rocscope_session::Domain::*;
 use rocscope_session::{Domain, Domains};
+use rocscope_sync::warn;
 
 use crate::callbacks::{self, Callback};
 

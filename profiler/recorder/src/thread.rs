@@ -6,9 +6,9 @@ use std::iter::successors;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::compiler_fence;
 
-use rocscope_base::clock::ThreadClock;
-use rocscope_base::{PerThread, ThreadSlot, per_thread};
 use rocscope_format::{self as format, Encode, Overhead, OverheadKind, Section};
+use rocscope_sync::clock::ThreadClock;
+use rocscope_sync::{PerThread, ThreadSlot, per_thread};
 
 use crate::recorder::Recorder;
 use crate::store::{CellPool, ChunkWriter, Errno, Notes, OpenCell, Returned};
@@ -128,7 +128,7 @@ impl Scribe {
     #[cold]
     fn meet_recorder(self) {
         let thread = self.thread;
-        thread.id.set(rocscope_base::thread::id() as u32);
+        thread.id.set(rocscope_sync::thread::id() as u32);
         // A flight recorder's metadata must not grow with every thread that a long job starts.
         thread
             .named

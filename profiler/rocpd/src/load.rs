@@ -79,7 +79,7 @@ pub unsafe extern "C-unwind" fn rocpd_sql_load_schema(
     };
     // SAFETY: each is NULL or a C string.
     let hints = hints.iter().filter_map(|&hint| unsafe { optional(hint) });
-    let from_environment = rocscope_base::env::var(c"ROCPD_SCHEMA_PATH");
+    let from_environment = rocscope_sync::env::var(c"ROCPD_SCHEMA_PATH");
     let Some((path, template)) = find(part, hints.chain(from_environment.as_deref())) else {
         return ROCPD_STATUS_ERROR_SQL_SCHEMA_PERMISSION_DENIED;
     };

@@ -1,9 +1,9 @@
 //! HSA_OPS: asynchronous copies, with the times that the copy engine gives.
 
 use rocscope_abi::roctracer::*;
-use rocscope_base::PerThread;
 use rocscope_hsa::copy::{Observer, Transfer};
 use rocscope_hsa::{Relay, Runtime, Signal};
+use rocscope_sync::PerThread;
 
 use crate::domain::Domain::HsaOps;
 use crate::pool::Pool;

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rocscope_abi::functions::{hsa_amd_ext, hsa_core};
 use rocscope_abi::hsa::*;
-use rocscope_base::{Bell, warn_once};
+use rocscope_sync::{Bell, warn_once};
 
 use super::original;
 

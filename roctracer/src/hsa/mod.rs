@@ -13,9 +13,9 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 use rocscope_abi::bridge::{Layer, rocscope_bridge_hsa_started_unseen, rocscope_bridge_original};
 use rocscope_abi::functions::{Function, Table, TableId, hsa_amd_ext, hsa_core, hsa_image_ext};
 use rocscope_abi::hsa::HsaApiTable;
-use rocscope_base::memory;
 use rocscope_hsa::{Runtime, Tables, copy};
 use rocscope_lean::library::Library;
+use rocscope_sync::memory;
 
 use crate::domain::Domain;
 use crate::subscriptions;

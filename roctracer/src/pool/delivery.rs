@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rocscope_abi::roctracer::ROCTRACER_STATUS_ERROR;
-use rocscope_base::queue::Consumer;
-use rocscope_base::{Bell, env, thread, warn};
+use rocscope_sync::queue::Consumer;
+use rocscope_sync::{Bell, env, thread, warn};
 
 use super::{Pool, entries};
 use crate::error::{self, Result};

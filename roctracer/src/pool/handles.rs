@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use rocscope_abi::roctracer::*;
-use rocscope_base::{Lock, Registry};
+use rocscope_sync::{Lock, Registry};
 
 use super::{Buffer, Courier, Pool};
 use crate::error::{self, Result};

@@ -11,8 +11,8 @@ use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use rocscope_abi::roctracer::activity_record_t;
-use rocscope_base::queue::{Limits, RecordQueue};
-use rocscope_base::{Lock, PerThread};
+use rocscope_sync::queue::{Limits, RecordQueue};
+use rocscope_sync::{Lock, PerThread};
 
 use crate::thread::Thread;
 use buffer::Buffer;
@@ -97,7 +97,7 @@ unsafe fn entries<'a>(run: *mut [u8]) -> impl Iterator<Item = (Entry, &'a [u8])>
             let name = std::slice::from_raw_parts(start.add(offset), entry.name_bytes as usize);
             offset += name
                 .len()
-                .next_multiple_of(rocscope_base::queue::RECORD_ALIGN);
+                .next_multiple_of(rocscope_sync::queue::RECORD_ALIGN);
             (entry, name)
         })
     })

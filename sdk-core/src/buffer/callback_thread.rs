@@ -4,7 +4,7 @@ use super::headers::Headers;
 use super::{BUFFERS, Buffer};
 use crate::{Result, internal_thread, tool};
 use rocscope_abi::sdk::*;
-use rocscope_base::{Bell, env, warn_once};
+use rocscope_sync::{Bell, env, warn_once};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};

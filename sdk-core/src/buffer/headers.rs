@@ -1,7 +1,7 @@
 //! The array of record headers that a buffer callback gets. The records stay where they were written.
 
 use rocscope_abi::sdk::*;
-use rocscope_base::queue::{Batch, RECORD_ALIGN};
+use rocscope_sync::queue::{Batch, RECORD_ALIGN};
 
 type Header = rocprofiler_record_header_t;
 

@@ -12,8 +12,8 @@ use crate::tool::{self, Tool};
 use crate::{Result, service, subscriber};
 use headers::Headers;
 use rocscope_abi::sdk::*;
-use rocscope_base::queue::{Consumer, Limits, RecordQueue};
-use rocscope_base::{Registry, warn};
+use rocscope_sync::queue::{Consumer, Limits, RecordQueue};
+use rocscope_sync::{Registry, warn};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 

@@ -2,10 +2,10 @@
 
 use super::list::entries;
 use crate::foreign::Configure;
-use rocscope_base::{Bell, Lock, env, warn};
 use rocscope_lean::library::{self, Library};
 use rocscope_lean::objects;
 use rocscope_lean::text::Path;
+use rocscope_sync::{Bell, Lock, env, warn};
 use std::cell::Cell;
 use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};

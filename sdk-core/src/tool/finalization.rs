@@ -4,7 +4,7 @@ use super::{Stage, TOOLS, Tool};
 use crate::service::{self, Leaving};
 use crate::{buffer, thread};
 use rocscope_abi::sdk::rocprofiler_client_id_t;
-use rocscope_base::{Bell, env, exit, locking_is_safe, warn};
+use rocscope_sync::{Bell, env, exit, locking_is_safe, warn};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static EXITING: AtomicBool = AtomicBool::new(false);
@@ -51,7 +51,7 @@ extern "C-unwind" fn finalize_at_exit() {
     leaving.iter().for_each(|tool| tool.close());
     leaving.iter().for_each(|tool| tool.end());
 
-    let own_id = rocscope_base::thread::id();
+    let own_id = rocscope_sync::thread::id();
     let ending_elsewhere = |tool: &Tool| {
         tool.is_at(&[Stage::Draining, Stage::Finalizing])
             && tool.finalizing_thread.load(SeqCst) != own_id
@@ -90,7 +90,7 @@ impl Tool {
         let is_ours = self.advance(Stage::Running, Stage::Draining);
         if is_ours {
             self.finalizing_thread
-                .store(rocscope_base::thread::id(), SeqCst);
+                .store(rocscope_sync::thread::id(), SeqCst);
         }
         is_ours
     }

@@ -12,10 +12,10 @@ use crate::foreign::{Configure, Finalize};
 use crate::thread::{Shared, Thread};
 use crate::{Result, buffer, context, runtime, scoped, service};
 use rocscope_abi::sdk::*;
-use rocscope_base::door::{Door, Visit};
-use rocscope_base::{PerThread, Registry, env, warn};
 use rocscope_lean::library::Library;
 use rocscope_lean::objects;
+use rocscope_sync::door::{Door, Visit};
+use rocscope_sync::{PerThread, Registry, env, warn};
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::OnceLock;
@@ -267,7 +267,7 @@ fn add(configure: Configure) -> Option<&'static Tool> {
         new,
     );
     if added.is_none() {
-        rocscope_base::warn_once!(
+        rocscope_sync::warn_once!(
             "there are more than {MAX_TOOLS} tools: the later ones are left out"
         );
     }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use rocscope_base::{Bell, thread};
+use rocscope_sync::{Bell, thread};
 
 use super::{Catalogue, Hardware, Journal, Memory, Outcome};
 use crate::driver::Events;

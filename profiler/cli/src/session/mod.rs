@@ -11,9 +11,9 @@ use std::time::Duration;
 use std::{env, io, thread};
 
 use anyhow::{Context, Result};
-use rocscope_base::clock::boottime_ns;
 use rocscope_format::EXTENSION;
 use rocscope_session::{Plan, Session, Trigger};
+use rocscope_sync::clock::boottime_ns;
 
 pub use folder::PREFIX;
 

@@ -8,10 +8,10 @@ mod timer;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use rocscope_base::Lock;
-use rocscope_base::clock::boottime_ns;
 use rocscope_format::{Window, WindowEnd};
 use rocscope_session::{Counted, Domain, Domains, Member, Phase, Plan, Session, Subject, Trigger};
+use rocscope_sync::Lock;
+use rocscope_sync::clock::boottime_ns;
 
 use crate::catalog;
 use crate::recorder::Recorder;

@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering::Release;
 use std::time::Duration;
 
-use rocscope_base::clock::boottime_ns;
-use rocscope_base::{thread, warn};
 use rocscope_format::WindowEnd;
 use rocscope_session::{Command, Trigger};
+use rocscope_sync::clock::boottime_ns;
+use rocscope_sync::{thread, warn};
 
 use super::machine::Input;
 use super::periods;

@@ -6,10 +6,10 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use rocscope_base::clock::boottime_ns;
 use rocscope_format::layout::{self, CHUNK_HEADER, ChunkHeader, Words, file_word};
 use rocscope_format::{EXTENSION, Section, Summary};
 use rocscope_session::Session;
+use rocscope_sync::clock::boottime_ns;
 
 use super::sys::{self, Descriptor, Errno};
 

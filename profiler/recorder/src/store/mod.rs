@@ -16,10 +16,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rocscope_base::Lock;
-use rocscope_base::sys::BlockedSignals;
 use rocscope_format::{Encode, Section};
 use rocscope_session::Session;
+use rocscope_sync::Lock;
+use rocscope_sync::sys::BlockedSignals;
 
 pub use cells::{CellPool, Notes, OpenCell, Returned};
 pub use chunk::ChunkWriter;

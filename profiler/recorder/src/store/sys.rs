@@ -8,7 +8,7 @@ use std::io::IoSlice;
 use std::ops::{Deref, DerefMut};
 use std::ptr::{self, NonNull};
 
-use rocscope_base::sys::{self, keeping_errno};
+use rocscope_sync::sys::{self, keeping_errno};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Errno(pub c_int);

@@ -1,0 +1,206 @@
+//! The HIP_GRAPH kind: the life and the launches of executable graphs.
+
+use std::ffi::CStr;
+
+use rocscope_abi::functions::{Function, hip_runtime};
+use rocscope_abi::sdk::*;
+use rocscope_gpu::{count_dispatches, thread_dispatches};
+use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin, now, service};
+use rocscope_sync::Lock;
+
+use super::Output;
+use super::ids::{Ids, Known};
+
+type GraphOperation = rocprofiler_hip_graph_operation_t;
+type Payload = rocprofiler_callback_tracing_hip_graph_data_t;
+type Record = rocprofiler_buffer_tracing_hip_graph_record_t;
+
+const CREATE: GraphOperation = ROCPROFILER_HIP_GRAPH_OPERATION_EXEC_CREATE;
+const DESTROY: GraphOperation = ROCPROFILER_HIP_GRAPH_OPERATION_EXEC_DESTROY;
+const LAUNCH: GraphOperation = ROCPROFILER_HIP_GRAPH_OPERATION_EXEC_LAUNCH;
+
+static IDS: Lock<Ids> = Lock::new(Ids::new());
+
+pub fn operation_name(operation: Operation) -> Option<&'static CStr> {
+    service::short_name(GraphOperation::from_raw(operation)?.name(), "ROCPROFILER_")
+}
+
+/// Has kernels counted while launches are traced.
+pub fn update() {
+    let is_traced = || !audience(LAUNCH).is_empty();
+    // Another thread may be doing the opposite. Whoever switches last looks again.
+    let mut traced = is_traced();
+    count_dispatches(traced);
+    while traced != is_traced() {
+        traced = !traced;
+        count_dispatches(traced);
+    }
+}
+
+/// The graph, or the pointer to it, is the first argument of each of these functions.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Create,
+    Destroy,
+    Launch,
+}
+
+impl Role {
+    pub const fn of(function: &Function) -> Option<Self> {
+        match function.id as u32 {
+            hip_runtime::hipGraphInstantiate
+            | hip_runtime::hipGraphInstantiateWithFlags
+            | hip_runtime::hipGraphInstantiateWithParams => Some(Self::Create),
+            hip_runtime::hipGraphExecDestroy => Some(Self::Destroy),
+            hip_runtime::hipGraphLaunch | hip_runtime::hipGraphLaunch_spt => Some(Self::Launch),
+            _ => None,
+        }
+    }
+
+    /// Graphs are followed while contexts are stopped too, or a handle could keep a dead one's id.
+    #[inline(always)]
+    pub fn is_due(self) -> bool {
+        !matches!(self, Self::Launch) || !audience(LAUNCH).is_empty()
+    }
+
+    pub fn begin(self, argument: u64) -> Option<Begun> {
+        (argument != 0).then(|| match self {
+            Self::Create => Begun::Create(Output(argument)),
+            Self::Destroy => Begun::Destroy(IDS.lock().find_or_add(argument)),
+            Self::Launch => Begun::Launch(Launch::begin(argument)),
+        })
+    }
+}
+
+#[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
+pub enum Begun {
+    Create(Output),
+    /// With whether nobody had heard of the graph.
+    Destroy((Known, bool)),
+    Launch(Launch),
+}
+
+impl Begun {
+    /// # Safety
+    /// `succeeded` is true only for a call that is returning `hipSuccess`.
+    pub unsafe fn end(&mut self, succeeded: bool) {
+        match *self {
+            Self::Create(output) if succeeded => {
+                // SAFETY: the caller's promise.
+                if let Some(handle) = unsafe { output.handle() } {
+                    let graph = IDS.lock().add(handle);
+                    announce(CREATE, graph);
+                }
+            }
+            Self::Destroy((graph, true)) => IDS.lock().remove(graph),
+            Self::Destroy((graph, false)) if succeeded => destroyed(graph),
+            Self::Launch(ref mut launch) => launch.end(succeeded),
+            Self::Create(_) | Self::Destroy(_) => {}
+        }
+    }
+}
+
+pub struct Launch {
+    graph: Known,
+    /// The graph was made before anybody watched, or is no graph at all.
+    was_unknown: bool,
+    event: Event,
+    earlier_dispatches: u64,
+    start: u64,
+}
+
+impl Launch {
+    fn begin(handle: u64) -> Self {
+        let (graph, was_unknown) = IDS.lock().find_or_add(handle);
+        if was_unknown {
+            announce(CREATE, graph);
+        }
+        let mut event = event(LAUNCH);
+        tell(&mut event, LAUNCH, ROCPROFILER_CALLBACK_PHASE_ENTER, graph);
+        Self {
+            graph,
+            was_unknown,
+            event,
+            earlier_dispatches: thread_dispatches().count,
+            start: now(),
+        }
+    }
+
+    fn end(&mut self, succeeded: bool) {
+        let end = now();
+        let dispatches = thread_dispatches();
+        let count = dispatches.count - self.earlier_dispatches;
+        tell(
+            &mut self.event,
+            LAUNCH,
+            ROCPROFILER_CALLBACK_PHASE_EXIT,
+            self.graph,
+        );
+        if succeeded {
+            self.event.record(LAUNCH as Operation, |stamp| Record {
+                size: size_of::<Record>() as u64,
+                kind: stamp.kind,
+                operation: LAUNCH,
+                correlation_id: stamp.correlation_id,
+                thread_id: stamp.thread_id,
+                start_timestamp: self.start,
+                end_timestamp: end,
+                graph_exec_id: rocprofiler_graph_exec_id_t {
+                    handle: self.graph.id,
+                },
+                kernel_dispatch_count: count,
+                agent_id: if count > 0 {
+                    dispatches.agent_id
+                } else {
+                    Default::default()
+                },
+                // A graph may use several queues.
+                queue_id: Default::default(),
+            });
+        } else if self.was_unknown {
+            destroyed(self.graph);
+        }
+    }
+}
+
+#[inline(always)]
+fn audience(operation: GraphOperation) -> Audience {
+    Audience::of(Domain::HipGraph, operation as Operation)
+}
+
+/// Shares the id of the call around it, and takes none of its own.
+fn event(operation: GraphOperation) -> Event {
+    let origin = Origin::current();
+    match origin.id() {
+        0 => Event::notice_with_external_ids(audience(operation)),
+        _ => Event::begin(audience(operation), operation as Operation, origin),
+    }
+}
+
+fn destroyed(graph: Known) {
+    IDS.lock().remove(graph);
+    announce(DESTROY, graph);
+}
+
+fn announce(operation: GraphOperation, graph: Known) {
+    tell(
+        &mut event(operation),
+        operation,
+        ROCPROFILER_CALLBACK_PHASE_NONE,
+        graph,
+    );
+}
+
+fn tell(
+    event: &mut Event,
+    operation: GraphOperation,
+    phase: rocprofiler_callback_phase_t,
+    graph: Known,
+) {
+    let mut payload = Payload {
+        size: size_of::<Payload>() as u64,
+        graph_exec_id: rocprofiler_graph_exec_id_t { handle: graph.id },
+        graph_exec_value: rocprofiler_address_t::new(graph.handle),
+    };
+    event.callback(operation as Operation, phase, &mut payload);
+}

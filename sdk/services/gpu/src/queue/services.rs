@@ -1,0 +1,234 @@
+//! Queue services: adding packets around dispatches, hearing of completions, serialising.
+
+use super::rewrite::Rewrite;
+use super::serial;
+use crate::agents::{self, is_gpu};
+use crate::session::Session;
+use crate::{completion, dispatch, losses};
+use rocscope_abi::bridge::rocscope_bridge_publish;
+use rocscope_abi::hsa::*;
+use rocscope_hsa::packet;
+use rocscope_sync::Registry;
+use std::ptr;
+use std::sync::atomic::{AtomicU32, Ordering::Acquire, Ordering::Release};
+
+const MAX_SERVICES: usize = 8;
+const ADDED: u32 = (1 << MAX_SERVICES) - 1;
+const SERIALIZING: u32 = 1 << MAX_SERVICES;
+const COUNTING: u32 = 2 << MAX_SERVICES;
+
+static SERVICES: Registry<Service, MAX_SERVICES> = Registry::new();
+/// A bit for each added service, and the two above.
+static ON: AtomicU32 = AtomicU32::new(0);
+
+struct Service {
+    bit: u32,
+    wants: rocscope_queue_service_t,
+}
+
+// SAFETY: a service's callbacks may be called with its data from any thread.
+unsafe impl Sync for Service {}
+
+/// The services that were on at some moment.
+#[derive(Clone, Copy)]
+pub struct Services(u32);
+
+impl Services {
+    #[inline(always)]
+    pub fn current() -> Self {
+        Self(ON.load(Acquire))
+    }
+
+    /// Whether these services or any tool want to see packets.
+    #[inline(always)]
+    pub fn is_wanted(self) -> bool {
+        self.0 != 0 || !dispatch::audience().is_empty()
+    }
+
+    #[inline]
+    pub fn has_callbacks(self) -> bool {
+        self.0 & ADDED != 0
+    }
+
+    #[inline]
+    pub fn touch_dispatches(self) -> bool {
+        self.0 & (ADDED | SERIALIZING) != 0
+    }
+
+    #[inline]
+    pub fn serialize(self) -> bool {
+        self.0 & SERIALIZING != 0
+    }
+
+    #[inline]
+    pub fn count_dispatches(self) -> bool {
+        self.0 & COUNTING != 0
+    }
+
+    fn members(self) -> impl Iterator<Item = &'static rocscope_queue_service_t> {
+        let on = SERVICES
+            .iter()
+            .filter(move |service| service.bit & self.0 != 0);
+        on.map(|service| &service.wants)
+    }
+
+    #[inline]
+    pub fn hear_of_dispatches(self) -> bool {
+        self.has_callbacks()
+            && self
+                .members()
+                .any(|wants| wants.dispatch_completed.is_some())
+    }
+
+    #[inline]
+    pub fn hear_of_barriers(self) -> bool {
+        self.has_callbacks()
+            && self
+                .members()
+                .any(|wants| wants.barrier_completed.is_some())
+    }
+
+    /// The most packets that they add to one dispatch.
+    #[inline]
+    pub fn room(self) -> usize {
+        if !self.touch_dispatches() {
+            return 0;
+        }
+        let added: u64 = self.members().map(|wants| wants.max_packets).sum();
+        added as usize + if self.serialize() { serial::PACKETS } else { 0 }
+    }
+
+    /// Each service's packets go outside those of the services added before it.
+    pub fn add_packets(self, dispatch: &rocscope_queue_work_t, rewrite: &mut Rewrite) {
+        for wants in self.members() {
+            let Some(add_packets) = wants.add_packets else {
+                continue;
+            };
+            let mut added = rocscope_added_packets_t::default();
+            // SAFETY: the service gave us this function and its data.
+            unsafe { add_packets(dispatch, &mut added, wants.data) };
+            let (before, after) = (added.before as usize, added.after as usize);
+            let packets = added.packets.map(|packet| packet::from_words(packet.words));
+            let allowed = &packets[..wants.max_packets as usize];
+            // An invalid packet would stop the queue for good.
+            let is_valid = |packet: &aql_packet_t| packet.header as u8 != HSA_PACKET_TYPE_INVALID;
+            match allowed
+                .get(..before + after)
+                .filter(|all| all.iter().all(is_valid))
+            {
+                Some(packets) => {
+                    rewrite
+                        .before
+                        .splice(..0, packets[..before].iter().copied());
+                    rewrite.after.extend_from_slice(&packets[before..]);
+                }
+                None => rocscope_sync::warn_once!(
+                    "a queue service added invalid packets, or too many: they are left out"
+                ),
+            }
+        }
+    }
+
+    pub fn completed(self, work: &rocscope_queue_work_t) {
+        for wants in self.members() {
+            let callback = match work.dispatch_id {
+                0 => wants.barrier_completed,
+                _ => wants.dispatch_completed,
+            };
+            // SAFETY: the service gave us this function and its data.
+            callback.inspect(|callback| unsafe { callback(work, wants.data) });
+        }
+    }
+}
+
+pub fn any_on() -> bool {
+    ON.load(Acquire) != 0
+}
+
+fn switch(bit: u32, on: bool) {
+    match on {
+        true => ON.fetch_or(bit, Release),
+        false => ON.fetch_and(!bit, Release),
+    };
+}
+
+fn engage() {
+    Session::current().inspect(|session| session.engage_if_wanted());
+}
+
+/// While this is on, [`crate::thread_dispatches`] counts.
+pub fn count_dispatches(on: bool) {
+    switch(COUNTING, on);
+    engage();
+}
+
+/// Makes the table below known to the bridge. Call it when the SDK is loaded.
+pub fn publish_queue_services() {
+    static TABLE: rocscope_queue_services_t = rocscope_queue_services_t {
+        size: size_of::<rocscope_queue_services_t>() as u64,
+        add_service,
+        switch_service,
+        serialize,
+        settle,
+        lost,
+    };
+    // SAFETY: the name is a C string, and the table is static.
+    unsafe {
+        rocscope_bridge_publish(
+            ROCSCOPE_QUEUE_SERVICES.as_ptr(),
+            ptr::from_ref(&TABLE).cast(),
+        )
+    };
+}
+
+unsafe extern "C" fn add_service(service: *const rocscope_queue_service_t) -> u32 {
+    // SAFETY: the structure starts with its size, and is read only if that covers it.
+    let wants = unsafe {
+        if service.is_null() || (*service).size < size_of::<rocscope_queue_service_t>() as u64 {
+            return 0;
+        }
+        *service
+    };
+    if wants.max_packets > ROCSCOPE_QUEUE_SERVICE_MAX_PACKETS as u64 {
+        return 0;
+    }
+    let added = SERVICES.add(|index| Service {
+        bit: 1 << index,
+        wants,
+    });
+    added.map_or(0, |service| service.bit.ilog2() + 1)
+}
+
+extern "C" fn switch_service(id: u32, on: bool) -> bool {
+    let service = SERVICES.get((id as usize).wrapping_sub(1));
+    service.inspect(|service| switch(service.bit, on));
+    engage();
+    service.is_some()
+}
+
+extern "C" fn serialize(agent_id: u64, on: bool) -> bool {
+    let gpus = agents::outlines().iter().filter(|agent| is_gpu(agent));
+    let chosen = gpus
+        .map(|gpu| gpu.id)
+        .filter(|id| agent_id == 0 || id.handle == agent_id);
+    let chosen: Vec<_> = chosen.collect();
+    serial::switch(&chosen, on, |any_on| switch(SERIALIZING, any_on));
+    engage();
+    agent_id == 0 || !chosen.is_empty()
+}
+
+extern "C-unwind" fn settle() -> u64 {
+    completion::settle();
+    match completion::count_in_flight(|_| true) {
+        // What finished between the two steps may still be on its way.
+        0 => {
+            completion::settle();
+            0
+        }
+        count => count,
+    }
+}
+
+extern "C" fn lost() -> u64 {
+    losses::total()
+}

@@ -1,0 +1,142 @@
+//! One run of HSA, from the arrival of its table to the last `hsa_shut_down`.
+
+use crate::agents::{self, Agent};
+use crate::{DOMAINS, across, allocations, code_objects, completion, copies, losses, queue};
+use once_cell::race::OnceBox;
+use rocscope_abi::bridge::Layer;
+use rocscope_abi::hsa::{hsa_agent_t, hsa_status_t, slots};
+use rocscope_hsa::{Hook, Runtime, Tables};
+use rocscope_sdk_core::Audience;
+use rocscope_sync::{Lock, LockGuard, warn_once};
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Acquire, Ordering::Release};
+
+/// Our wrappers sit next to the runtime, so that tools see the program's own arguments.
+pub const LAYER: Layer = Layer::SdkWork;
+
+static CURRENT: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
+static SHUT_DOWN: Hook<slots::hsa_shut_down> = Hook::new(slots::hsa_shut_down);
+
+/// Never freed: a wrapper on another thread may still hold it.
+pub struct Session {
+    pub runtime: Runtime,
+    pub tables: Tables,
+    agents: OnceBox<Vec<(hsa_agent_t, &'static Agent)>>,
+    pub memory_owners: OnceBox<allocations::Owners>,
+    engaged: AtomicBool,
+    /// The calls of `hsa_shut_down` under way. The last one is counted for good.
+    shutdowns: Lock<u32>,
+}
+
+// SAFETY: the tables and the agents are never freed, and the bridge guards changes to the tables.
+unsafe impl Sync for Session {}
+
+impl Session {
+    #[inline]
+    pub fn current() -> Option<&'static Self> {
+        // SAFETY: the pointer is null or a leaked session.
+        unsafe { CURRENT.load(Acquire).as_ref() }
+    }
+
+    /// Wraps only what we must not miss, since most processes never trace their GPU.
+    ///
+    /// # Safety
+    /// `root` is ROCr's table.
+    pub unsafe fn start(root: *mut c_void) {
+        if Self::current().is_some() {
+            // The table has come by a second route.
+            return;
+        }
+        // SAFETY: this is ROCr's table.
+        let tables = unsafe { Tables::new(root) };
+        let Some((runtime, tables)) = tables.and_then(|t| Some((Runtime::new(&t)?, t))) else {
+            return warn_once!("HSA has shut down or lacks functions: GPU work is not traced");
+        };
+        let session: &'static Self = Box::leak(Box::new(Self {
+            runtime,
+            tables,
+            agents: OnceBox::new(),
+            memory_owners: OnceBox::new(),
+            engaged: AtomicBool::new(false),
+            shutdowns: Lock::new(0),
+        }));
+        CURRENT.store(ptr::from_ref(session).cast_mut(), Release);
+        SHUT_DOWN.install(&tables, LAYER, shut_down);
+        code_objects::watch(session);
+    }
+
+    /// Whether anybody has asked for any of our work.
+    pub fn is_wanted(&self) -> bool {
+        let subscribed = |&domain| !across(domain, Audience::configured).is_empty();
+        self.engaged.load(Acquire) || DOMAINS.iter().any(subscribed) || queue::services::any_on()
+    }
+
+    /// Wraps the rest once somebody has subscribed. The wrappers then stay, and idle when not needed.
+    pub fn engage_if_wanted(&self) {
+        if !self.engaged.load(Acquire) && self.is_wanted() {
+            // Kernels need their ids before another thread's dispatch can be traced.
+            code_objects::read_all(self);
+            queue::watch(&self.tables);
+            copies::watch(&self.tables);
+            allocations::watch(&self.tables);
+            self.engaged.store(true, Release);
+        }
+    }
+
+    pub fn agents(&self) -> &[(hsa_agent_t, &'static Agent)] {
+        self.agents.get_or_init(|| {
+            let pair = |agent| Some((agent, self.identify(agent)?));
+            Box::new(self.runtime.agents().into_iter().filter_map(pair).collect())
+        })
+    }
+
+    fn identify(&self, agent: hsa_agent_t) -> Option<&'static Agent> {
+        let mut known = agents::outlines().iter().copied();
+        match self.runtime.gpu_id(agent) {
+            Some(id) => known.find(|known| known.gpu_id == id.into()),
+            None => known.nth(self.runtime.node(agent)? as usize),
+        }
+    }
+
+    /// The agent's outline: its names and lists are null.
+    pub fn agent(&self, agent: hsa_agent_t) -> Option<&'static Agent> {
+        let found = self.agents().iter().find(|(known, _)| *known == agent);
+        found.map(|&(_, outline)| outline)
+    }
+
+    /// Keeps HSA from shutting down, for a thread that the program doesn't know to wait for.
+    pub fn hold(&self) -> Option<LockGuard<'_, u32>> {
+        Some(self.shutdowns.lock()).filter(|shutdowns| **shutdowns == 0)
+    }
+
+    /// The child can't use the parent's GPU, and doesn't even have its signals mapped.
+    pub fn forked() {
+        CURRENT.store(ptr::null_mut(), Release);
+        queue::forked();
+        completion::forked();
+        code_objects::forked();
+        losses::forked();
+    }
+}
+
+/// HSA counts its users and doesn't tell the count, so any call may be the one that ends it.
+unsafe extern "C-unwind" fn shut_down() -> hsa_status_t {
+    // SAFETY: this is the hook's wrapper, and the function has no arguments.
+    let shut_down = || unsafe { SHUT_DOWN.next()() };
+    let Some(session) = Session::current() else {
+        return shut_down();
+    };
+    completion::settle();
+    *session.shutdowns.lock() += 1;
+    let status = shut_down();
+    if session.runtime.is_running() {
+        *session.shutdowns.lock() -= 1;
+    } else {
+        CURRENT.store(ptr::null_mut(), Release);
+        queue::hsa_ended();
+        completion::hsa_ended();
+        code_objects::hsa_ended();
+    }
+    status
+}
