@@ -1,4 +1,4 @@
-# The packagers' entry. `cargo xtask build` does the work; this file installs the result.
+# The packagers' entry. The crate in packaging/build does the work; this file installs the result.
 cmake_minimum_required(VERSION 3.20)
 
 file(STRINGS Cargo.toml version_line REGEX "^version = ")
@@ -38,7 +38,7 @@ endif()
 
 add_custom_target(rocscope ALL
     COMMAND "${CMAKE_COMMAND}" -E env ${environment}
-            "${CARGO}" xtask build $<$<CONFIG:Debug>:--dev> --prefix "${stage}"
+            "${CARGO}" run --quiet --package rocscope-build -- $<$<CONFIG:Debug>:--dev> "${stage}"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMAND_EXPAND_LISTS USES_TERMINAL VERBATIM)
 

@@ -15,7 +15,6 @@
 //! area, and may list Debian packages in `apt.txt` and Python packages in `requirements.txt`.
 
 mod client;
-pub mod host;
 mod paths;
 mod process;
 pub mod provision;
@@ -24,10 +23,9 @@ mod runtime;
 mod scratch;
 
 pub use client::Client;
-pub use paths::{
-    areas, built_prefix, cache, library, prefix, repository, source, target, virtual_gpu,
-};
+pub use paths::{areas, built_prefix, cache, library, prefix, source, virtual_gpu};
 pub use process::{Output, Process};
+pub use rocscope_build::{host, repository, target};
 pub use run::Run;
 pub use runtime::{Runtime, debian_roctx, rocm_headers, runtimes, system_rocm};
 pub use scratch::Scratch;

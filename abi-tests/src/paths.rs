@@ -1,31 +1,23 @@
 //! Where things are.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("the harness is inside the repository")
-}
-
-pub fn target() -> PathBuf {
-    from_variable("CARGO_TARGET_DIR").unwrap_or_else(|| repository().join("target"))
-}
+use rocscope_build::{path_from_variable, repository, target};
 
 /// Holds what was downloaded. Several checkouts may share it through `ROCSCOPE_CACHE`.
 pub fn cache() -> PathBuf {
-    from_variable("ROCSCOPE_CACHE").unwrap_or_else(|| target().join("cache"))
+    path_from_variable("ROCSCOPE_CACHE").unwrap_or_else(|| target().join("cache"))
 }
 
 /// The prefix built from this checkout, which supplies the virtual GPU whatever is under test.
 pub fn built_prefix() -> PathBuf {
-    from_variable("ROCSCOPE_BUILT_PREFIX").unwrap_or_else(|| target().join("prefix-dev"))
+    path_from_variable("ROCSCOPE_BUILT_PREFIX").unwrap_or_else(|| target().join("prefix-dev"))
 }
 
 /// The prefix under test: `ROCSCOPE_TEST_PREFIX`, or else the built one.
 pub fn prefix() -> PathBuf {
-    from_variable("ROCSCOPE_TEST_PREFIX").unwrap_or_else(built_prefix)
+    path_from_variable("ROCSCOPE_TEST_PREFIX").unwrap_or_else(built_prefix)
 }
 
 /// A file in `lib/` of the prefix under test, such as `libroctx64.so.4`.
@@ -60,11 +52,4 @@ pub fn areas() -> Vec<String> {
         .collect();
     areas.sort();
     areas
-}
-
-/// Relative values start at the repository, since tests and the driver run in different folders.
-fn from_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(|value| repository().join(value))
 }

@@ -332,7 +332,7 @@ fn a_forked_child_leaves_the_parents_work_alone() {
         let in_children = trace
             .lines
             .iter()
-            .filter(|line| line.get("pid") != trace.log.pid.into());
+            .filter(|line| line.get("pid") != u64::from(trace.log.pid));
         let in_children: Vec<_> = in_children.map(|line| &line.kind).collect();
         assert_eq!(in_children, ["finalized"; 3]);
     });

@@ -191,3 +191,19 @@ fn the_packages_have_the_crates_version() {
     assert!(read("debian/changelog").starts_with(&format!("rocscope ({version})")));
     assert!(read("packaging/rocscope.spec").contains(&format!("Version:        {version}\n")));
 }
+
+#[test]
+fn a_packagers_build_compiles_no_tooling() {
+    let mut tree = rocscope_build::cargo();
+    tree.args(["tree", "--edges=normal,build", "--package=rocscope-build"]);
+    for product in rocscope_build::workspace::Workspace::load()
+        .unwrap()
+        .products
+    {
+        tree.args(["--package", &product.name]);
+    }
+    let crates = host::output(&mut tree).unwrap();
+    let uses = |folder| crates.contains(repository().join(folder).to_str().unwrap());
+    assert!(uses("sdk-core"), "{crates}");
+    assert!(!uses("abi-tests") && !uses("dev"), "{crates}");
+}

@@ -5,10 +5,10 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use rocscope_abi_tests::provision::apt;
 use rocscope_abi_tests::{host, repository};
+use rocscope_build::files;
+use rocscope_build::workspace::{Kind, Workspace};
 
 use crate::build::{Profile, build_all};
-use crate::files;
-use crate::workspace::{Kind, Workspace};
 
 /// A removed or changed symbol, version or SONAME fails. An added symbol doesn't.
 pub fn abi(profile: Profile, update: bool) -> Result<()> {

@@ -1,32 +1,28 @@
-//! The command line of `cargo xtask bench`.
+//! `cargo xtask bench`.
 
 use anyhow::Result;
+use clap::ArgMatches;
 use rocscope_bench::{Install, Options};
 
-use crate::arguments::Arguments;
 use crate::build::{Profile, build_all};
+use crate::command_line::words;
 
-pub fn bench(profile: Profile, mut arguments: Arguments) -> Result<()> {
-    let counts_instructions = arguments.flag("--instructions");
-    let gpu_preload = arguments.path("--baseline-preload")?;
-    let options = Options {
-        baseline: arguments.path("--baseline")?.map(|prefix| Install {
-            prefix,
-            gpu_preload,
-        }),
-        scale: arguments.count("--scale", 1)?,
-        rounds: arguments.count("--rounds", 5)? as usize,
-        plot: arguments.path("--plot")?,
-        filters: arguments
-            .operands()?
-            .into_iter()
-            .map(String::from)
-            .collect(),
-    };
+pub fn bench(profile: Profile, matches: &ArgMatches) -> Result<()> {
     build_all(profile)?;
-    if counts_instructions {
-        rocscope_bench::check_instructions()
-    } else {
-        rocscope_bench::bench(&options)
+    if matches.get_flag("instructions") {
+        return rocscope_bench::check_instructions();
     }
+    let path = |name| matches.get_one(name).cloned();
+    let count = |name| *matches.get_one::<u64>(name).expect("it has a default");
+    let filters = words(matches, "FILTER").into_iter().map(String::from);
+    rocscope_bench::bench(&Options {
+        baseline: path("baseline").map(|prefix| Install {
+            prefix,
+            gpu_preload: path("baseline-preload"),
+        }),
+        scale: count("scale"),
+        rounds: count("rounds") as usize,
+        plot: path("plot"),
+        filters: filters.collect(),
+    })
 }

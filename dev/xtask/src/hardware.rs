@@ -6,9 +6,9 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use rocscope_abi_tests::{host, repository, runtimes, system_rocm};
+use rocscope_build::cargo;
 
 use crate::build::{Profile, build_all};
-use crate::cargo::cargo;
 
 /// Makes the harness use the machine's GPU and ROCm, if it has both. Says whether it does.
 pub fn prefer_real_gpu() -> bool {

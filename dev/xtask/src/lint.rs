@@ -5,9 +5,9 @@ use std::process::Command;
 use anyhow::Result;
 use rocscope_abi_tests::provision::{apt, python};
 use rocscope_abi_tests::{host, repository, target};
+use rocscope_build::cargo;
 
 use crate::build::install_dependencies;
-use crate::cargo::cargo;
 
 const FUZZ_TARGETS: &str = "--manifest-path=dev/fuzz/Cargo.toml";
 

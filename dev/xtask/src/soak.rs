@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use rocscope_abi_tests::host;
+use rocscope_build::cargo;
 
 use crate::build::Profile;
-use crate::cargo::cargo;
 use crate::test::prepare;
 
 pub fn soak(profile: Profile) -> Result<()> {

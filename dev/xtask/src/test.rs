@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 use rocscope_abi_tests::provision::{apt, entries};
 use rocscope_abi_tests::{areas, host, source};
+use rocscope_build::cargo;
 
 use crate::build::{Profile, build_all};
-use crate::cargo::cargo;
 
 /// `selection` is empty, or an area followed by arguments for its test program.
 ///
@@ -23,7 +23,7 @@ pub fn test(profile: Profile, selection: &[&str]) -> Result<()> {
         );
         areas = vec![area.to_string()];
         command.args(["--package", "rocscope-abi-tests", "--test", area, "--"]);
-        command.args(arguments.iter().filter(|&&argument| argument != "--"));
+        command.args(arguments);
     } else {
         command.arg("--workspace");
     }

@@ -5,10 +5,10 @@ use std::process::Command;
 
 use anyhow::Result;
 use rocscope_abi_tests::{Scratch, host, repository};
+use rocscope_build::cargo;
 
-use super::tarball::{Outside, install};
+use super::tarball::install;
 use super::{Example, RELEASE};
-use crate::cargo::cargo;
 
 pub(super) fn package(folder: &Path, example: Option<&Example>) -> Result<()> {
     source(folder)?;
@@ -17,8 +17,8 @@ pub(super) fn package(folder: &Path, example: Option<&Example>) -> Result<()> {
         return Ok(());
     };
 
-    let outside = Outside::new()?;
-    let (clone, prefix) = (outside.0.join("clone"), outside.0.join("prefix"));
+    let outside = tempfile::tempdir()?;
+    let (clone, prefix) = (outside.path().join("clone"), outside.path().join("prefix"));
     let url = format!("file://{}", repository().display());
     host::run(
         Command::new("git")

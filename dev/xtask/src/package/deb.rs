@@ -33,11 +33,11 @@ const CROSS_COMPILE: &str = "
         libgcc-s1:arm64 libsqlite3-dev:arm64 libstd-rust-dev:arm64
     cd /usr/src/rocscope-*/
     export CARGO_HOME=$PWD/debian/cargo-home
-    cargo build --package xtask
+    cargo build --package rocscope-build
     export CARGO_BUILD_TARGET=aarch64-unknown-linux-gnu CC=aarch64-linux-gnu-gcc
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=$CC
     export PKG_CONFIG_ALLOW_CROSS=1 PKG_CONFIG_LIBDIR=/usr/lib/aarch64-linux-gnu/pkgconfig
-    target/debug/xtask build --dev
+    target/debug/rocscope-build --dev target/prefix-dev
     readelf --file-header target/prefix-dev/bin/rocscope | grep AArch64
 ";
 

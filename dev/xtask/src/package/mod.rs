@@ -8,7 +8,7 @@ mod tarball;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rocscope_abi_tests::provision::apt;
 use rocscope_abi_tests::{Run, host, repository, runtimes, target};
 
@@ -30,17 +30,12 @@ const KINDS: [(&str, Packager); 4] = [
 /// The program that an installed package must be able to trace.
 struct Example(PathBuf);
 
+pub fn kinds() -> [&'static str; 4] {
+    KINDS.map(|(name, _)| name)
+}
+
 /// With no `kinds`, builds every kind.
 pub fn package(kinds: &[&str], check: bool) -> Result<()> {
-    if let Some(unknown) = kinds
-        .iter()
-        .find(|&&kind| KINDS.iter().all(|&(name, _)| name != kind))
-    {
-        bail!(
-            "`{unknown}` is not one of {}",
-            KINDS.map(|(name, _)| name).join(", ")
-        );
-    }
     install_dependencies()?;
     apt::install(&["cmake", "git", "make"])?;
     let example = check.then(Example::build).transpose()?;

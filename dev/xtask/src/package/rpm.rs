@@ -7,20 +7,19 @@ use anyhow::Result;
 use rocscope_abi_tests::provision::apt;
 use rocscope_abi_tests::{host, repository};
 
-use super::tarball::Outside;
 use super::{Example, archives};
 
 pub(super) fn package(folder: &Path, example: Option<&Example>) -> Result<()> {
     apt::install(&["cpio", "rpm"])?;
     // Inside the checkout, Cargo would read the checkout's configuration.
-    let top = Outside::new()?;
-    archives::source(&top.0)?;
-    archives::vendored_crates(&top.0)?;
+    let top = tempfile::tempdir()?;
+    archives::source(top.path())?;
+    archives::vendored_crates(top.path())?;
 
     let mut rpmbuild = Command::new("rpmbuild");
     let folders = [
-        ("top", &*top.0),
-        ("source", &top.0),
+        ("top", top.path()),
+        ("source", top.path()),
         ("rpm", folder),
         ("srcrpm", folder),
     ];
@@ -37,13 +36,13 @@ pub(super) fn package(folder: &Path, example: Option<&Example>) -> Result<()> {
         return Ok(());
     };
 
-    let root = Outside::new()?;
+    let root = tempfile::tempdir()?;
     let unpack = r#"for rpm in "$0"/*/*.rpm; do rpm2cpio "$rpm" | cpio -id --quiet; done"#;
     host::run(
         Command::new("sh")
-            .current_dir(&root.0)
+            .current_dir(root.path())
             .args(["-ec", unpack])
             .arg(folder),
     )?;
-    example.trace_with(&root.0.join("usr"))
+    example.trace_with(&root.path().join("usr"))
 }

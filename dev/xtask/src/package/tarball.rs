@@ -1,8 +1,8 @@
 //! A prefix that runs wherever it is unpacked.
 
-use std::path::{Path, PathBuf};
+use std::env;
+use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::Result;
 use rocscope_abi_tests::{Scratch, host, repository, target};
@@ -28,9 +28,9 @@ pub(super) fn package(folder: &Path, example: Option<&Example>) -> Result<()> {
         return Ok(());
     };
 
-    let outside = Outside::new()?;
-    extract(&archive, &outside.0)?;
-    example.trace_with(&outside.0.join(name))
+    let outside = tempfile::tempdir()?;
+    extract(&archive, outside.path())?;
+    example.trace_with(&outside.path().join(name))
 }
 
 /// Builds and installs with CMake, as a user would.
@@ -48,23 +48,4 @@ pub fn install(source: &Path, build: &Path, prefix: &Path, options: &[&str]) -> 
     )?;
     host::run(cmake().arg("--build").arg(build))?;
     host::output(cmake().arg("--install").arg(build)).map(drop)
-}
-
-/// A temporary folder that isn't inside the checkout.
-pub struct Outside(pub PathBuf);
-
-impl Outside {
-    pub fn new() -> Result<Self> {
-        Ok(Self(
-            host::output(Command::new("mktemp").arg("--directory"))?
-                .trim_end()
-                .into(),
-        ))
-    }
-}
-
-impl Drop for Outside {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
-    }
 }

@@ -3,7 +3,7 @@
 use std::env;
 use std::process::Command;
 
-use rocscope_abi_tests::repository;
+use crate::repository;
 
 /// The Cargo that started this process, at the root of the workspace.
 pub fn cargo() -> Command {

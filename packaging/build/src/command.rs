@@ -5,9 +5,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
-use rocscope_abi_tests::host;
 
-use crate::files;
+use crate::{files, host};
 
 const NAMES: [&str; 2] = ["rocscope", "rocprofv3"];
 

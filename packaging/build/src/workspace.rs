@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rocscope_abi_tests::{host, repository};
 use serde_json::Value;
 
-use crate::cargo::cargo;
+use crate::{cargo, host, repository};
 
 /// The crate whose binary is installed as `rocscope` and `rocprofv3`.
 const COMMAND_CRATE: &str = "rocscope-cli";

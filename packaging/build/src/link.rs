@@ -8,11 +8,10 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
-use rocscope_abi_tests::{host, repository};
 
-use crate::build::Artifact;
-use crate::files;
+use crate::prefix::Artifact;
 use crate::workspace::{SharedLibrary, Workspace};
+use crate::{files, host, repository};
 
 /// The libraries that `library` needs must be in `prefix` already.
 pub fn link(
@@ -43,7 +42,7 @@ pub fn link(
     }
     command.args(words("LDFLAGS"));
     if library.never_panics {
-        let personality = repository().join("dev/xtask/src/c_personality.s");
+        let personality = repository().join("packaging/build/src/c_personality.s");
         command.arg(&personality);
         inputs.push(personality);
     }
