@@ -52,6 +52,7 @@ fn each_compiles_alone(compiler: &str, language: &str, standard: &str, extension
                 "-I",
             ])
             .arg(&include);
+        compile = compile.arg("-I").arg(source("abi/perfetto"));
         if needs_rocm(name) {
             compile = compile
                 .args(["-D__HIP_PLATFORM_AMD__", "-isystem"])

@@ -1,6 +1,9 @@
+#include <rocprofiler-sdk/cxx/container/c_array.hpp>
+#include <rocprofiler-sdk/cxx/enum_string.hpp>
 #include <rocprofiler-sdk/cxx/hash.hpp>
 #include <rocprofiler-sdk/cxx/name_info.hpp>
 #include <rocprofiler-sdk/cxx/operators.hpp>
+#include <rocprofiler-sdk/cxx/utility.hpp>
 #include <rocprofiler-sdk/cxx/version.hpp>
 #include <rocprofiler-sdk/rocprofiler.h>
 
@@ -128,11 +131,48 @@ static void version()
     assert(loaded == compute_version_triplet(ROCPROFILER_VERSION));
 }
 
+static void labels()
+{
+    using sdk::get_enum_label;
+    static_assert(get_enum_label(ROCPROFILER_AGENT_TYPE_GPU) == "ROCPROFILER_AGENT_TYPE_GPU");
+    static_assert(get_enum_label(ROCPROFILER_HSA_TABLE_ID_Core) == "ROCPROFILER_HSA_TABLE_ID_Core");
+    assert(get_enum_label(ROCPROFILER_HSA_TABLE_ID_NONE) == "unsupported_rocprofiler_hsa_table_id_t");
+    assert(get_enum_label(ROCPROFILER_STATUS_LAST) == "unsupported_rocprofiler_status_t");
+
+    const auto names = sdk::get_callback_tracing_names<std::string>();
+    for (int id = 0; id < ROCPROFILER_HIP_RUNTIME_API_ID_LAST; id++) {
+        const auto label = get_enum_label(static_cast<rocprofiler_hip_runtime_api_id_t>(id));
+        assert(label == "ROCPROFILER_HIP_RUNTIME_API_ID_" + names.at(hip, id));
+    }
+}
+
+static void arrays()
+{
+    int numbers[] = {1, 2, 3, 4, 5};
+    auto view = sdk::container::make_c_array(numbers, 5).slice(1, 5);
+    view.pop_front();
+    view.pop_back();
+    view[0] = 30;
+    assert((std::vector(view.begin(), view.end()) == std::vector{30, 4}));
+    try {
+        view.at(view.size());
+        assert(!"it reads past the end");
+    } catch (const std::out_of_range &) {
+    }
+}
+
+static void hex()
+{
+    using sdk::utility::as_hex;
+    assert(as_hex(0) == "0x0" && as_hex(255, 4) == "0x00ff" && as_hex(0x1234, 2) == "0x1234");
+    assert(as_hex(reinterpret_cast<void *>(UINTPTR_MAX)) == "0xffffffffffffffff");
+}
+
 int main(int, char **argv)
 {
     const std::map<std::string, void (*)()> modes{
         {"names", names}, {"filling", filling}, {"handles", handles}, {"structs", structs},
-        {"version", version}};
+        {"version", version}, {"labels", labels}, {"arrays", arrays}, {"hex", hex}};
     modes.at(argv[1])();
     std::printf("%s passed\n", argv[1]);
 }

@@ -2,6 +2,7 @@
 //! fails if a header is out of date.
 
 mod declarations;
+mod enumerators;
 mod functions;
 mod libraries;
 mod roctracer;
@@ -72,13 +73,17 @@ fn outdated() -> Result<Vec<(PathBuf, String)>> {
         .ancestors()
         .nth(2)
         .expect("the crate is in a workspace");
-    let mut outdated = Vec::new();
+    let mut headers = Vec::new();
     for generate in GENERATORS {
-        for File { path, text } in generate(root)? {
-            let path = root.join("headers").join(path);
-            if !fs::read_to_string(&path).is_ok_and(|current| current == text) {
-                outdated.push((path, text));
-            }
+        headers.extend(generate(root)?);
+    }
+    headers.push(enumerators::generate(&headers)?);
+
+    let mut outdated = Vec::new();
+    for File { path, text } in headers {
+        let path = root.join("headers").join(path);
+        if !fs::read_to_string(&path).is_ok_and(|current| current == text) {
+            outdated.push((path, text));
         }
     }
     Ok(outdated)
