@@ -64,6 +64,11 @@ void bench_tool_start(void) {
     if (spare_context.handle) CHECK(rocprofiler_start_context(spare_context));
 }
 
+void bench_tool_restart(void) {
+    CHECK(rocprofiler_stop_context(context));
+    CHECK(rocprofiler_start_context(context));
+}
+
 long bench_tool_seen(void) {
     if (buffer.handle) CHECK(rocprofiler_flush_buffer(buffer));
     return tally_total();

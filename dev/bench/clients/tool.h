@@ -16,6 +16,8 @@ extern "C" {
 __attribute__((weak)) void bench_tool_prepare(void);
 // Starts tracing if it was stopped.
 __attribute__((weak)) void bench_tool_start(void);
+// Stops tracing and starts it again.
+__attribute__((weak)) void bench_tool_restart(void);
 // Flushes, and returns how many operations the tool has seen.
 __attribute__((weak)) long bench_tool_seen(void);
 

@@ -40,3 +40,7 @@ pub fn lttng_ranges() -> Result<PathBuf> {
         .link_flag(library("lttng_roctx.c").link("lttng-ust").try_build()?)
         .try_build()
 }
+
+pub fn switches() -> Client {
+    program("switches.hip").link("rocprofiler-sdk-roctx")
+}

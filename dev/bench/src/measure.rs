@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use rocscope_abi_tests::provision::apt;
-use rocscope_abi_tests::{Run, Scratch, host, runtimes, virtual_gpu};
+use rocscope_abi_tests::{Client, Run, Scratch, host, runtimes, virtual_gpu};
 
 use crate::clients::{self, library, program};
 use crate::workload::{Format, Hip, Metric, Roctx, Tool, Work, Workload};
@@ -70,6 +70,12 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
         Work::Profiled(format) => (ranges_in(format, &folder)?, count + count / 10),
         Work::ProfiledLongMessage => (ranges_in(Format::Csv, &folder)?, count + count / 10),
         Work::Lttng => (required("recorded")? as u64, count + count / 10),
+        // One kernel is launched before the switching, and one after.
+        Work::Pause => {
+            let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
+            (rows.matches("nothing()").count() as u64, 2)
+        }
+        Work::Restart { .. } => (u64::from(required("seen_afterwards")? > 0.0), 1),
         Work::File => (fs::metadata(folder.join("out"))?.len(), count),
         _ => (required("seen")? as u64, plan.seen),
     };
@@ -144,6 +150,17 @@ impl Plan {
                 plan.add_program(clients::lttng_ranges()?, count, Some("1"));
             }
             Work::Hip(hip, tool) => plan.add_hip(hip, tool, count, install)?,
+            Work::Pause => {
+                plan.add_command(install, "--sys-trace", Format::Csv);
+                plan.add_on_gpu(clients::switches(), count, "pause")?;
+            }
+            Work::Restart { is_registered } => {
+                plan.add_on_gpu(clients::switches(), count, "context")?;
+                if is_registered {
+                    plan.add_hip_table()?;
+                }
+                plan.add_tool(Tool::Callback, "calls", 0)?;
+            }
             Work::Drift => {
                 let drift = program("drift.c").link("rocprofiler-sdk-roctx");
                 plan.add_program(drift.link("rocprofiler-sdk").try_build()?, count, None);
@@ -159,12 +176,32 @@ impl Plan {
         self.command.extend(argument.map(From::from));
     }
 
-    fn add_profiled(&mut self, format: Format, count: u64, install: &Install) -> Result<()> {
+    fn add_command(&mut self, install: &Install, traces: &str, format: Format) {
         self.command
             .push(install.prefix.join("bin/rocprofv3").into());
         let format = format.option_and_file().0;
-        let options = ["--marker-trace", "-f", format, "-d", ".", "-o", "out", "--"];
+        let options = [traces, "-f", format, "-d", ".", "-o", "out", "--"];
         self.command.extend(options.map(From::from));
+    }
+
+    fn add_on_gpu(&mut self, client: Client, count: u64, mode: &str) -> Result<()> {
+        self.add_program(client.try_build()?, count, Some(mode));
+        self.library_path = Some(runtimes()[0].lib.clone());
+        self.preloads.push(virtual_gpu());
+        self.environment.push(("ROCSCOPE_VGPU_KERNELS", "*=0ns"));
+        Ok(())
+    }
+
+    fn add_hip_table(&mut self) -> Result<()> {
+        let table = library("hip_table.cpp")
+            .rocm_headers()
+            .link("rocprofiler-register");
+        self.preloads.push(table.try_build()?);
+        Ok(())
+    }
+
+    fn add_profiled(&mut self, format: Format, count: u64, install: &Install) -> Result<()> {
+        self.add_command(install, "--marker-trace", format);
         self.add_program(clients::ranges(Roctx::Sdk)?, count, Some("1"));
         Ok(())
     }
@@ -175,15 +212,9 @@ impl Plan {
             Hip::Launch => ("launch", "kernels"),
             Hip::Graph => ("graph", "kernels"),
         };
-        self.add_program(program("gpu.hip").try_build()?, count, Some(mode));
-        self.library_path = Some(runtimes()[0].lib.clone());
-        self.preloads.push(virtual_gpu());
-        self.environment.push(("ROCSCOPE_VGPU_KERNELS", "*=0ns"));
+        self.add_on_gpu(program("gpu.hip"), count, mode)?;
         if hip == Hip::RegisteredCall {
-            let table = library("hip_table.cpp")
-                .rocm_headers()
-                .link("rocprofiler-register");
-            self.preloads.push(table.try_build()?);
+            self.add_hip_table()?;
         }
         self.add_tool(tool, domain, count)?;
         if domain == "kernels" && matches!(tool, Tool::Stopped | Tool::Buffered) {

@@ -32,10 +32,16 @@ const MILLION: u64 = 1_000_000;
 const JSON_BYTES_EACH: u64 = 220;
 
 pub fn all(scale: u64) -> Vec<Row> {
-    [marker_rows, hip_rows, profiler_rows, footprint_rows]
-        .iter()
-        .flat_map(|rows| rows(scale))
-        .collect()
+    [
+        marker_rows,
+        hip_rows,
+        switch_rows,
+        profiler_rows,
+        footprint_rows,
+    ]
+    .iter()
+    .flat_map(|rows| rows(scale))
+    .collect()
 }
 
 fn marker_rows(scale: u64) -> Vec<Row> {
@@ -193,6 +199,28 @@ fn hip_rows(scale: u64) -> Vec<Row> {
             Tool::Buffered,
             &[Better(7.0), AtMost(3000.0)],
         ),
+    ]
+}
+
+fn switch_rows(scale: u64) -> Vec<Row> {
+    let workload = |work| Workload {
+        work,
+        count: 10_000 * scale,
+    };
+    let restart = |is_registered| workload(Work::Restart { is_registered });
+    vec![
+        row(
+            "Pause and resume under rocprofv3 --sys-trace",
+            workload(Work::Pause),
+            [Better(1.0)],
+        ),
+        row("Stop and start a HIP context", restart(true), [Better(1.0)]),
+        row(
+            "Stop and start a HIP context, without register",
+            restart(false),
+            [],
+        )
+        .alone(),
     ]
 }
 

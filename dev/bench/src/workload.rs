@@ -26,6 +26,12 @@ pub enum Work {
     /// Pushes and pops ranges that LTTng-UST records.
     Lttng,
     Hip(Hip, Tool),
+    /// Pauses and resumes `rocprofv3 --sys-trace` in a HIP program.
+    Pause,
+    /// Stops and starts a context that traces HIP calls, which come through register or not.
+    Restart {
+        is_registered: bool,
+    },
     /// Compares timestamps with `CLOCK_BOOTTIME`.
     Drift,
     /// Strips the library of this name.
