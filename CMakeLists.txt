@@ -12,6 +12,16 @@ option(ROCSCOPE_OFFLINE "Forbid Cargo to use the network" OFF)
 set(ROCSCOPE_RUSTFLAGS "$ENV{RUSTFLAGS}" CACHE STRING "Flags for rustc")
 set(ROCSCOPE_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build folder")
 
+# AMD's place is named after the interpreter. The module itself suits any from 3.8 on.
+find_program(PYTHON python3)
+set(python_version 3)
+if(PYTHON)
+    execute_process(COMMAND "${PYTHON}" -c "import sys; print(*sys.version_info[:2], sep='.', end='')"
+                    OUTPUT_VARIABLE python_version COMMAND_ERROR_IS_FATAL ANY)
+endif()
+set(ROCSCOPE_PYTHONDIR "${CMAKE_INSTALL_LIBDIR}/python${python_version}/site-packages"
+    CACHE STRING "Where the roctx module goes, relative to the prefix")
+
 set(stage "${PROJECT_BINARY_DIR}/stage")
 set(environment
     "CARGO_TARGET_DIR=${ROCSCOPE_TARGET_DIR}"
@@ -44,7 +54,7 @@ add_custom_target(rocscope ALL
 
 # The unversioned links are part of the runtime, since clients dlopen them.
 install(DIRECTORY "${stage}/lib/" TYPE LIB USE_SOURCE_PERMISSIONS COMPONENT runtime
-        REGEX "/stage/lib/rocscope$" EXCLUDE)
+        REGEX "/stage/lib/(rocscope|python3)$" EXCLUDE)
 install(DIRECTORY "${stage}/include/" TYPE INCLUDE COMPONENT development)
 install(DIRECTORY "${stage}/bin/" TYPE BIN USE_SOURCE_PERMISSIONS COMPONENT command)
 install(DIRECTORY "${stage}/share/" TYPE DATA OPTIONAL COMPONENT command)
@@ -52,6 +62,8 @@ install(DIRECTORY "${stage}/lib/rocscope" TYPE LIB USE_SOURCE_PERMISSIONS COMPON
         PATTERN librocscope-vgpu.so EXCLUDE)
 install(PROGRAMS "${stage}/lib/rocscope/librocscope-vgpu.so"
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/rocscope" COMPONENT virtual-gpu)
+install(DIRECTORY "${stage}/lib/python3/site-packages/" DESTINATION "${ROCSCOPE_PYTHONDIR}"
+        COMPONENT python PATTERN __pycache__ EXCLUDE)
 install(FILES LICENSE README.md TYPE DOC COMPONENT documentation)
 install(DIRECTORY docs examples TYPE DOC COMPONENT documentation)
 

@@ -12,6 +12,7 @@ BuildRequires:  cmake >= 3.20
 BuildRequires:  gcc
 BuildRequires:  make
 BuildRequires:  pkgconfig(sqlite3)
+BuildRequires:  python3
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 Suggests:       %{name}-virtual-gpu
 Conflicts:      rocprofiler-sdk
@@ -26,7 +27,7 @@ rocprofv3, and is installed under that name too.
 
 %package libs
 Summary:        Drop-in replacements for ROCm's profiling libraries
-Provides:       rocprofiler-register = 0.5.0
+Provides:       rocprofiler-register = 0.6.0
 Provides:       roctracer = 7.0.0
 Conflicts:      rocprofiler-register
 Conflicts:      rocprofiler-sdk
@@ -39,7 +40,7 @@ libraries, with the binary interfaces of ROCm 7.0.
 %package devel
 Summary:        Headers, CMake packages and pkg-config files of rocscope
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
-Provides:       rocprofiler-register-devel = 0.5.0
+Provides:       rocprofiler-register-devel = 0.6.0
 Provides:       roctracer-devel = 7.0.0
 Conflicts:      rocprofiler-register-devel
 Conflicts:      rocprofiler-sdk-devel
@@ -48,6 +49,13 @@ Conflicts:      roctracer-devel
 %description devel
 What it takes to build ROCm runtimes, annotated programs and profiling tools
 against rocscope.
+
+%package -n python3-%{name}-roctx
+Summary:        Ranges and marks for ROCm profilers, from Python
+Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
+
+%description -n python3-%{name}-roctx
+The module roctx, with its decorator and context manager.
 
 %package virtual-gpu
 Summary:        Stand-in for the AMD kernel driver
@@ -72,7 +80,7 @@ cmake -S . -B build -DROCSCOPE_OFFLINE=ON \
 cmake --build build
 
 %install
-for component in runtime development command virtual-gpu; do
+for component in runtime development command python virtual-gpu; do
     DESTDIR=%{buildroot} cmake --install build --component $component
 done
 
@@ -95,6 +103,9 @@ done
 %{_includedir}/*
 %{_libdir}/cmake/*
 %{_libdir}/pkgconfig/*
+
+%files -n python3-%{name}-roctx
+%{_libdir}/python3*/site-packages/roctx/
 
 %files virtual-gpu
 %license LICENSE

@@ -96,7 +96,10 @@ fn records_are_saved_under_amds_keys_and_agents_load_again() {
     let sample = &saved["sample"];
     assert_eq!(sample["hw_id"]["wave_id"], 5);
     assert_eq!(sample["hw_id"]["workgroup_id "], 0);
-    assert_eq!(sample["inst_type"], "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_VALU");
+    assert_eq!(
+        sample["inst_type"],
+        "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_VALU"
+    );
     let dimensions = json!([{"id": 1, "instance_size": 8, "name": "XCC"}]);
     assert_eq!(saved["counter"]["dimensions"], dimensions);
     assert_eq!(saved["names"][1]["kind"], "HSA_CORE_API");

@@ -1,5 +1,6 @@
 //! Installing with CMake, and building against the result after it has been moved.
 
+mod python;
 mod wheel;
 
 use std::ffi::OsStr;
@@ -96,6 +97,7 @@ fn each_file_belongs_to_one_component() {
         ("runtime", "lib/libroctx64.so"),
         ("development", "include/rocm/rocprofiler-sdk/rocprofiler.h"),
         ("command", "bin/rocprofv3"),
+        ("python", "lib"),
         ("virtual-gpu", "lib/rocscope/librocscope-vgpu.so"),
         ("documentation", "share/doc/rocscope/LICENSE"),
     ] {
@@ -119,8 +121,10 @@ fn each_file_belongs_to_one_component() {
     all.sort();
     assert_eq!(all, files(moved_prefix()));
     for built in files(&build_folder().join("stage")) {
+        let name = built.replace("include/", "include/rocm/");
+        let name = name.trim_start_matches("lib/python3");
         assert!(
-            all.contains(&built.replace("include/", "include/rocm/")),
+            all.iter().any(|installed| installed.ends_with(name)),
             "{built} isn't installed"
         );
     }

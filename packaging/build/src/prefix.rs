@@ -1,4 +1,4 @@
-//! Fills a prefix with the libraries, the command and the headers.
+//! Fills a prefix with the libraries, the command, the headers and the Python module.
 
 use std::collections::HashMap;
 use std::env;
@@ -63,6 +63,8 @@ pub fn build(profile: Profile, crates: &[&str], prefix: &Path) -> Result<()> {
             Kind::Command => command::install(&artifact.path, prefix)?,
         }
     }
+    let modules = prefix.join("lib/python3/site-packages");
+    files::mirror(&repository().join("roctx/python"), &modules)?;
     files::mirror(&repository().join("headers"), &prefix.join("include"))
 }
 

@@ -53,13 +53,13 @@ pub(super) fn package(folder: &Path, example: Option<&Example>) -> Result<()> {
     builder.run(CROSS_COMPILE)?;
     drop(builder);
 
-    let scripts = ["replace-roctx.sh", "trace-example.sh"];
+    let scripts = ["replace-debians.sh", "trace-example.sh"];
     let scripts = scripts.map(|name| (repository().join("packaging").join(name), name));
     let helpers = [&scripts[..], &[(example.0.clone(), "pipeline")]].concat();
     for (source, name) in &helpers {
         fs::copy(source, folder.join(name))?;
     }
-    Chroot::new(folder)?.run("./replace-roctx.sh")?;
+    Chroot::new(folder)?.run("./replace-debians.sh")?;
     helpers
         .iter()
         .try_for_each(|(_, name)| Ok(fs::remove_file(folder.join(name))?))
