@@ -7,9 +7,9 @@ use rocscope_abi::bridge::Layer;
 
 use crate::atomic::AtomicPtr;
 use crate::atomic::Ordering::{Acquire, Release};
-use crate::turn::Turn;
+use crate::owner_lock::OwnerLock;
 
-type Function = *mut c_void;
+type AtomicFn = *mut c_void;
 type Entry = &'static AtomicPtr<c_void>;
 
 const LAYERS: [Layer; 4] = [
@@ -21,7 +21,7 @@ const LAYERS: [Layer; 4] = [
 
 #[derive(Clone, Copy)]
 struct Link {
-    wrapper: Function,
+    wrapper: AtomicFn,
     next: Entry,
     layer: Layer,
     /// A foreign wrapper above may hold this one's address, so it has to stay where it is.
@@ -30,19 +30,19 @@ struct Link {
 
 struct Chain {
     entry: Entry,
-    original: Function,
+    original: AtomicFn,
     /// What the lowest movable wrapper calls: the original, or a foreign wrapper.
-    base: Function,
+    base: AtomicFn,
     /// What was last put in the entry.
-    top: Function,
+    top: AtomicFn,
     links: [Option<Link>; 6],
     same_bucket: *mut Chain,
 }
 
 static BUCKETS: [AtomicPtr<Chain>; 128] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
-static CHANGE: Turn = Turn::new();
+static CHANGE: OwnerLock = OwnerLock::new();
 
-pub fn wrap(entry: Entry, wrapper: Function, next: Entry, layer: Layer) -> bool {
+pub fn wrap(entry: Entry, wrapper: AtomicFn, next: Entry, layer: Layer) -> bool {
     change(entry, |links| {
         if !links.iter().flatten().any(|link| link.wrapper == wrapper) {
             *links.iter_mut().find(|link| link.is_none())? = Some(Link {
@@ -56,7 +56,7 @@ pub fn wrap(entry: Entry, wrapper: Function, next: Entry, layer: Layer) -> bool 
     })
 }
 
-pub fn unwrap(entry: Entry, wrapper: Function) {
+pub fn unwrap(entry: Entry, wrapper: AtomicFn) {
     if find(entry).is_some() {
         change(entry, |links| {
             let mut own = |link: &mut Link| link.wrapper == wrapper && !link.buried;
@@ -80,7 +80,7 @@ fn change(entry: Entry, edit: impl FnOnce(&mut [Option<Link>]) -> Option<()>) ->
     changed.flatten().is_some()
 }
 
-pub fn original(entry: Entry) -> Function {
+pub fn original(entry: Entry) -> AtomicFn {
     // Read first: if this is already a wrapper of ours, its chain can be found.
     let current = entry.load(Acquire);
     // SAFETY: chains are never freed, and this field never changes.

@@ -9,14 +9,14 @@ use core::sync::atomic::Ordering::SeqCst;
 use rocscope_abi::bridge::{
     HIP_API_DOMAIN, HIP_CALL_HIDDEN, HipPhase, HipSlot, HipTraceData, HipTracer, TracerCallback,
 };
-use rocscope_lean::library::{Function, Library};
-use rocscope_lean::turn::Turn;
+use rocscope_lean::library::{AtomicFn, Library};
+use rocscope_lean::owner_lock::OwnerLock;
 use rocscope_lean::{objects, text};
 
-static SDK: Function<TracerCallback> = Function::none();
-static ROCTRACER: Function<TracerCallback> = Function::none();
+static SDK: AtomicFn<TracerCallback> = AtomicFn::none();
+static ROCTRACER: AtomicFn<TracerCallback> = AtomicFn::none();
 static WAS_SHARED: AtomicBool = AtomicBool::new(false);
-static SET_SLOT: Function<unsafe extern "C" fn(Option<TracerCallback>)> = Function::none();
+static SET_SLOT: AtomicFn<unsafe extern "C" fn(Option<TracerCallback>)> = AtomicFn::none();
 
 pub fn set_tracer(client: HipTracer, tracer: Option<TracerCallback>) -> HipSlot {
     match client {
@@ -48,7 +48,7 @@ fn occupant() -> Option<TracerCallback> {
 }
 
 fn attach() -> HipSlot {
-    static UPDATE: Turn = Turn::new();
+    static UPDATE: OwnerLock = OwnerLock::new();
     if left_to_foreign_roctracer() {
         return HipSlot::Taken;
     }
@@ -131,7 +131,7 @@ impl View {
 }
 
 unsafe extern "C-unwind" fn ask_both(domain: u32, operation: u32, data: *mut c_void) -> c_int {
-    let ask = |client: &Function<TracerCallback>| match client.get() {
+    let ask = |client: &AtomicFn<TracerCallback>| match client.get() {
         // SAFETY: HIP's own arguments.
         Some(tracer) => unsafe { tracer(domain, operation, data) },
         None => -1,

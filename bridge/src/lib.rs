@@ -18,7 +18,7 @@ use rocscope_lean::text;
 
 // The loom models compile `chains` with an `atomic` and a `turn` of their own.
 use core::sync::atomic;
-use rocscope_lean::turn;
+use rocscope_lean::owner_lock;
 
 static PUBLISHED: Offers = Offers::empty();
 

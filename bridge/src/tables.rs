@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 use rocscope_abi::bridge::{HSA_UNLOAD_NAME, REPLAY_NAME, ReceiveTables};
 use rocscope_abi::register::RegisterTables;
-use rocscope_lean::library::{Function, Library};
+use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_lean::offers::{Offer, Offers};
 use rocscope_lean::text;
 
@@ -48,7 +48,7 @@ pub fn subscribe(subscriber: ReceiveTables) -> bool {
 
 /// Gets what register stored before the bridge was loaded. It sends the rest unasked.
 fn fetch_from_register() {
-    static REGISTER: Function<RegisterTables> = Function::none();
+    static REGISTER: AtomicFn<RegisterTables> = AtomicFn::none();
     let symbol = c"rocprofiler_register_library_api_table";
     let (mut table, mut id) = (ptr::null_mut(), Default::default());
     // SAFETY: register's ABI, with an empty list of tables.
@@ -129,7 +129,7 @@ unsafe fn publish(offer: &Offer) {
 
 pub fn hsa_started_unseen() -> bool {
     const HSA_SYSTEM_INFO_VERSION_MAJOR: u32 = 0;
-    static GET_INFO: Function<unsafe extern "C-unwind" fn(u32, *mut u16) -> u32> = Function::none();
+    static GET_INFO: AtomicFn<unsafe extern "C-unwind" fn(u32, *mut u16) -> u32> = AtomicFn::none();
     let symbol = c"hsa_system_get_info";
     let answers = || {
         // SAFETY: HSA's ABI. The call fails harmlessly unless HSA is running.

@@ -5,9 +5,9 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::SeqCst;
 
 use rocscope_abi::register::*;
-use rocscope_lean::library::{Function, Library};
+use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_lean::offers::{Offer, Offers, Stored};
-use rocscope_lean::turn::{Entry, Turn};
+use rocscope_lean::owner_lock::{Entry, OwnerLock};
 
 use crate::libraries::KNOWN;
 use crate::{sdk, settings};
@@ -19,7 +19,7 @@ const MAX_INSTANCES: u64 = 8;
 static OFFERS: Offers = Offers::empty();
 static INSTANCES: [AtomicU64; KNOWN.len()] = [const { AtomicU64::new(0) }; _];
 /// Held while the SDK has a table. Its first one starts the tools, and no other may pass them.
-static DELIVERY: Turn = Turn::new();
+static DELIVERY: OwnerLock = OwnerLock::new();
 
 pub struct Request<'a> {
     pub name: &'a [u8],
@@ -159,7 +159,7 @@ pub fn replay_to_bridge() -> Code {
 
 /// The bridge is not a tool: ROCr would take success as a reason to skip its `OnLoad` tools.
 fn bridge() -> Option<ReceiveTables> {
-    static BRIDGE: Function<ReceiveTables> = Function::none();
+    static BRIDGE: AtomicFn<ReceiveTables> = AtomicFn::none();
     let offer = c"rocscope_bridge_offer";
     // SAFETY: the bridge's ABI.
     unsafe { BRIDGE.get_or_find(offer, || Library::defining(offer)) }

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicBool, AtomicU32};
 use std::process;
 
 use rocscope_abi::register::*;
-use rocscope_lean::library::{self, Function, Library};
+use rocscope_lean::library::{self, AtomicFn, Library};
 use rocscope_lean::objects;
 use rocscope_lean::text::{self, Path, Text};
 
@@ -14,7 +14,7 @@ use crate::settings;
 
 const ENTRY: &CStr = c"rocprofiler_set_api_table";
 
-static SDK: Function<ReceiveTables> = Function::none();
+static SDK: AtomicFn<ReceiveTables> = AtomicFn::none();
 
 /// The process that is loading the SDK and starting its tools, or 0 before that and `STARTED` after.
 static STARTING_IN: AtomicU32 = AtomicU32::new(0);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rocscope_abi::roctracer::activity_record_t;
 use rocscope_sync::{PerThread, warn_once};
 
-use crate::domain::Domain;
+use crate::domain::ActivityDomain;
 use crate::subscriptions::{CALLBACKS, POOLS};
 use crate::thread::Thread;
 
@@ -16,13 +16,13 @@ pub struct Call {
 }
 
 #[inline(always)]
-pub fn is_traced(domain: Domain, operation: u32) -> bool {
+pub fn is_traced(domain: ActivityDomain, operation: u32) -> bool {
     CALLBACKS.listener(domain, operation).is_some() || POOLS.listener(domain, operation).is_some()
 }
 
 impl Call {
     #[inline]
-    pub fn begin(domain: Domain, operation: u32) -> Option<Self> {
+    pub fn begin(domain: ActivityDomain, operation: u32) -> Option<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let correlation_id = NEXT_ID.fetch_add(1, Relaxed);
         let Some(thread) =
@@ -41,7 +41,7 @@ impl Call {
     }
 
     #[inline]
-    pub fn end(&self, domain: Domain, operation: u32) {
+    pub fn end(&self, domain: ActivityDomain, operation: u32) {
         let Some(thread) = Thread::existing() else {
             return;
         };

@@ -6,17 +6,17 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rocscope_abi::bridge::{HSA_UNLOAD_NAME, rocscope_bridge_subscribe};
 use rocscope_abi::roctracer::*;
-use rocscope_lean::library::Function;
+use rocscope_lean::library::AtomicFn;
 
-use crate::domain::Domain::{self, *};
+use crate::domain::ActivityDomain::{self, *};
 use crate::domain::Selection;
 use crate::error::{self, Result};
 use crate::pool::Pool;
-use crate::subscriptions::{self, CALLBACKS, Callback, POOLS, STOPPED, Table};
+use crate::subscriptions::{self, CALLBACKS, Callback, POOLS, STOPPED, SubscriberMap};
 use crate::{hip, hsa, markers, pool};
 
-static ON_START: Function<unsafe extern "C-unwind" fn()> = Function::none();
-static ON_STOP: Function<unsafe extern "C-unwind" fn()> = Function::none();
+static ON_START: AtomicFn<unsafe extern "C-unwind" fn()> = AtomicFn::none();
+static ON_STOP: AtomicFn<unsafe extern "C-unwind" fn()> = AtomicFn::none();
 
 pub fn enable_callback(
     selection: Selection,
@@ -54,7 +54,7 @@ pub fn enable_activity(selection: Selection, handle: *mut c_void) -> Result {
     }
 }
 
-fn enable<T>(table: &Table<T>, selection: &Selection, subscriber: &'static T) -> Result {
+fn enable<T>(table: &SubscriberMap<T>, selection: &Selection, subscriber: &'static T) -> Result {
     listen_for_tables();
     // HIP_OPS works without the table, but a forked child must know that HSA was running.
     let uses_hsa = matches!(selection.domain, HsaApi | HsaOps | HsaEvt | HipOps);
@@ -82,7 +82,7 @@ pub fn disable_activity(selection: Selection) -> Result {
     Ok(())
 }
 
-fn disable<T: 'static>(table: &Table<T>, selection: &Selection) {
+fn disable<T: 'static>(table: &SubscriberMap<T>, selection: &Selection) {
     if table.has_any(selection.domain) {
         table.set(selection, None);
         update_hooks(selection.domain);
@@ -91,7 +91,7 @@ fn disable<T: 'static>(table: &Table<T>, selection: &Selection) {
 
 /// Goes on after a failure, and returns the last.
 pub fn in_every_domain(change: impl Fn(Selection) -> Result) -> Result {
-    let results = Domain::ALL.map(|domain| change(Selection::whole(domain as u32)?));
+    let results = ActivityDomain::ALL.map(|domain| change(Selection::whole(domain as u32)?));
     results.into_iter().rev().collect()
 }
 
@@ -115,7 +115,7 @@ pub fn close(handle: *mut c_void) -> Result {
         return Ok(());
     };
     await_late_records();
-    let active = Domain::ALL.map(|domain| POOLS.has_any(domain).then_some(domain));
+    let active = ActivityDomain::ALL.map(|domain| POOLS.has_any(domain).then_some(domain));
     POOLS.remove(pool);
     active.into_iter().flatten().for_each(update_hooks);
     pool.close()
@@ -141,7 +141,7 @@ pub fn set_notices(properties: &roctracer_ext_properties_t) {
 
 /// Hooking calls the loader, so no lock can order two threads here. Instead a thread goes again if
 /// another came by meanwhile, as it may have undone that one's work.
-fn update_hooks(domain: Domain) {
+fn update_hooks(domain: ActivityDomain) {
     static UPDATES: AtomicU64 = AtomicU64::new(0);
     let mut seen = UPDATES.fetch_add(1, SeqCst) + 1;
     loop {

@@ -13,7 +13,7 @@ pub const MAX_OPERATIONS: u32 = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u32)]
-pub enum Domain {
+pub enum ActivityDomain {
     HsaApi = ACTIVITY_DOMAIN_HSA_API,
     HsaOps = ACTIVITY_DOMAIN_HSA_OPS,
     HipOps = ACTIVITY_DOMAIN_HIP_OPS,
@@ -23,9 +23,9 @@ pub enum Domain {
     HsaEvt = ACTIVITY_DOMAIN_HSA_EVT,
 }
 
-use Domain::*;
+use ActivityDomain::*;
 
-impl Domain {
+impl ActivityDomain {
     pub const ALL: [Self; 7] = [HsaApi, HsaOps, HipOps, HipApi, ExtApi, Roctx, HsaEvt];
 
     pub fn from_id(id: u32) -> Result<Self> {
@@ -75,13 +75,13 @@ impl Domain {
 /// The operations that one call enables or disables.
 #[derive(Clone)]
 pub struct Selection {
-    pub domain: Domain,
+    pub domain: ActivityDomain,
     pub operations: Range<u32>,
 }
 
 impl Selection {
     pub fn whole(domain: u32) -> Result<Self> {
-        let domain = Domain::from_id(domain)?;
+        let domain = ActivityDomain::from_id(domain)?;
         Ok(Self {
             domain,
             operations: domain.operations(),
@@ -89,7 +89,7 @@ impl Selection {
     }
 
     pub fn one(domain: u32, operation: u32) -> Result<Self> {
-        let domain = Domain::from_id(domain)?;
+        let domain = ActivityDomain::from_id(domain)?;
         domain.check(operation)?;
         Ok(Self {
             domain,

@@ -9,7 +9,7 @@ use rocscope_lean::exports_deferring_to_leader;
 use rocscope_lean::library::{self, Library};
 use rocscope_sync::{PerThread, clock, fork};
 
-use crate::domain::{Domain, Selection};
+use crate::domain::{ActivityDomain, Selection};
 use crate::error::{self, Result, required};
 use crate::thread::Thread;
 use crate::{control, names, pool};
@@ -41,7 +41,7 @@ exports_deferring_to_leader! {
     }
 
     fn roctracer_op_string(domain: u32, operation: u32, kind: u32) -> *const c_char {
-        let name = Domain::from_id(domain).and_then(|domain| names::of(domain, operation, kind));
+        let name = ActivityDomain::from_id(domain).and_then(|domain| names::of(domain, operation, kind));
         name.map_or(ptr::null(), CStr::as_ptr)
     }
 
@@ -49,9 +49,9 @@ exports_deferring_to_leader! {
         // SAFETY: a name is a C string.
         let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
         status(|| {
-            let (domain, operation) = (Domain::from_id(domain)?, required(operation, "place for the operation")?);
+            let (domain, operation) = (ActivityDomain::from_id(domain)?, required(operation, "place for the operation")?);
             // Tools use the result without checking the status.
-            *operation = if domain == Domain::HsaApi { HSA_API_ID_NUMBER } else { 0 };
+            *operation = if domain == ActivityDomain::HsaApi { HSA_API_ID_NUMBER } else { 0 };
             *operation = names::operation(domain, required(name, "name")?)?;
             kind.into_iter().for_each(|kind| *kind = 0);
             Ok(())
@@ -59,10 +59,10 @@ exports_deferring_to_leader! {
     }
 
     fn roctracer_set_properties(domain: u32, properties: *const roctracer_ext_properties_t) -> c_int {
-        status(|| match Domain::from_id(domain)? {
+        status(|| match ActivityDomain::from_id(domain)? {
             // SAFETY: this domain's properties have this type.
-            Domain::ExtApi => required(unsafe { properties.as_ref() }, "properties").map(control::set_notices),
-            Domain::Roctx => Err(error::fail(ROCTRACER_STATUS_ERROR_INVALID_DOMAIN_ID, format_args!("domain {domain} has no properties"))),
+            ActivityDomain::ExtApi => required(unsafe { properties.as_ref() }, "properties").map(control::set_notices),
+            ActivityDomain::Roctx => Err(error::fail(ROCTRACER_STATUS_ERROR_INVALID_DOMAIN_ID, format_args!("domain {domain} has no properties"))),
             _ => Ok(()),
         })
     }

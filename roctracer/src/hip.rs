@@ -6,7 +6,7 @@ use rocscope_abi::bridge::{HipTraceData, HipTracer, rocscope_bridge_set_hip_trac
 use rocscope_abi::roctracer::*;
 
 use crate::call::{self, Call};
-use crate::domain::Domain::{HipApi, HipOps};
+use crate::domain::ActivityDomain::{HipApi, HipOps};
 use crate::subscriptions::{self, CALLBACKS, POOLS};
 
 const TRACED: c_int = 0;

@@ -12,7 +12,7 @@ use rocscope_lean::library::Library;
 use rocscope_lean::objects;
 use rocscope_sync::warn_once;
 
-use crate::domain::Domain::Roctx;
+use crate::domain::ActivityDomain::Roctx;
 use crate::subscriptions::CALLBACKS;
 
 const OPERATIONS: usize = ROCTX_API_ID_NUMBER as usize;

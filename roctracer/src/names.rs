@@ -6,31 +6,33 @@ use rocscope_abi::functions::{Function, hip_compiler, hip_runtime};
 use rocscope_abi::roctracer::*;
 use rocscope_lean::library::{self, Library};
 
-use crate::domain::{Domain, MAX_OPERATIONS};
+use crate::domain::{ActivityDomain, MAX_OPERATIONS};
 use crate::error::{self, Result};
 use crate::hsa;
 
 const UNKNOWN: &CStr = c"unknown";
 
-type Namer = library::Function<unsafe extern "C-unwind" fn(u32) -> *const c_char>;
+type Namer = library::AtomicFn<unsafe extern "C-unwind" fn(u32) -> *const c_char>;
 
-pub fn of(domain: Domain, operation: u32, kind: u32) -> Result<&'static CStr> {
+pub fn of(domain: ActivityDomain, operation: u32, kind: u32) -> Result<&'static CStr> {
     static COMMAND_NAME: Namer = Namer::none();
     let among = |names: &[&'static CStr]| {
         domain.check(operation)?;
         Ok(*names.get(operation as usize).unwrap_or(&UNKNOWN))
     };
     match domain {
-        Domain::HsaApi => Ok(with_id(hsa::functions(), operation).map_or(UNKNOWN, Function::name)),
-        Domain::HipApi => Ok(hip_function(operation).unwrap_or(UNKNOWN)),
-        Domain::HipOps => ask_hip(&COMMAND_NAME, c"hipGetCmdName", kind).ok_or_else(|| {
+        ActivityDomain::HsaApi => {
+            Ok(with_id(hsa::functions(), operation).map_or(UNKNOWN, Function::name))
+        }
+        ActivityDomain::HipApi => Ok(hip_function(operation).unwrap_or(UNKNOWN)),
+        ActivityDomain::HipOps => ask_hip(&COMMAND_NAME, c"hipGetCmdName", kind).ok_or_else(|| {
             error::fail(
                 ROCTRACER_STATUS_ERROR,
                 format_args!("HIP names its commands, and is not loaded"),
             )
         }),
-        Domain::HsaOps => among(&[c"DISPATCH", c"COPY", c"BARRIER", c"PCSAMPLE"]),
-        Domain::HsaEvt => among(&[
+        ActivityDomain::HsaOps => among(&[c"DISPATCH", c"COPY", c"BARRIER", c"PCSAMPLE"]),
+        ActivityDomain::HsaEvt => among(&[
             c"ALLOCATE",
             c"DEVICE",
             c"MEMCOPY",
@@ -38,17 +40,17 @@ pub fn of(domain: Domain, operation: u32, kind: u32) -> Result<&'static CStr> {
             c"KSYMBOL",
             c"CODEOBJ",
         ]),
-        Domain::ExtApi => Ok(c"EXT_API"),
-        Domain::Roctx => Err(unnamed(domain)),
+        ActivityDomain::ExtApi => Ok(c"EXT_API"),
+        ActivityDomain::Roctx => Err(unnamed(domain)),
     }
 }
 
-pub fn operation(domain: Domain, name: &CStr) -> Result<u32> {
+pub fn operation(domain: ActivityDomain, name: &CStr) -> Result<u32> {
     let operation = match domain {
-        Domain::HsaApi => hsa::functions()
+        ActivityDomain::HsaApi => hsa::functions()
             .find(|function| function.name() == name)
             .and_then(id),
-        Domain::HipApi => {
+        ActivityDomain::HipApi => {
             // Our own id first: an SDK tool may see each question to HIP.
             let likely = hip_functions()
                 .find(|function| hip_name(function) == name)
@@ -109,7 +111,7 @@ fn with_id(
     functions.find(|function| id(function) == Some(operation))
 }
 
-fn unnamed(domain: Domain) -> roctracer_status_t {
+fn unnamed(domain: ActivityDomain) -> roctracer_status_t {
     error::fail(
         ROCTRACER_STATUS_ERROR_INVALID_DOMAIN_ID,
         format_args!("invalid domain ID {} for this look-up", domain as u32),

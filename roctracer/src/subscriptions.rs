@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr};
 
 use rocscope_sync::{Lock, memory};
 
-use crate::domain::{Domain, MAX_OPERATIONS, Selection};
+use crate::domain::{ActivityDomain, MAX_OPERATIONS, Selection};
 use crate::pool::Pool;
 
 pub struct Callback {
@@ -32,44 +32,44 @@ impl Callback {
 
     /// `data` must have the type that tools expect in this domain.
     #[inline(always)]
-    pub fn call<T>(&self, domain: Domain, operation: u32, data: *const T) {
+    pub fn call<T>(&self, domain: ActivityDomain, operation: u32, data: *const T) {
         // SAFETY: the tool gave this function and argument for the domain.
         unsafe { (self.function)(domain as u32, operation, data.cast(), self.argument as _) }
     }
 }
 
 /// A `&'static T`, or none, for each operation of each domain.
-pub struct Table<T>([[AtomicPtr<T>; MAX_OPERATIONS as usize]; 8]);
+pub struct SubscriberMap<T>([[AtomicPtr<T>; MAX_OPERATIONS as usize]; 8]);
 
-pub static CALLBACKS: Table<Callback> = Table::new();
-pub static POOLS: Table<Pool> = Table::new();
+pub static CALLBACKS: SubscriberMap<Callback> = SubscriberMap::new();
+pub static POOLS: SubscriberMap<Pool> = SubscriberMap::new();
 /// Between `roctracer_stop` and `roctracer_start`.
 pub static STOPPED: AtomicBool = AtomicBool::new(false);
 
-impl<T: 'static> Table<T> {
+impl<T: 'static> SubscriberMap<T> {
     const fn new() -> Self {
         Self([const { [const { AtomicPtr::new(ptr::null_mut()) }; _] }; _])
     }
 
     #[inline(always)]
-    fn slot(&self, domain: Domain, operation: u32) -> Option<&AtomicPtr<T>> {
+    fn slot(&self, domain: ActivityDomain, operation: u32) -> Option<&AtomicPtr<T>> {
         self.0.get(domain as usize)?.get(operation as usize)
     }
 
     /// Whether or not tracing is stopped.
     #[inline(always)]
-    pub fn subscriber(&self, domain: Domain, operation: u32) -> Option<&'static T> {
+    pub fn subscriber(&self, domain: ActivityDomain, operation: u32) -> Option<&'static T> {
         // SAFETY: `set` stores only static references.
         unsafe { self.slot(domain, operation)?.load(Acquire).as_ref() }
     }
 
     #[inline(always)]
-    pub fn listener(&self, domain: Domain, operation: u32) -> Option<&'static T> {
+    pub fn listener(&self, domain: ActivityDomain, operation: u32) -> Option<&'static T> {
         self.subscriber(domain, operation)
             .filter(|_| !STOPPED.load(Relaxed))
     }
 
-    pub fn has_any(&self, domain: Domain) -> bool {
+    pub fn has_any(&self, domain: ActivityDomain) -> bool {
         domain
             .operations()
             .any(|operation| self.subscriber(domain, operation).is_some())
@@ -97,6 +97,6 @@ impl<T: 'static> Table<T> {
     }
 }
 
-pub fn is_wanted(domain: Domain) -> bool {
+pub fn is_wanted(domain: ActivityDomain) -> bool {
     CALLBACKS.has_any(domain) || POOLS.has_any(domain)
 }

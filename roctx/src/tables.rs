@@ -8,18 +8,18 @@ use core::sync::atomic::{AtomicBool, AtomicPtr};
 use rocscope_abi::bridge::TracerCallback;
 use rocscope_abi::register::*;
 use rocscope_abi::roctx::*;
-use rocscope_lean::library::Function;
-use rocscope_lean::turn::{Entry, Turn};
+use rocscope_lean::library::AtomicFn;
+use rocscope_lean::owner_lock::{Entry, OwnerLock};
 
 use crate::untraced;
 
 #[repr(transparent)]
-pub struct Table<T>(UnsafeCell<T>);
+pub struct PatchableTable<T>(UnsafeCell<T>);
 
 // SAFETY: entries are only read, and written by tools, as whole pointers.
-unsafe impl<T> Sync for Table<T> {}
+unsafe impl<T> Sync for PatchableTable<T> {}
 
-impl<T> Table<T> {
+impl<T> PatchableTable<T> {
     #[inline(always)]
     pub fn get(&self) -> *mut T {
         self.0.get()
@@ -29,9 +29,9 @@ impl<T> Table<T> {
 /// The SDK looks for libroctx64's tracer straight after the core table.
 #[repr(C)]
 pub struct Core {
-    table: Table<roctxCoreApiTable_t>,
+    table: PatchableTable<roctxCoreApiTable_t>,
     /// Set by `roctxRegisterTracerCallback`.
-    pub tracer: Function<TracerCallback>,
+    pub tracer: AtomicFn<TracerCallback>,
 }
 
 impl Core {
@@ -42,7 +42,7 @@ impl Core {
 }
 
 pub static CORE: Core = Core {
-    table: Table(UnsafeCell::new(roctxCoreApiTable_t {
+    table: PatchableTable(UnsafeCell::new(roctxCoreApiTable_t {
         size: size_of::<roctxCoreApiTable_t>() as u64,
         roctxMarkA_fn: Some(untraced::mark),
         roctxRangePushA_fn: Some(untraced::push),
@@ -51,23 +51,24 @@ pub static CORE: Core = Core {
         roctxRangeStop_fn: Some(untraced::stop),
         roctxGetThreadId_fn: Some(untraced::get_thread_id),
     })),
-    tracer: Function::none(),
+    tracer: AtomicFn::none(),
 };
 
-pub static CONTROL: Table<roctxControlApiTable_t> =
-    Table(UnsafeCell::new(roctxControlApiTable_t {
+pub static CONTROL: PatchableTable<roctxControlApiTable_t> =
+    PatchableTable(UnsafeCell::new(roctxControlApiTable_t {
         size: size_of::<roctxControlApiTable_t>() as u64,
         roctxProfilerPause_fn: Some(untraced::accept),
         roctxProfilerResume_fn: Some(untraced::accept),
     }));
 
-pub static NAME: Table<roctxNameApiTable_t> = Table(UnsafeCell::new(roctxNameApiTable_t {
-    size: size_of::<roctxNameApiTable_t>() as u64,
-    roctxNameOsThread_fn: Some(untraced::accept),
-    roctxNameHsaAgent_fn: Some(untraced::accept_two),
-    roctxNameHipDevice_fn: Some(untraced::accept_two),
-    roctxNameHipStream_fn: Some(untraced::accept_two),
-}));
+pub static NAME: PatchableTable<roctxNameApiTable_t> =
+    PatchableTable(UnsafeCell::new(roctxNameApiTable_t {
+        size: size_of::<roctxNameApiTable_t>() as u64,
+        roctxNameOsThread_fn: Some(untraced::accept),
+        roctxNameHsaAgent_fn: Some(untraced::accept_two),
+        roctxNameHipDevice_fn: Some(untraced::accept_two),
+        roctxNameHipStream_fn: Some(untraced::accept_two),
+    }));
 
 /// Reads an entry that a tool may be swapping.
 ///
@@ -91,7 +92,7 @@ pub static REGISTERED: AtomicBool = AtomicBool::new(false);
 
 /// Threads that arrive meanwhile wait, so that their markers reach the tools that are starting.
 pub fn register_tables(identity: fn() -> Identity) {
-    static FIRST_CALL: Turn = Turn::new();
+    static FIRST_CALL: OwnerLock = OwnerLock::new();
     // SAFETY: libc gives each thread an `errno`.
     let (errno, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
     FIRST_CALL.run_or_overtake(|entry| {

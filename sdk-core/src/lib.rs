@@ -46,8 +46,8 @@ pub use event::Event;
 pub use foreign::{Data, Foreign};
 pub use lone_call::LoneCall;
 pub use process::start;
-pub use runtime::{Runtime, Table};
-pub use service::{Argument, Leaving, Service};
+pub use runtime::{RegisteredTable, Runtime};
+pub use service::{Finalizing, FormattedArgument, Service};
 pub use thread::{now, thread_id};
 
 /// A tracing operation, as the ABI numbers those of each domain.

@@ -12,7 +12,7 @@ use std::sync::atomic::{
 
 const MAX_TABLES: usize = 1024;
 
-static TABLES: Registry<Table, MAX_TABLES> = Registry::new();
+static TABLES: Registry<RegisteredTable, MAX_TABLES> = Registry::new();
 static WATCHERS: Registry<Watcher, { u64::BITS as usize }> = Registry::new();
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -60,7 +60,7 @@ const FACTS: [Facts; 9] = {
 };
 
 /// What one runtime registered.
-pub struct Table {
+pub struct RegisteredTable {
     pub runtime: Runtime,
     pub version: u64,
     pub instance: u64,
@@ -74,7 +74,7 @@ pub struct Table {
     shown_to: AtomicU64,
 }
 
-impl Table {
+impl RegisteredTable {
     pub fn name(&self) -> &'static CStr {
         self.facts.registers_as
     }
@@ -89,7 +89,7 @@ struct Watcher {
 }
 
 /// The tables of the runtimes that are running.
-pub fn tables() -> impl Iterator<Item = &'static Table> {
+pub fn tables() -> impl Iterator<Item = &'static RegisteredTable> {
     TABLES.iter().filter(|table| table.current.load(Acquire))
 }
 
@@ -110,13 +110,13 @@ pub fn table_arrived(name: &CStr, version: u64, instance: u64, pointers: &[Data]
         );
         return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
     };
-    let is_same = |known: &Table| {
+    let is_same = |known: &RegisteredTable| {
         // ROCr reuses its table when it restarts.
         known.current.load(Acquire)
             && known.pointers == pointers
             && (known.instance == instance || known.runtime != Runtime::Hsa)
     };
-    let new = |_| Table {
+    let new = |_| RegisteredTable {
         runtime: facts.runtime,
         version,
         instance,
@@ -176,10 +176,10 @@ pub fn watch_tables(kinds: i32, notice: TableNotice) -> Result {
 
 /// Tells new tools about the runtimes that started before them.
 pub(crate) fn introduce_all() {
-    tables().for_each(Table::introduce);
+    tables().for_each(RegisteredTable::introduce);
 }
 
-impl Table {
+impl RegisteredTable {
     fn introduce(&self) {
         if self.facts.initialization != ROCPROFILER_RUNTIME_INITIALIZATION_NONE {
             announce(

@@ -1,7 +1,7 @@
 //! The interface between the engine and the code that watches a runtime.
 
 use crate::tool::Tool;
-use crate::{Audience, Domain, MAX_OPERATIONS, Operation, Result, Table};
+use crate::{Audience, Domain, MAX_OPERATIONS, Operation, RegisteredTable, Result};
 use rocscope_abi::sdk::*;
 use std::ffi::{CStr, c_void};
 use std::ops::ControlFlow;
@@ -30,7 +30,7 @@ pub trait Service: Sync {
         _operation: Operation,
         _payload: *const c_void,
         _max_dereferences: i32,
-        _visit: &mut dyn FnMut(Argument) -> ControlFlow<()>,
+        _visit: &mut dyn FnMut(FormattedArgument) -> ControlFlow<()>,
     ) -> Result {
         Err(ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED)
     }
@@ -42,7 +42,7 @@ pub trait Service: Sync {
 
     /// A runtime's table has arrived, whether or not there is a tool. Each comes once, and ROCr's once
     /// more for each restart of HSA. [`Self::audiences_changed`] follows.
-    fn table_arrived(&self, _table: &'static Table) {}
+    fn table_arrived(&self, _table: &'static RegisteredTable) {}
 
     /// ROCr is shutting down, and still works. Not every ROCr says so.
     fn hsa_unloading(&self) {}
@@ -55,7 +55,7 @@ pub trait Service: Sync {
 
     /// Tools are about to be finalised, and still listen: wait a bounded time for work in flight, and
     /// tell them what they are owed.
-    fn finish(&self, _leaving: Leaving) {}
+    fn finish(&self, _leaving: Finalizing) {}
 
     /// Runs in a forked child, which has one thread. Locks are free and buffers empty. Forget the
     /// parent's work without reporting it: leak its events, as dropping one retires its id.
@@ -63,7 +63,7 @@ pub trait Service: Sync {
 }
 
 /// One argument of a call, as tools see it.
-pub struct Argument<'a> {
+pub struct FormattedArgument<'a> {
     pub address: *const c_void,
     pub name: &'static CStr,
     /// Mangled, as by `typeid`.
@@ -75,9 +75,9 @@ pub struct Argument<'a> {
 
 /// The tools that are being finalised.
 #[derive(Clone, Copy)]
-pub struct Leaving(pub(crate) Option<&'static Tool>);
+pub struct Finalizing(pub(crate) Option<&'static Tool>);
 
-impl Leaving {
+impl Finalizing {
     /// Whether the process is ending, and every tool with it.
     pub fn is_exit(self) -> bool {
         self.0.is_none()

@@ -3,7 +3,7 @@
 use crate::correlation::Scopes;
 use crate::external::{self, Tops};
 use rocscope_sync::clock::{self, ThreadClock};
-use rocscope_sync::door::Whereabouts;
+use rocscope_sync::shutdown::EnteredGates;
 use rocscope_sync::{PerThread, ThreadSlot, thread, warn_once};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 
@@ -19,7 +19,7 @@ pub(crate) struct Thread {
 /// The part that other threads read.
 pub(crate) struct Shared {
     id: AtomicU64,
-    pub whereabouts: Whereabouts,
+    pub entered: EnteredGates,
     pub tops: Tops,
 }
 
@@ -36,7 +36,7 @@ impl PerThread for Thread {
     fn new(slot: ThreadSlot) -> Self {
         let shared = Shared {
             id: AtomicU64::new(0),
-            whereabouts: Whereabouts::default(),
+            entered: EnteredGates::default(),
             tops: Tops::new(),
         };
         Self {
@@ -54,7 +54,7 @@ impl PerThread for Thread {
 
     fn release(&'static self) {
         self.scopes.abandon();
-        self.shared.whereabouts.abandon();
+        self.shared.entered.abandon();
         external::thread_ended(&self.shared, self.shared.id());
     }
 }

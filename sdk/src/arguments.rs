@@ -2,7 +2,7 @@
 
 use crate::edge::*;
 use crate::names::domain_of;
-use rocscope_sdk_core::{Argument, Domain, service};
+use rocscope_sdk_core::{Domain, FormattedArgument, service};
 use std::mem::{MaybeUninit, offset_of};
 use std::ops::ControlFlow;
 
@@ -18,14 +18,15 @@ unsafe fn walk(
     operation: Operation,
     payload: *const c_void,
     max_dereferences: i32,
-    mut visit: impl FnMut(u32, Argument) -> c_int,
+    mut visit: impl FnMut(u32, FormattedArgument) -> c_int,
 ) -> Result {
     let service = service::of(domain).ok_or(ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED)?;
     let mut positions = 0..;
-    let mut step = |argument: Argument| match visit(positions.next().unwrap_or(0), argument) {
-        0 => ControlFlow::Continue(()),
-        _ => ControlFlow::Break(()),
-    };
+    let mut step =
+        |argument: FormattedArgument| match visit(positions.next().unwrap_or(0), argument) {
+            0 => ControlFlow::Continue(()),
+            _ => ControlFlow::Break(()),
+        };
     // SAFETY: the caller's promise.
     unsafe { service.arguments(domain, operation, payload, max_dereferences, &mut step) }
 }

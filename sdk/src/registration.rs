@@ -4,7 +4,7 @@ use crate::copies;
 use crate::edge::*;
 use rocscope_abi::bridge::{self, HSA_UNLOAD_NAME, REPLAY_NAME};
 use rocscope_abi::register::{ROCP_REG_BAD_API_TABLE_LENGTH, RegisterTables};
-use rocscope_lean::library::{Function, Library};
+use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_sdk_core::{Data, runtime, tool};
 use rocscope_sync::{env, warn};
 use std::cell::Cell;
@@ -76,8 +76,8 @@ unsafe extern "C-unwind" fn receive_tables(
 /// Our register gives the bridge every table. AMD's keeps them unless it knows of a tool, and the only
 /// way to tell it of a forced one is the environment.
 fn wake_foreign_register() {
-    static REGISTER: Function<RegisterTables> = Function::none();
-    static REPLAY: Function<unsafe extern "C-unwind" fn() -> u32> = Function::none();
+    static REGISTER: AtomicFn<RegisterTables> = AtomicFn::none();
+    static REPLAY: AtomicFn<unsafe extern "C-unwind" fn() -> u32> = AtomicFn::none();
     let entry = c"rocprofiler_register_library_api_table";
     let library = || Library::defining(entry);
     let (mut table, mut id) = (std::ptr::null_mut(), Default::default());

@@ -8,7 +8,7 @@ use rocscope_abi_tests::repository;
 
 /// Each list, with the names of its table and of its runtime's union.
 #[rustfmt::skip]
-const LISTS: [(&Table, &str, &str); 9] = [
+const LISTS: [(&FunctionList, &str, &str); 9] = [
     (&hip_compiler::TABLE, "HipCompilerDispatchTable", "hip"),
     (&hip_runtime::TABLE, "HipDispatchTable", "hip"),
     (&hsa_core::TABLE, "CoreApiTable", "hsa"),

@@ -18,7 +18,7 @@ mod wrapper;
 
 pub use c_type::{CType, Field, Shape, Type};
 pub use payloads::*;
-pub use table::{Argument, Function, Table, TableId};
+pub use table::{Argument, Function, FunctionList, TableId};
 pub use wrapper::{Entry, Interceptor, PendingCall, Target};
 
 /// Expands a list. `unnumbered` counts the functions at its end that the SDK has no id for.
@@ -32,11 +32,11 @@ macro_rules! functions {
     ) => {
         use super::types::*;
         use super::wrapper::Wrap;
-        use super::{CType, Entry, Function, Interceptor, Table, TableId};
+        use super::{CType, Entry, Function, Interceptor, FunctionList, TableId};
 
         $(pub const $name: u32 = $id;)*
 
-        pub static TABLE: Table = Table {
+        pub static TABLE: FunctionList = FunctionList {
             id: TableId::$table,
             unnumbered: 0 $(+ $unnumbered)?,
             functions: &[$(Function {

@@ -39,14 +39,14 @@ impl TableId {
     }
 }
 
-pub struct Table {
+pub struct FunctionList {
     pub id: TableId,
     /// In the order of their slots.
     pub functions: &'static [Function],
     pub(super) unnumbered: usize,
 }
 
-impl Table {
+impl FunctionList {
     /// Refuses to compile a list that skips an id, or has arguments too large for the SDK's union.
     pub(super) const fn checked(self, union_size: usize) -> Self {
         let mut id = 0;

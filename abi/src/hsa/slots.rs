@@ -5,7 +5,7 @@ use core::ffi::{c_char, c_void};
 use core::marker::PhantomData;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Table {
+pub enum SlotTable {
     Core,
     AmdExt,
 }
@@ -13,7 +13,7 @@ pub enum Table {
 /// The place of a function of type `F`.
 #[derive(Clone, Copy)]
 pub struct Slot<F> {
-    pub table: Table,
+    pub table: SlotTable,
     pub offset: usize,
     signature: PhantomData<F>,
 }
@@ -22,7 +22,7 @@ macro_rules! slots {
     ($table:ident: $($offset:literal $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {$(
         pub type $name = unsafe extern "C-unwind" fn($($argument),*) $(-> $result)?;
         pub const $name: Slot<$name> =
-            Slot { table: Table::$table, offset: $offset, signature: PhantomData };
+            Slot { table: SlotTable::$table, offset: $offset, signature: PhantomData };
     )*};
 }
 

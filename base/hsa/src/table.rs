@@ -1,7 +1,7 @@
 //! Reading and wrapping entries of ROCr's tables, within the size that each table states.
 
 use rocscope_abi::bridge::{Layer, rocscope_bridge_original, rocscope_bridge_wrap};
-use rocscope_abi::hsa::slots::{Slot, Table};
+use rocscope_abi::hsa::slots::{Slot, SlotTable};
 use rocscope_abi::hsa::{ApiTableVersion, HsaApiTable};
 use std::ffi::c_void;
 use std::mem::{offset_of, transmute_copy};
@@ -33,8 +33,8 @@ impl Tables {
 
     fn entry<F>(&self, slot: &Slot<F>) -> Option<*mut *mut c_void> {
         let table = match slot.table {
-            Table::Core => self.core,
-            Table::AmdExt => self.amd_ext,
+            SlotTable::Core => self.core,
+            SlotTable::AmdExt => self.amd_ext,
         };
         // SAFETY: each table starts with its version, and lives as long as ROCr is loaded.
         let size = unsafe { table.as_ref() }?.minor_id as usize;

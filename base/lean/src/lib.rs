@@ -8,9 +8,9 @@ pub mod library;
 mod loader;
 pub mod objects;
 pub mod offers;
+pub mod owner_lock;
 pub mod text;
 pub mod thread_word;
-pub mod turn;
 mod wait;
 
 // The loom models compile `offers` and `turn` with an `atomic`, `wait` and `thread_id` of their own.

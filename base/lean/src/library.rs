@@ -70,12 +70,12 @@ pub fn beside_this(file: &[u8]) -> Path {
 
 /// A function pointer of type `F` that any thread may set or read.
 #[repr(transparent)]
-pub struct Function<F> {
+pub struct AtomicFn<F> {
     address: AtomicPtr<c_void>,
     signature: PhantomData<F>,
 }
 
-impl<F: Copy> Function<F> {
+impl<F: Copy> AtomicFn<F> {
     pub const fn none() -> Self {
         const { assert!(size_of::<Option<F>>() == size_of::<*mut c_void>()) };
         Self {
@@ -136,8 +136,8 @@ macro_rules! exports_deferring_to_leader {
         $(#[$attribute])*
         #[unsafe(no_mangle)]
         unsafe extern "C-unwind" fn $name($($argument: $type),*) $(-> $result)? {
-            use $crate::library::Function;
-            static LEADERS: Function<unsafe extern "C-unwind" fn($($type),*) $(-> $result)?> = Function::none();
+            use $crate::library::AtomicFn;
+            static LEADERS: AtomicFn<unsafe extern "C-unwind" fn($($type),*) $(-> $result)?> = AtomicFn::none();
             // SAFETY: the name has one NUL, and the same signature in every copy.
             unsafe {
                 let name = concat!(stringify!($name), "\0").as_bytes();

@@ -2,7 +2,7 @@
 //! free and its data whole.
 
 use crate::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
-use crate::{Bell, sys};
+use crate::{Notifier, sys};
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::time::Duration;
@@ -12,7 +12,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 static THREADS_INSIDE: AtomicU32 = AtomicU32::new(0);
 static FORKS_UNDER_WAY: AtomicU32 = AtomicU32::new(0);
-static CHANGED: Bell = Bell::new();
+static CHANGED: Notifier = Notifier::new();
 /// Set when a wait gave up during the forks under way.
 static GAVE_UP: AtomicBool = AtomicBool::new(false);
 static LOCKS_LOST: AtomicBool = AtomicBool::new(false);
@@ -56,7 +56,7 @@ impl Drop for Section {
 fn leave() {
     THREADS_INSIDE.fetch_sub(1, SeqCst);
     if FORKS_UNDER_WAY.load(SeqCst) != 0 {
-        CHANGED.ring();
+        CHANGED.notify_all();
     }
 }
 
@@ -84,7 +84,7 @@ extern "C" fn in_parent() {
     if FORKS_UNDER_WAY.fetch_sub(1, SeqCst) == 1 {
         GAVE_UP.store(false, SeqCst);
     }
-    CHANGED.ring();
+    CHANGED.notify_all();
 }
 
 extern "C" fn in_child() {

@@ -10,19 +10,20 @@
 #![cfg_attr(not(test), deny(clippy::indexing_slicing))]
 
 pub mod clock;
-pub mod door;
 pub mod env;
 pub mod exit;
 pub mod fork;
 pub mod memory;
+pub mod panic;
 pub mod queue;
 pub mod short;
+pub mod shutdown;
 pub mod sys;
 pub mod thread;
 pub mod warning;
 
-mod bell;
 mod lock;
+mod notifier;
 mod per_thread;
 mod registry;
 mod slots;
@@ -31,8 +32,9 @@ mod stable_array;
 // The models under `models/` compile some of these files with their own `atomic`, `sys` and `Lock`.
 use std::sync::atomic;
 
-pub use bell::Bell;
 pub use lock::{Lock, LockGuard, locking_is_safe};
+pub use notifier::Notifier;
+pub use panic::contain;
 pub use per_thread::{MAX_THREADS, PerThread, ThreadPool, ThreadSlot};
 pub use registry::Registry;
 #[doc(hidden)]

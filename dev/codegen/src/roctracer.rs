@@ -6,13 +6,13 @@ use std::fmt::Write;
 use std::path::Path;
 
 use rocscope_abi::functions::types::dim3;
-use rocscope_abi::functions::{self, CType, Function, Shape, Table, Type};
+use rocscope_abi::functions::{self, CType, Function, FunctionList, Shape, Type};
 use rocscope_abi::roctracer::HSA_API_ID_NUMBER;
 
 use crate::{File, Result};
 
 /// A table, and the runtime's macro for its step. Older headers lack the types of later functions.
-type List = (&'static Table, &'static str);
+type List = (&'static FunctionList, &'static str);
 
 const HIP: &[List] = &[(
     &functions::hip_runtime::TABLE,

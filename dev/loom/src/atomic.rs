@@ -24,11 +24,14 @@ pub(crate) fn begin_execution() {
     NEXT_WORD.store(first, Relaxed);
 }
 
-/// Only `Door` pairs one with another thread, through the kernel, which makes it a real fence.
+/// Only `ShutdownGate` pairs one with another thread, through the kernel, which makes it a real fence.
 /// Elsewhere it orders against signal handlers, and must not help the model.
 #[track_caller]
 pub fn compiler_fence(order: Ordering) {
-    if std::panic::Location::caller().file().ends_with("door.rs") {
+    if std::panic::Location::caller()
+        .file()
+        .ends_with("shutdown.rs")
+    {
         fence(order);
     }
 }

@@ -14,26 +14,26 @@ mod per_thread;
 pub mod atomic;
 pub mod sys;
 
-#[path = "../../../base/sync/src/bell.rs"]
-mod bell;
 #[path = "../../../bridge/src/chains.rs"]
 pub mod chains;
-#[path = "../../../base/sync/src/door.rs"]
-pub mod door;
 #[path = "../../../base/sync/src/fork.rs"]
 pub mod fork;
+#[path = "../../../base/sync/src/notifier.rs"]
+mod notifier;
 #[path = "../../../base/lean/src/offers.rs"]
 pub mod offers;
+#[path = "../../../base/lean/src/owner_lock.rs"]
+pub mod owner_lock;
 #[path = "../../../base/sync/src/queue/mod.rs"]
 pub mod queue;
 #[path = "../../../base/sync/src/registry.rs"]
 mod registry;
+#[path = "../../../base/sync/src/shutdown.rs"]
+pub mod shutdown;
 #[path = "../../../base/sync/src/slots.rs"]
 pub mod slots;
-#[path = "../../../base/lean/src/turn.rs"]
-pub mod turn;
 
-pub use bell::Bell;
+pub use notifier::Notifier;
 pub use registry::Registry;
 use rocscope_lean::text;
 use rocscope_sync::{env, memory};

@@ -3,13 +3,13 @@
 use rocscope_abi::bridge::Layer;
 use rocscope_loom::atomic::Ordering::{Acquire, SeqCst};
 use rocscope_loom::atomic::{AtomicBool, AtomicPtr};
-use rocscope_loom::door::{Door, Whereabouts};
 use rocscope_loom::offers::{Offer, Offers};
+use rocscope_loom::owner_lock::OwnerLock;
 use rocscope_loom::queue::{Consumer, Limits, RecordQueue};
+use rocscope_loom::shutdown::{EnteredGates, ShutdownGate};
 use rocscope_loom::slots::Slots;
-use rocscope_loom::turn::Turn;
 use rocscope_loom::{
-    Bell, Registry, ThreadSlot, chains, check, fork, outside_forks, side_by_side, sys,
+    Notifier, Registry, ThreadSlot, chains, check, fork, outside_forks, side_by_side, sys,
 };
 use std::ffi::c_void;
 use std::ptr;
@@ -37,10 +37,10 @@ impl Plain {
 fn a_bell_loses_no_wake_up() {
     check(|| {
         side_by_side(
-            (Bell::new(), AtomicBool::new(false)),
+            (Notifier::new(), AtomicBool::new(false)),
             |(bell, ready)| {
                 ready.store(true, SeqCst);
-                bell.ring();
+                bell.notify_all();
             },
             |(bell, ready)| bell.wait(|| ready.load(SeqCst)),
         );
@@ -51,7 +51,11 @@ fn a_bell_loses_no_wake_up() {
 fn nobody_is_behind_a_door_that_was_closed_and_awaited() {
     check(|| {
         side_by_side(
-            (Door::new(3), Whereabouts::default(), Plain::default()),
+            (
+                ShutdownGate::new(3),
+                EnteredGates::default(),
+                Plain::default(),
+            ),
             |(door, thread, tool)| {
                 for _ in 0..2 {
                     door.enter(thread).inspect(|_| tool.set(1));
@@ -97,7 +101,7 @@ fn a_registry_shows_only_whole_values() {
 
 #[test]
 fn one_thread_has_the_turn_and_knows_when_it_has() {
-    fn count((turn, counter): &(Turn, Plain)) {
+    fn count((turn, counter): &(OwnerLock, Plain)) {
         let nested = turn.run(|| {
             counter.set(counter.get() + 1);
             turn.run(|| ())
@@ -213,14 +217,14 @@ struct Traffic {
     queue: RecordQueue,
     contents: [Plain; 4],
     requested: AtomicBool,
-    bell: Bell,
+    bell: Notifier,
     arrived: std::sync::Mutex<Vec<u64>>,
 }
 
 impl Consumer for Traffic {
     fn request_drain(&self) {
         self.requested.swap(true, SeqCst);
-        self.bell.ring();
+        self.bell.notify_all();
     }
 
     fn may_be_awaited(&self) -> bool {
@@ -239,7 +243,7 @@ impl Traffic {
             .unwrap(),
             contents: Default::default(),
             requested: AtomicBool::new(false),
-            bell: Bell::new(),
+            bell: Notifier::new(),
             arrived: Default::default(),
         }
     }

@@ -1,7 +1,7 @@
 //! Turns settings into what the recorders are told. Contradictions are refused here, before the run.
 
 use anyhow::{Context, Result, bail, ensure};
-use rocscope_session::{Counted, Domain, Domains, Period, Plan, SlowRange, Subject, Trigger};
+use rocscope_session::{Counted, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger};
 use rocscope_sync::clock::boottime_ns;
 
 use crate::options::{Settings, values};
@@ -9,21 +9,21 @@ use crate::say;
 
 const SMALLEST_LIMIT: u64 = 16 << 10;
 
-const DOMAINS: [(&str, Domain); 14] = [
-    ("marker-trace", Domain::Markers),
-    ("kernel-trace", Domain::Kernels),
-    ("memory-copy-trace", Domain::Copies),
-    ("memory-allocation-trace", Domain::Allocations),
-    ("scratch-memory-trace", Domain::Scratch),
-    ("hip-runtime-trace", Domain::HipRuntime),
-    ("hip-compiler-trace", Domain::HipCompiler),
-    ("hsa-core-trace", Domain::HsaCore),
-    ("hsa-amd-trace", Domain::HsaAmd),
-    ("hsa-image-trace", Domain::HsaImage),
-    ("hsa-finalizer-trace", Domain::HsaFinalizer),
-    ("rccl-trace", Domain::Rccl),
-    ("rocdecode-trace", Domain::RocDecode),
-    ("rocjpeg-trace", Domain::RocJpeg),
+const DOMAINS: [(&str, TraceKind); 14] = [
+    ("marker-trace", TraceKind::Markers),
+    ("kernel-trace", TraceKind::Kernels),
+    ("memory-copy-trace", TraceKind::Copies),
+    ("memory-allocation-trace", TraceKind::Allocations),
+    ("scratch-memory-trace", TraceKind::Scratch),
+    ("hip-runtime-trace", TraceKind::HipRuntime),
+    ("hip-compiler-trace", TraceKind::HipCompiler),
+    ("hsa-core-trace", TraceKind::HsaCore),
+    ("hsa-amd-trace", TraceKind::HsaAmd),
+    ("hsa-image-trace", TraceKind::HsaImage),
+    ("hsa-finalizer-trace", TraceKind::HsaFinalizer),
+    ("rccl-trace", TraceKind::Rccl),
+    ("rocdecode-trace", TraceKind::RocDecode),
+    ("rocjpeg-trace", TraceKind::RocJpeg),
 ];
 
 /// In an order in which one pass resolves them all. An explicit `false` beats an implication.
@@ -47,7 +47,7 @@ pub fn resolve(settings: &mut Settings) {
             implied.iter().for_each(|name| settings.imply(name, [true]));
         }
     }
-    if domains(settings) == Domains::NONE {
+    if domains(settings) == TraceKinds::NONE {
         if !settings.has("summary") {
             // Nobody asked for it, so it stays out of the program's own output.
             settings.imply("summary-output-file", ["stderr"]);
@@ -78,20 +78,20 @@ fn needs_kernels(settings: &Settings) -> Option<&'static str> {
         .or(switches.into_iter().find(|name| settings.is_on(name)))
 }
 
-fn domains(settings: &Settings) -> Domains {
+fn domains(settings: &Settings) -> TraceKinds {
     DOMAINS
         .iter()
         .filter(|(name, _)| settings.is_on(name))
-        .fold(Domains::NONE, |all, &(_, domain)| all.with(domain))
+        .fold(TraceKinds::NONE, |all, &(_, domain)| all.with(domain))
 }
 
 pub fn plan(settings: &Settings) -> Result<Plan> {
     let domains = domains(settings);
     ensure!(
-        domains != Domains::NONE,
+        domains != TraceKinds::NONE,
         "everything that could be traced is switched off"
     );
-    if let Some(name) = needs_kernels(settings).filter(|_| !domains.has(Domain::Kernels)) {
+    if let Some(name) = needs_kernels(settings).filter(|_| !domains.has(TraceKind::Kernels)) {
         bail!("--{name} needs --kernel-trace, which is switched off");
     }
     let limit = |name| {

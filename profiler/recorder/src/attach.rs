@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use rocscope_session::{Domains, MAILBOX_NAME, Mailbox, Session, map_shared};
+use rocscope_session::{MAILBOX_NAME, Mailbox, Session, TraceKinds, map_shared};
 use rocscope_sync::{Lock, thread, warn};
 
 use crate::capture;
@@ -29,14 +29,14 @@ pub fn is_waiting() -> bool {
 pub fn wait_for_sessions() {
     WAITING.store(true, Relaxed);
     // What the session will ask for is not known yet, and contexts can only be made now.
-    services::configure(Domains::ALL);
+    services::configure(TraceKinds::ALL);
     open_mailbox();
 }
 
 /// A forked child is not attached to, and gets a mailbox of its own.
 pub fn wait_again_in_child() {
     services::want(Listening {
-        domains: Domains::NONE,
+        domains: TraceKinds::NONE,
         barriers: false,
         serialized: false,
     });

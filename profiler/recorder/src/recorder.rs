@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 
 use rocscope_format::Encode;
 use rocscope_format::layout::BLOCK;
-use rocscope_session::{Domain, Session};
+use rocscope_session::{Session, TraceKind};
 use rocscope_sync::clock::boottime_ns;
 
 use crate::capture::Capture;
@@ -48,7 +48,8 @@ impl Recorder {
         let recorder = Box::leak(Box::new(Self {
             generation: GENERATIONS.fetch_add(1, Relaxed) + 1,
             session,
-            has_plain_ranges: session.plan.domains.has(Domain::Markers) && !capture.watches_ranges,
+            has_plain_ranges: session.plan.domains.has(TraceKind::Markers)
+                && !capture.watches_ranges,
             capture,
             store: Store::new(session),
             description: Description::new(&session.plan),
@@ -85,7 +86,7 @@ impl Recorder {
     }
 
     #[inline(always)]
-    pub fn records(&self, domain: Domain) -> bool {
+    pub fn records(&self, domain: TraceKind) -> bool {
         self.session.plan.domains.has(domain)
     }
 

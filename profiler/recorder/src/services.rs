@@ -10,15 +10,15 @@ use rocscope_abi::hsa::{
     ROCSCOPE_QUEUE_SERVICES, rocscope_queue_service_t, rocscope_queue_services_t,
 };
 use rocscope_abi::sdk::*;
-use rocscope_session::Domain::*;
-use rocscope_session::{Domain, Domains};
+use rocscope_session::TraceKind::*;
+use rocscope_session::{TraceKind, TraceKinds};
 use rocscope_sync::warn;
 
 use crate::callbacks::{self, Callback};
 
 /// A domain, how the SDK reports it, and the kind by which recordings name its operations.
 struct Source(
-    Domain,
+    TraceKind,
     rocprofiler_callback_tracing_kind_t,
     Callback,
     rocprofiler_buffer_tracing_kind_t,
@@ -43,12 +43,12 @@ const SOURCES: [Source; 14] = [
 ];
 
 /// The domains whose records name a stream.
-const ON_STREAMS: Domains = Domains::of(&[HipRuntime, Kernels, Copies, Allocations]);
+const ON_STREAMS: TraceKinds = TraceKinds::of(&[HipRuntime, Kernels, Copies, Allocations]);
 
 /// What should be switched on.
 #[derive(Clone, Copy)]
 pub struct Listening {
-    pub domains: Domains,
+    pub domains: TraceKinds,
     pub barriers: bool,
     pub serialized: bool,
 }
@@ -60,7 +60,7 @@ impl Listening {
 
 struct Services {
     /// Each context, with the domains that need it.
-    contexts: Vec<(Domains, rocprofiler_context_id_t)>,
+    contexts: Vec<(TraceKinds, rocprofiler_context_id_t)>,
     /// Our SDK's additions, and the id of the service that times barriers.
     queues: Option<(&'static rocscope_queue_services_t, u32)>,
 }
@@ -111,7 +111,7 @@ fn switch(context: rocprofiler_context_id_t, on: bool) {
 }
 
 /// Prepares to hear `domains`. What is rare and needed in any window is switched on for good.
-pub fn configure(domains: Domains) {
+pub fn configure(domains: TraceKinds) {
     let unnamed = ROCPROFILER_BUFFER_TRACING_NONE;
     let always = [
         context(
@@ -154,9 +154,10 @@ pub fn configure(domains: Domains) {
     for Source(domain, kind, callback, named_as) in
         SOURCES.into_iter().filter(|source| domains.has(source.0))
     {
-        contexts.extend(context(kind, callback, named_as).map(|id| (Domains::of(&[domain]), id)));
+        contexts
+            .extend(context(kind, callback, named_as).map(|id| (TraceKinds::of(&[domain]), id)));
     }
-    if domains.overlaps(Domains::of(&[HipRuntime, HipCompiler, RocDecode])) {
+    if domains.overlaps(TraceKinds::of(&[HipRuntime, HipCompiler, RocDecode])) {
         callbacks::learn_functions();
     }
     SERVICES.get_or_init(|| Services {
@@ -184,7 +185,7 @@ fn queue_services() -> Option<(&'static rocscope_queue_services_t, u32)> {
 }
 
 /// The kinds whose names a recording of `domains` needs.
-pub fn named_kinds(domains: Domains) -> impl Iterator<Item = rocprofiler_buffer_tracing_kind_t> {
+pub fn named_kinds(domains: TraceKinds) -> impl Iterator<Item = rocprofiler_buffer_tracing_kind_t> {
     let control = domains
         .has(Markers)
         .then_some(ROCPROFILER_BUFFER_TRACING_MARKER_CONTROL_API);
@@ -222,7 +223,7 @@ pub fn apply() {
         && applied.replace(wanted) != Some(wanted)
     {
         for &(domains, context) in &services.contexts {
-            switch(context, domains.overlaps(Domains(wanted)));
+            switch(context, domains.overlaps(TraceKinds(wanted)));
         }
         if let Some((queues, barriers)) = services.queues {
             (queues.switch_service)(barriers, wanted & Listening::BARRIERS != 0);

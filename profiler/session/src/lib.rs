@@ -12,7 +12,7 @@ mod shared;
 use std::ffi::CStr;
 
 pub use control::{CONTROL_FILE, Command, Control, Member, Phase, Session};
-pub use plan::{Counted, Domain, Domains, Period, Plan, SlowRange, Subject, Trigger};
+pub use plan::{Counted, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger};
 pub use rank::Rank;
 pub use shared::{MAILBOX_NAME, Mailbox, Shared, Signal, map_shared};
 

@@ -1,7 +1,7 @@
 //! What to record, and when. Times are nanoseconds, and `u64::MAX` means no limit.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Domain {
+pub enum TraceKind {
     Markers,
     HipRuntime,
     HipCompiler,
@@ -19,24 +19,24 @@ pub enum Domain {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Domains(pub u64);
+pub struct TraceKinds(pub u64);
 
-impl Domains {
+impl TraceKinds {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(u64::MAX);
 
-    pub const fn of(domains: &[Domain]) -> Self {
+    pub const fn of(domains: &[TraceKind]) -> Self {
         match domains {
             [] => Self::NONE,
             [first, rest @ ..] => Self::of(rest).with(*first),
         }
     }
 
-    pub const fn with(self, domain: Domain) -> Self {
+    pub const fn with(self, domain: TraceKind) -> Self {
         Self(self.0 | 1 << domain as u32)
     }
 
-    pub const fn has(self, domain: Domain) -> bool {
+    pub const fn has(self, domain: TraceKind) -> bool {
         self.0 & 1 << domain as u32 != 0
     }
 
@@ -102,7 +102,7 @@ pub struct SlowRange {
 pub struct Plan {
     /// When the session began, on `CLOCK_BOOTTIME`.
     pub start: u64,
-    pub domains: Domains,
+    pub domains: TraceKinds,
     pub trigger: Trigger,
     /// A window ends when a process has stored this many bytes in it.
     pub window_bytes: Option<u64>,
@@ -217,7 +217,7 @@ macro_rules! struct_codecs {
 }
 
 struct_codecs! {
-    Domains { 0 }
+    TraceKinds { 0 }
     Period { delay, length, repeats }
     Counted { subject, first, last, dispatches, windows }
     SlowRange { text, limit }

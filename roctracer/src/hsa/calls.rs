@@ -14,7 +14,7 @@ use rocscope_abi::roctracer::*;
 
 use super::{LISTS, events};
 use crate::call::{self, Call};
-use crate::domain::Domain::{HsaApi, HsaEvt};
+use crate::domain::ActivityDomain::{HsaApi, HsaEvt};
 use crate::subscriptions::{CALLBACKS, POOLS};
 
 struct Tracer;

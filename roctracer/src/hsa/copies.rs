@@ -5,7 +5,7 @@ use rocscope_hsa::copy::{Observer, Transfer};
 use rocscope_hsa::{Relay, Runtime, Signal};
 use rocscope_sync::PerThread;
 
-use crate::domain::Domain::HsaOps;
+use crate::domain::ActivityDomain::HsaOps;
 use crate::pool::Pool;
 use crate::subscriptions::POOLS;
 use crate::thread::Thread;

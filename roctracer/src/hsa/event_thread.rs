@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rocscope_abi::functions::{hsa_amd_ext, hsa_core};
 use rocscope_abi::hsa::*;
-use rocscope_sync::{Bell, warn_once};
+use rocscope_sync::{Notifier, warn_once};
 
 use super::original;
 
@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 static SENT: AtomicUsize = AtomicUsize::new(0);
 static HANDLED: AtomicUsize = AtomicUsize::new(0);
-static BELL: Bell = Bell::new();
+static BELL: Notifier = Notifier::new();
 /// Set when a wait gives up, until the thread is seen again.
 static STUCK: AtomicBool = AtomicBool::new(false);
 
@@ -47,7 +47,7 @@ fn round_trip() -> Option<()> {
         IS_EVENT_THREAD.set(true);
         STUCK.store(false, SeqCst);
         HANDLED.fetch_max(ticket as usize, SeqCst);
-        BELL.ring();
+        BELL.notify_all();
         false
     }
 

@@ -3,13 +3,13 @@
 use std::ffi::c_void;
 use std::slice;
 
-use rocscope_abi::functions::{Table, TableId, Target, hsa_amd_ext, hsa_core};
+use rocscope_abi::functions::{FunctionList, TableId, Target, hsa_amd_ext, hsa_core};
 use rocscope_abi::hsa::*;
 use rocscope_abi::roctracer::*;
 use rocscope_hsa::loader::{Loader, Storage};
 
 use super::{original, runtime};
-use crate::domain::Domain::HsaEvt;
+use crate::domain::ActivityDomain::HsaEvt;
 use crate::subscriptions::CALLBACKS;
 
 // Regions and pools number these two alike.
@@ -124,7 +124,7 @@ fn report(event: u32, describe: impl FnOnce() -> Option<hsa_evt_data_t>) {
 }
 
 /// A 32-bit attribute, from one of the functions that take a handle and an attribute.
-fn info(list: &Table, getter: u32, handle: u64, attribute: u32) -> Option<u32> {
+fn info(list: &FunctionList, getter: u32, handle: u64, attribute: u32) -> Option<u32> {
     let mut value = 0u32;
     // SAFETY: the callers name such functions and attributes, with handles that the runtime accepted.
     let status = unsafe {
@@ -135,7 +135,7 @@ fn info(list: &Table, getter: u32, handle: u64, attribute: u32) -> Option<u32> {
     (status == HSA_STATUS_SUCCESS).then_some(value)
 }
 
-fn report_allocation(ptr: u64, size: u64, region: u64, list: &Table, getter: u32) {
+fn report_allocation(ptr: u64, size: u64, region: u64, list: &FunctionList, getter: u32) {
     report(HSA_EVT_ID_ALLOCATE, || {
         let [segment, global_flag] = [INFO_SEGMENT, INFO_GLOBAL_FLAGS]
             .map(|attribute| info(list, getter, region, attribute).unwrap_or(0));

@@ -11,17 +11,19 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 
 use rocscope_abi::bridge::{Layer, rocscope_bridge_hsa_started_unseen, rocscope_bridge_original};
-use rocscope_abi::functions::{Function, Table, TableId, hsa_amd_ext, hsa_core, hsa_image_ext};
+use rocscope_abi::functions::{
+    Function, FunctionList, TableId, hsa_amd_ext, hsa_core, hsa_image_ext,
+};
 use rocscope_abi::hsa::HsaApiTable;
 use rocscope_hsa::{Runtime, Tables, copy};
 use rocscope_lean::library::Library;
 use rocscope_sync::memory;
 
-use crate::domain::Domain;
+use crate::domain::ActivityDomain;
 use crate::subscriptions;
 pub use event_thread::{await_event_thread, forget_event_thread};
 
-static LISTS: [&Table; 3] = [&hsa_core::TABLE, &hsa_amd_ext::TABLE, &hsa_image_ext::TABLE];
+static LISTS: [&FunctionList; 3] = [&hsa_core::TABLE, &hsa_amd_ext::TABLE, &hsa_image_ext::TABLE];
 
 /// Both are null while HSA is not known to be running.
 static ROOT: AtomicPtr<HsaApiTable> = AtomicPtr::new(ptr::null_mut());
@@ -60,13 +62,13 @@ pub fn update() {
     calls::update();
     // SAFETY: the root is null or ROCr's table.
     let tables = unsafe { Tables::new(ROOT.load(SeqCst).cast()) };
-    if let Some(tables) = tables.filter(|_| subscriptions::is_wanted(Domain::HsaOps)) {
+    if let Some(tables) = tables.filter(|_| subscriptions::is_wanted(ActivityDomain::HsaOps)) {
         copy::observe::<copies::Copy>(&tables, Layer::RoctracerWork);
     }
 }
 
 /// The entry of a function, if this ROCr has it.
-fn entry(list: &Table, id: u32) -> Option<*mut *mut c_void> {
+fn entry(list: &FunctionList, id: u32) -> Option<*mut *mut c_void> {
     let field = match list.id {
         TableId::HsaCore => offset_of!(HsaApiTable, core_),
         TableId::HsaAmdExt => offset_of!(HsaApiTable, amd_ext_),
@@ -85,7 +87,7 @@ fn entry(list: &Table, id: u32) -> Option<*mut *mut c_void> {
 ///
 /// # Safety
 /// `F` is the function's pointer type.
-unsafe fn original<F>(list: &Table, id: u32) -> Option<F> {
+unsafe fn original<F>(list: &FunctionList, id: u32) -> Option<F> {
     let name = list.functions.get(id as usize)?.name();
     // SAFETY: the entry is ROCr's, and the caller names its type.
     unsafe {

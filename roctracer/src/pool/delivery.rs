@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rocscope_abi::roctracer::ROCTRACER_STATUS_ERROR;
 use rocscope_sync::queue::Consumer;
-use rocscope_sync::{Bell, env, thread, warn};
+use rocscope_sync::{Notifier, env, thread, warn};
 
 use super::{Pool, entries};
 use crate::error::{self, Result};
@@ -21,7 +21,7 @@ pub struct Courier {
     served: AtomicU64,
     closing: AtomicBool,
     losses_reported: AtomicU64,
-    bell: Bell,
+    bell: Notifier,
 }
 
 thread_local! {
@@ -34,7 +34,7 @@ struct Duty(&'static Pool);
 impl Drop for Duty {
     fn drop(&mut self) {
         self.0.courier.on_duty.store(false, SeqCst);
-        self.0.courier.bell.ring();
+        self.0.courier.bell.notify_all();
     }
 }
 
@@ -71,7 +71,7 @@ impl Duty {
         }
         SERVING.set(outer);
         courier.served.store(request, SeqCst);
-        courier.bell.ring();
+        courier.bell.notify_all();
     }
 }
 
@@ -110,7 +110,7 @@ impl Pool {
                 }
             });
         }
-        courier.bell.ring();
+        courier.bell.notify_all();
         request
     }
 

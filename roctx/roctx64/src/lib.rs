@@ -5,7 +5,7 @@ use core::sync::atomic::Ordering::{Acquire, Release};
 
 use rocscope_abi::bridge::TracerCallback;
 use rocscope_abi::register::{self, RegisterTables};
-use rocscope_lean::library::{self, Function, Library};
+use rocscope_lean::library::{self, AtomicFn, Library};
 use rocscope_lean::text::Path;
 use rocscope_roctx_core::{CORE, Identity};
 
@@ -40,7 +40,7 @@ fn identity() -> Identity {
 }
 
 fn find_register() -> Option<RegisterTables> {
-    static REGISTER: Function<RegisterTables> = Function::none();
+    static REGISTER: AtomicFn<RegisterTables> = AtomicFn::none();
     static SEARCHED: AtomicBool = AtomicBool::new(false);
     let symbol = c"rocprofiler_register_library_api_table";
     let find = || {

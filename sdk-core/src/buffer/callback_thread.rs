@@ -4,7 +4,7 @@ use super::headers::Headers;
 use super::{BUFFERS, Buffer};
 use crate::{Result, internal_thread, tool};
 use rocscope_abi::sdk::*;
-use rocscope_sync::{Bell, env, warn_once};
+use rocscope_sync::{Notifier, env, warn_once};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -21,7 +21,7 @@ static THREADS: [CallbackThread; MAX_THREADS] = {
     threads
 };
 static CREATED: AtomicUsize = AtomicUsize::new(1);
-static DELIVERY_ENDED: Bell = Bell::new();
+static DELIVERY_ENDED: Notifier = Notifier::new();
 
 thread_local! {
     /// The callback thread whose work this thread is doing.
@@ -38,7 +38,7 @@ pub struct CallbackThread {
     released: AtomicBool,
     /// Set while one of its callbacks waits for another callback thread.
     waiting: AtomicBool,
-    work: Bell,
+    work: Notifier,
 }
 
 pub(crate) fn in_buffer_callback() -> bool {
@@ -51,7 +51,7 @@ pub(crate) fn defer_until_callback_ends(work: fn()) {
 }
 
 pub(super) fn delivery_ended() {
-    DELIVERY_ENDED.ring();
+    DELIVERY_ENDED.notify_all();
 }
 
 pub(super) fn forked() {
@@ -71,7 +71,7 @@ impl CallbackThread {
             could_not_start: AtomicBool::new(false),
             released: AtomicBool::new(false),
             waiting: AtomicBool::new(false),
-            work: Bell::new(),
+            work: Notifier::new(),
         }
     }
 
@@ -129,8 +129,8 @@ impl CallbackThread {
             fn drop(&mut self) {
                 self.0.could_not_start.store(!self.1, SeqCst);
                 self.0.released.store(true, SeqCst);
-                self.0.work.ring();
-                DELIVERY_ENDED.ring();
+                self.0.work.notify_all();
+                DELIVERY_ENDED.notify_all();
             }
         }
 
@@ -152,7 +152,7 @@ impl CallbackThread {
 
     pub(super) fn wake(&'static self) {
         if self.ensure_started() {
-            self.work.ring();
+            self.work.notify_all();
         }
     }
 

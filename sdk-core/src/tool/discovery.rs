@@ -5,7 +5,7 @@ use crate::foreign::Configure;
 use rocscope_lean::library::{self, Library};
 use rocscope_lean::objects;
 use rocscope_lean::text::Path;
-use rocscope_sync::{Bell, Lock, env, warn};
+use rocscope_sync::{Lock, Notifier, env, warn};
 use std::cell::Cell;
 use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// Entries of `ROCP_TOOL_LIBRARIES` that have been tried, so that a bad one is named once.
 static TRIED: Lock<Vec<CString>> = Lock::new(Vec::new());
 static SEARCHES_UNDER_WAY: AtomicU32 = AtomicU32::new(0);
-static SEARCH_ENDED: Bell = Bell::new();
+static SEARCH_ENDED: Notifier = Notifier::new();
 
 thread_local! {
     static OWN_SEARCHES: Cell<u32> = const { Cell::new(0) };
@@ -41,7 +41,7 @@ pub(super) fn discover_with(forced: Option<Configure>) {
         fn drop(&mut self) {
             OWN_SEARCHES.set(OWN_SEARCHES.get() - 1);
             SEARCHES_UNDER_WAY.fetch_sub(1, SeqCst);
-            SEARCH_ENDED.ring();
+            SEARCH_ENDED.notify_all();
         }
     }
 

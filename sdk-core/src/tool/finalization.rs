@@ -1,14 +1,14 @@
 //! Ending tools, when they ask for it or when the process exits.
 
 use super::{Stage, TOOLS, Tool};
-use crate::service::{self, Leaving};
+use crate::service::{self, Finalizing};
 use crate::{buffer, thread};
 use rocscope_abi::sdk::rocprofiler_client_id_t;
-use rocscope_sync::{Bell, env, exit, locking_is_safe, warn};
+use rocscope_sync::{Notifier, env, exit, locking_is_safe, warn};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static EXITING: AtomicBool = AtomicBool::new(false);
-static TOOL_ENDED: Bell = Bell::new();
+static TOOL_ENDED: Notifier = Notifier::new();
 
 pub fn is_exiting() -> bool {
     EXITING.load(SeqCst)
@@ -47,7 +47,7 @@ extern "C-unwind" fn finalize_at_exit() {
         return;
     }
     let leaving: Vec<_> = TOOLS.iter().filter(|tool| tool.begin_draining()).collect();
-    service::all().for_each(|service| service.finish(Leaving(None)));
+    service::all().for_each(|service| service.finish(Finalizing(None)));
     leaving.iter().for_each(|tool| tool.close());
     leaving.iter().for_each(|tool| tool.end());
 
@@ -78,7 +78,7 @@ pub(super) fn finalize_those_that_asked() {
         .iter()
         .filter(|tool| tool.finalize_wanted.load(SeqCst) && tool.begin_draining())
     {
-        service::all().for_each(|service| service.finish(Leaving(Some(tool))));
+        service::all().for_each(|service| service.finish(Finalizing(Some(tool))));
         tool.close();
         tool.end();
         service::audiences_changed();
@@ -110,6 +110,6 @@ impl Tool {
             );
         }
         buffer::report_losses(self);
-        TOOL_ENDED.ring();
+        TOOL_ENDED.notify_all();
     }
 }

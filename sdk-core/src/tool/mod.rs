@@ -14,7 +14,7 @@ use crate::{Result, buffer, context, runtime, scoped, service};
 use rocscope_abi::sdk::*;
 use rocscope_lean::library::Library;
 use rocscope_lean::objects;
-use rocscope_sync::door::{Door, Visit};
+use rocscope_sync::shutdown::{GateGuard, ShutdownGate};
 use rocscope_sync::{PerThread, Registry, env, warn};
 use std::cell::Cell;
 use std::ffi::CStr;
@@ -30,7 +30,7 @@ pub const VERSION: rocprofiler_version_triplet_t = rocprofiler_version_triplet_t
 };
 const VERSION_TEXT: &CStr = c"1.0.0";
 
-/// One for each bit of a thread's whereabouts.
+/// One for each bit of a thread's entered.
 const MAX_TOOLS: usize = 64;
 /// Far from zero and from other handles, so that a mix-up is refused.
 const FIRST_HANDLE: u32 = 0x5c00_0001;
@@ -60,7 +60,7 @@ pub struct Tool {
     finalize: OnceLock<Finalize>,
     stage: AtomicU8,
     /// Events reach it through this.
-    door: Door,
+    door: ShutdownGate,
     /// It asked to be finalised at a moment when that had to wait.
     finalize_wanted: AtomicBool,
     finalizing_thread: AtomicU64,
@@ -84,8 +84,8 @@ impl Tool {
 
     /// The tool isn't finalised while the result lives. `None` once it is closed.
     #[inline(always)]
-    pub(crate) fn visit<'a>(&self, thread: &'a Thread) -> Option<Visit<'a>> {
-        self.door.enter(&thread.shared().whereabouts)
+    pub(crate) fn visit<'a>(&self, thread: &'a Thread) -> Option<GateGuard<'a>> {
+        self.door.enter(&thread.shared().entered)
     }
 
     /// After closing: whether every other thread left the tool in time.
@@ -96,7 +96,7 @@ impl Tool {
             Thread::pool()
                 .shared()
                 .filter(is_another)
-                .map(|thread| &thread.whereabouts)
+                .map(|thread| &thread.entered)
         })
     }
 
@@ -258,7 +258,7 @@ fn add(configure: Configure) -> Option<&'static Tool> {
         configure,
         finalize: OnceLock::new(),
         stage: AtomicU8::new(Stage::Configuring as u8),
-        door: Door::new(index),
+        door: ShutdownGate::new(index),
         finalize_wanted: AtomicBool::new(false),
         finalizing_thread: AtomicU64::new(0),
     };

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use rocscope_sync::{Bell, thread};
+use rocscope_sync::{Notifier, thread};
 
 use super::{Catalogue, Hardware, Journal, Memory, Outcome};
 use crate::driver::Events;
@@ -26,7 +26,7 @@ struct Shared {
     /// Threads that want the lock. Mutexes aren't fair, so the poller has to stand back for them.
     contenders: AtomicUsize,
     woken: AtomicBool,
-    bell: Bell,
+    bell: Notifier,
 }
 
 pub struct Processor {
@@ -53,7 +53,7 @@ impl Processor {
             hardware,
             contenders: AtomicUsize::new(0),
             woken: AtomicBool::new(false),
-            bell: Bell::new(),
+            bell: Notifier::new(),
         });
         Ok(Processor {
             shared,
@@ -82,7 +82,7 @@ impl Processor {
 
     pub fn wake(&self) {
         self.shared.woken.store(true, Ordering::SeqCst);
-        self.shared.bell.ring();
+        self.shared.bell.notify_all();
     }
 }
 

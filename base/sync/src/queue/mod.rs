@@ -11,7 +11,7 @@ mod tests;
 
 use crate::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use crate::{Bell, Lock, ThreadSlot, env, memory};
+use crate::{Lock, Notifier, ThreadSlot, env, memory};
 use chunk::{Chunk, ChunkStack};
 use lane::{CLASSES, Class, LaneTable, Pen};
 
@@ -44,7 +44,7 @@ pub struct RecordQueue {
     state: Lock<State>,
     dropped: AtomicU64,
     takes: AtomicUsize,
-    taken: Bell,
+    taken: Notifier,
     /// A writer gave up waiting, so no other waits until the consumer is back.
     consumer_stuck: AtomicBool,
 }
@@ -73,7 +73,7 @@ impl RecordQueue {
             state: Lock::default(),
             dropped: AtomicU64::new(0),
             takes: AtomicUsize::new(0),
-            taken: Bell::new(),
+            taken: Notifier::new(),
             consumer_stuck: AtomicBool::new(false),
         })
     }
@@ -273,7 +273,7 @@ impl RecordQueue {
         self.consumer_stuck.store(false, Relaxed);
         self.takes.fetch_add(1, Release);
         drop(state);
-        self.taken.ring();
+        self.taken.notify_all();
         batch
     }
 

@@ -22,14 +22,14 @@ fn slot() -> &'static ThreadSlot {
 #[derive(Default)]
 struct Reader {
     requested: AtomicBool,
-    bell: Bell,
+    bell: Notifier,
     present: bool,
 }
 
 impl Consumer for Reader {
     fn request_drain(&self) {
         self.requested.store(true, SeqCst);
-        self.bell.ring();
+        self.bell.notify_all();
     }
 
     fn may_be_awaited(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What each runtime's headers hold besides its functions.
 
-use rocscope_abi::functions::{self, Table};
+use rocscope_abi::functions::{self, FunctionList};
 
 pub struct Runtime {
     /// Under `rocprofiler-sdk/`. Also part of the names of its types.
@@ -17,7 +17,7 @@ pub struct Runtime {
 }
 
 pub struct List {
-    pub table: &'static Table,
+    pub table: &'static FunctionList,
     pub name: &'static str,
     pub title: &'static str,
     pub header: &'static str,
@@ -26,7 +26,7 @@ pub struct List {
 }
 
 const fn list(
-    table: &'static Table,
+    table: &'static FunctionList,
     name: &'static str,
     title: &'static str,
     header: &'static str,

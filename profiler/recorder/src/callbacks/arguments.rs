@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::slice;
 
-use rocscope_abi::functions::{Function, Table};
+use rocscope_abi::functions::{Function, FunctionList};
 use rocscope_format::Call;
 use rocscope_format::layout::BLOCK;
 
@@ -28,7 +28,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of_all(table: &Table) -> Vec<Self> {
+    pub fn of_all(table: &FunctionList) -> Vec<Self> {
         table.operations().iter().map(Self::of).collect()
     }
 

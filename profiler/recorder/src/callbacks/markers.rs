@@ -1,7 +1,7 @@
 //! roctx's pausing and thread names.
 
 use rocscope_abi::sdk::*;
-use rocscope_session::Domain;
+use rocscope_session::TraceKind;
 
 use super::{Event, calls};
 use crate::c_text;
@@ -13,7 +13,7 @@ pub fn pause_or_resume(event: Event<u64>) -> Option<()> {
     let scribe = Scribe::current()?;
     let (recorder, phase, operation) =
         (scribe.recorder, event.record.phase, event.record.operation);
-    if recorder.records(Domain::Markers) {
+    if recorder.records(TraceKind::Markers) {
         calls::call(event);
     }
     if phase == ROCPROFILER_CALLBACK_PHASE_ENTER {

@@ -4,7 +4,7 @@ use std::hint::cold_path;
 
 use rocscope_abi::sdk::*;
 use rocscope_format::{Ended, OpenRange, Range, RangeKind};
-use rocscope_session::Domain;
+use rocscope_session::TraceKind;
 
 use super::markers::MarkerEvent;
 use crate::c_text;
@@ -129,7 +129,7 @@ fn beginning_now<'a>(
 #[inline(always)]
 fn begin(scribe: Scribe, kind: RangeKind, event: &MarkerEvent) -> Option<OpenCell> {
     let (recorder, id, text) = (scribe.recorder, event.id(), message(event));
-    let recorded = recorder.records(Domain::Markers);
+    let recorded = recorder.records(TraceKind::Markers);
     let watched = kind != RangeKind::Mark && recorder.capture.range_begins(scribe, text, id);
     if recorder.store.existing().is_none() && recorder.capture.is_recording() {
         scribe.create_recording();
@@ -159,7 +159,7 @@ fn end(scribe: Scribe, kind: RangeKind, cell: OpenCell) {
     if kind == RangeKind::Thread {
         scribe.leave_range(cell);
     }
-    if recorder.records(Domain::Markers) && recorder.capture.met_window_since(notes.start) {
+    if recorder.records(TraceKind::Markers) && recorder.capture.met_window_since(notes.start) {
         scribe.write(
             &Ended {
                 open: cell.encoded(),

@@ -9,7 +9,9 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rocscope_format::{Window, WindowEnd};
-use rocscope_session::{Counted, Domain, Domains, Member, Phase, Plan, Session, Subject, Trigger};
+use rocscope_session::{
+    Counted, Member, Phase, Plan, Session, Subject, TraceKind, TraceKinds, Trigger,
+};
 use rocscope_sync::Lock;
 use rocscope_sync::clock::boottime_ns;
 
@@ -25,7 +27,7 @@ pub use timer::{follow_session, start_timer_thread};
 const STILL_OPEN: u64 = u64::MAX;
 
 /// The domains that a plan must hear, which may be more than it records.
-pub fn domains_heard(plan: &Plan) -> Domains {
+pub fn domains_heard(plan: &Plan) -> TraceKinds {
     let counts_ranges = matches!(
         plan.trigger,
         Trigger::Counted(Counted {
@@ -34,7 +36,7 @@ pub fn domains_heard(plan: &Plan) -> Domains {
         })
     );
     if counts_ranges || plan.label_kernels || plan.slow_range.is_some() {
-        plan.domains.with(Domain::Markers)
+        plan.domains.with(TraceKind::Markers)
     } else {
         plan.domains
     }
@@ -374,24 +376,24 @@ impl Capture {
         let (plan, open) = (&self.session.plan, state.machine.is_open());
         let heard = domains_heard(plan);
         let mut needed = match self.counted {
-            _ if open => Domains::ALL,
-            _ if state.spent || plan.trigger == Trigger::Commands => Domains::NONE,
+            _ if open => TraceKinds::ALL,
+            _ if state.spent || plan.trigger == Trigger::Commands => TraceKinds::NONE,
             // The call that launches a window's first kernel begins before the window does.
             Some(Counted {
                 subject: Subject::AnyDispatch | Subject::Kernel(_),
                 ..
-            }) => Domains::ALL,
-            _ => Domains::of(&[Domain::Markers]),
+            }) => TraceKinds::ALL,
+            _ => TraceKinds::of(&[TraceKind::Markers]),
         };
         // On before a window that a dispatch opens, and until its last one has finished.
         let waiting = state.machine.phase() == Phase::WaitingForGpu;
-        let serialized = plan.serialize_kernels && (waiting || needed == Domains::ALL);
+        let serialized = plan.serialize_kernels && (waiting || needed == TraceKinds::ALL);
         if waiting {
-            needed = needed.with(Domain::Kernels).with(Domain::Copies);
+            needed = needed.with(TraceKind::Kernels).with(TraceKind::Copies);
         }
         Listening {
-            domains: Domains(heard.0 & needed.0),
-            barriers: open && plan.trigger != Trigger::WholeRun && heard.has(Domain::Kernels),
+            domains: TraceKinds(heard.0 & needed.0),
+            barriers: open && plan.trigger != Trigger::WholeRun && heard.has(TraceKind::Kernels),
             serialized,
         }
     }

@@ -1,6 +1,6 @@
 //! One call of any runtime, as tools see it.
 
-use rocscope_abi::functions::{self as lists, Function, Table, TableId, Target};
+use rocscope_abi::functions::{self as lists, Function, FunctionList, TableId, Target};
 use rocscope_sdk_core::{Audience, Call, Domain, Operation};
 
 use crate::arguments;
@@ -20,7 +20,7 @@ pub const fn domain(table: TableId) -> Domain {
     }
 }
 
-pub const fn list(table: TableId) -> &'static Table {
+pub const fn list(table: TableId) -> &'static FunctionList {
     match table {
         TableId::HipCompiler => &lists::hip_compiler::TABLE,
         TableId::HipRuntime => &lists::hip_runtime::TABLE,

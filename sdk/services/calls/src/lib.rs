@@ -19,7 +19,7 @@ use std::ops::ControlFlow;
 
 use rocscope_abi::bridge::rocscope_bridge_hsa_started_unseen;
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Argument, Domain, Operation, Result, Service, Table};
+use rocscope_sdk_core::{Domain, FormattedArgument, Operation, RegisteredTable, Result, Service};
 use rocscope_sync::warn_once;
 
 pub static SERVICE: Calls = Calls;
@@ -57,7 +57,7 @@ impl Service for Calls {
         operation: Operation,
         payload: *const c_void,
         max_dereferences: i32,
-        visit: &mut dyn FnMut(Argument) -> ControlFlow<()>,
+        visit: &mut dyn FnMut(FormattedArgument) -> ControlFlow<()>,
     ) -> Result {
         api::table_of(domain).ok_or(ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED)?;
         let function =
@@ -82,7 +82,7 @@ impl Service for Calls {
         Ok(())
     }
 
-    fn table_arrived(&self, table: &'static Table) {
+    fn table_arrived(&self, table: &'static RegisteredTable) {
         tables::arrived(table);
     }
 

@@ -27,11 +27,11 @@ fn next_of(target: Target) -> &'static AtomicPtr<c_void> {
 }
 
 /// The first table that `runtime` registered. A wrapper can serve only one.
-pub fn registered(runtime: Runtime) -> Option<&'static core::Table> {
+pub fn registered(runtime: Runtime) -> Option<&'static core::RegisteredTable> {
     runtime::tables().find(|table| table.runtime == runtime)
 }
 
-pub fn arrived(table: &'static core::Table) {
+pub fn arrived(table: &'static core::RegisteredTable) {
     if !TableId::ALL.map(runtime_of).contains(&table.runtime) {
         return;
     }

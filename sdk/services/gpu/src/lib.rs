@@ -23,7 +23,9 @@ use rocscope_abi::bridge::rocscope_bridge_hsa_started_unseen;
 use rocscope_abi::hsa::{hsa_agent_t, hsa_queue_t};
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::service::short_name;
-use rocscope_sdk_core::{Audience, Domain, Leaving, Operation, Result, Runtime, Service, Table};
+use rocscope_sdk_core::{
+    Audience, Domain, Finalizing, Operation, RegisteredTable, Result, Runtime, Service,
+};
 use rocscope_sync::warn_once;
 use session::Session;
 use std::ffi::CStr;
@@ -77,7 +79,7 @@ impl Service for Gpu {
         Ok(())
     }
 
-    fn table_arrived(&self, table: &'static Table) {
+    fn table_arrived(&self, table: &'static RegisteredTable) {
         match (table.runtime, table.pointers.first()) {
             // SAFETY: this is ROCr's table.
             (Runtime::Hsa, Some(root)) => unsafe { Session::start(root.0) },
@@ -102,7 +104,7 @@ impl Service for Gpu {
         completion::settle();
     }
 
-    fn finish(&self, leaving: Leaving) {
+    fn finish(&self, leaving: Finalizing) {
         completion::drain(leaving);
         code_objects::unload_for(leaving);
         if leaving.is_exit() {

@@ -14,7 +14,7 @@ mod events;
 mod scratch;
 
 use events::{listener, record};
-use rocscope_sdk_core::{Domain, Leaving, Operation, Result, Runtime, Service, Table};
+use rocscope_sdk_core::{Domain, Finalizing, Operation, RegisteredTable, Result, Runtime, Service};
 use std::ffi::CStr;
 
 pub static SERVICE: Driver = Driver;
@@ -51,7 +51,7 @@ impl Service for Driver {
         }
     }
 
-    fn table_arrived(&self, table: &'static Table) {
+    fn table_arrived(&self, table: &'static RegisteredTable) {
         if let (Runtime::Hsa, Some(root)) = (table.runtime, table.pointers.first()) {
             // SAFETY: this is ROCr's table.
             unsafe { scratch::install(root.0.cast()) };
@@ -66,7 +66,7 @@ impl Service for Driver {
         listener::settle();
     }
 
-    fn finish(&self, _: Leaving) {
+    fn finish(&self, _: Finalizing) {
         listener::settle();
     }
 

@@ -1,7 +1,7 @@
 //! The arguments of roctx's functions, with the names and spellings that AMD's SDK gives them.
 
 use crate::Payload;
-use rocscope_sdk_core::Argument;
+use rocscope_sdk_core::FormattedArgument;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ops::ControlFlow;
 
@@ -36,7 +36,7 @@ pub unsafe fn walk(
     function: &CStr,
     payload: *const Payload,
     dereference: bool,
-    visit: &mut dyn FnMut(Argument) -> ControlFlow<()>,
+    visit: &mut dyn FnMut(FormattedArgument) -> ControlFlow<()>,
 ) {
     let first = payload
         .wrapping_byte_add(std::mem::offset_of!(Payload, args))
@@ -53,7 +53,7 @@ pub unsafe fn walk(
         };
         // SAFETY: the caller's promise; payloads start out zeroed, so the whole word is initialised.
         let (text, dereferenced) = unsafe { spell(kind, address, dereference) };
-        let argument = Argument {
+        let argument = FormattedArgument {
             address: address.cast(),
             name,
             type_name,

@@ -2,7 +2,7 @@
 
 use crate::{calls, ranges, tracers};
 use rocscope_abi::bridge::{Layer, rocscope_bridge_wrap};
-use rocscope_sdk_core::{Audience, Domain, Operation, Table};
+use rocscope_sdk_core::{Audience, Domain, Operation, RegisteredTable};
 use rocscope_sync::{Registry, warn_once};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicPtr, Ordering::Acquire};
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Acquire};
 /// depths and range ids, so each needs wrappers of its own.
 pub const MAX_LIBRARIES: usize = 4;
 
-static LIBRARIES: Registry<&'static Table, MAX_LIBRARIES> = Registry::new();
+static LIBRARIES: Registry<&'static RegisteredTable, MAX_LIBRARIES> = Registry::new();
 
 /// What one wrapper calls, for each library.
 pub struct Next([AtomicPtr<c_void>; MAX_LIBRARIES]);
@@ -84,7 +84,7 @@ macro_rules! hook {
 }
 pub(crate) use hook;
 
-pub fn add_library(table: &'static Table) {
+pub fn add_library(table: &'static RegisteredTable) {
     let core = table.pointers.first().copied();
     let core_with_tracer = core.filter(|&core| tracers::has_tracer(core));
     let add = |library| {

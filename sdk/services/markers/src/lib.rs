@@ -19,7 +19,9 @@ mod tracers;
 
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::service::short_name;
-use rocscope_sdk_core::{Argument, Domain, Operation, Result, Runtime, Service, Table};
+use rocscope_sdk_core::{
+    Domain, FormattedArgument, Operation, RegisteredTable, Result, Runtime, Service,
+};
 use std::ffi::{CStr, c_void};
 use std::ops::ControlFlow;
 
@@ -83,7 +85,7 @@ impl Service for Markers {
         operation: Operation,
         payload: *const c_void,
         max_dereferences: i32,
-        visit: &mut dyn FnMut(Argument) -> ControlFlow<()>,
+        visit: &mut dyn FnMut(FormattedArgument) -> ControlFlow<()>,
     ) -> Result {
         let name = self
             .operation_name(domain, operation)
@@ -93,7 +95,7 @@ impl Service for Markers {
         Ok(())
     }
 
-    fn table_arrived(&self, table: &'static Table) {
+    fn table_arrived(&self, table: &'static RegisteredTable) {
         if table.runtime == Runtime::Roctx {
             hooks::add_library(table);
         }

@@ -1,7 +1,7 @@
 //! The callbacks' arguments, with the type names and spellings that AMD's SDK gives them.
 
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::Argument;
+use rocscope_sdk_core::FormattedArgument;
 use std::ffi::{CStr, CString, c_void};
 use std::ops::ControlFlow;
 
@@ -95,13 +95,13 @@ impl Parameter {
         &self,
         payload: *const c_void,
         may_dereference: bool,
-        visit: &mut dyn FnMut(Argument) -> ControlFlow<()>,
+        visit: &mut dyn FnMut(FormattedArgument) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let address = payload.wrapping_byte_add(self.offset);
         // SAFETY: the caller's promise.
         let Spelling { text, dereferenced } = unsafe { self.kind.spell(address, may_dereference) };
         let type_name = self.kind.mangled();
-        visit(Argument {
+        visit(FormattedArgument {
             address,
             // Some of the names are keywords in Rust.
             name: rocscope_sdk_core::service::short_name(self.name, "r#").unwrap_or(self.name),

@@ -22,7 +22,7 @@ mod runtime;
 pub use runtime::{finalization_status, initialization_status, start_tool, start_tool_if_traced};
 
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Argument, Domain, Leaving, Operation, Result, Service};
+use rocscope_sdk_core::{Domain, Finalizing, FormattedArgument, Operation, Result, Service};
 use std::ffi::{CStr, c_void};
 use std::ops::ControlFlow;
 
@@ -53,7 +53,7 @@ impl Service for OpenMp {
         operation: Operation,
         payload: *const c_void,
         max_dereferences: i32,
-        visit: &mut dyn FnMut(Argument) -> ControlFlow<()>,
+        visit: &mut dyn FnMut(FormattedArgument) -> ControlFlow<()>,
     ) -> Result {
         let parameters = callbacks::of(operation).map_or(&[][..], |callback| callback.parameters);
         // SAFETY: the caller's promise.
@@ -72,7 +72,7 @@ impl Service for OpenMp {
         runtime::follow_audiences();
     }
 
-    fn finish(&self, leaving: Leaving) {
+    fn finish(&self, leaving: Finalizing) {
         if leaving.is_exit() {
             runtime::shut_down();
         }

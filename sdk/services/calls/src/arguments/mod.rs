@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 
 use rocscope_abi::functions::Function;
 use rocscope_abi_text::Printer;
-use rocscope_sdk_core::Argument;
+use rocscope_sdk_core::FormattedArgument;
 
 pub use strings::keep_strings;
 
@@ -18,7 +18,7 @@ pub unsafe fn walk(
     function: &Function,
     values: *const u8,
     max_dereferences: i32,
-    visit: &mut dyn FnMut(Argument) -> ControlFlow<()>,
+    visit: &mut dyn FnMut(FormattedArgument) -> ControlFlow<()>,
 ) {
     let mut text = Vec::with_capacity(64);
     let _ = function.arguments().try_for_each(|argument| {
@@ -28,7 +28,7 @@ pub unsafe fn walk(
         let dereferences =
             unsafe { Printer(&mut text).argument(argument.c_type, address, max_dereferences) };
         text.push(0);
-        visit(Argument {
+        visit(FormattedArgument {
             address: address.cast(),
             name: argument.name,
             type_name: argument.c_type.mangled(),

@@ -11,8 +11,8 @@ use notices::{Listeners, Notice};
 use rocscope_abi::hsa::*;
 use rocscope_hsa::Hook;
 use rocscope_hsa::loader::Loader;
-use rocscope_sdk_core::{Leaving, thread_id, tool};
-use rocscope_sync::{Bell, Lock, env};
+use rocscope_sdk_core::{Finalizing, thread_id, tool};
+use rocscope_sync::{Lock, Notifier, env};
 use std::ffi::c_char;
 use std::mem;
 use std::time::Instant;
@@ -26,7 +26,7 @@ static EXECUTABLES: Lock<Executables> = Lock::new(Executables {
     next_number: 0,
     departed: Listeners::nobody(),
 });
-static LOAN_ENDED: Bell = Bell::new();
+static LOAN_ENDED: Notifier = Notifier::new();
 
 struct Executables {
     list: Vec<Executable>,
@@ -118,7 +118,7 @@ impl Drop for Loan {
         if let Some(owner) = EXECUTABLES.lock().numbered(self.number) {
             owner.contents = Contents::Read(mem::take(&mut self.notices));
         }
-        LOAN_ENDED.ring();
+        LOAN_ENDED.notify_all();
     }
 }
 
@@ -220,7 +220,7 @@ pub fn catch_up() {
 }
 
 /// A tool that leaves sees everything unloaded, the newest first.
-pub fn unload_for(leaving: Leaving) {
+pub fn unload_for(leaving: Finalizing) {
     let numbers: Vec<_> = {
         let mut executables = EXECUTABLES.lock();
         executables.departed = executables.departed.with(Listeners::current().of(leaving));

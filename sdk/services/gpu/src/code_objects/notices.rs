@@ -5,7 +5,7 @@ use crate::agents::Agent;
 use crate::session::Session;
 use rocscope_abi::sdk::*;
 use rocscope_hsa::loader::{CodeObject, Kernel, Storage};
-use rocscope_sdk_core::{Audience, Domain, Event, Leaving, Operation};
+use rocscope_sdk_core::{Audience, Domain, Event, Finalizing, Operation};
 use rocscope_sync::Lock;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
@@ -51,7 +51,7 @@ impl Listeners {
         self.combine(others, Audience::without)
     }
 
-    pub fn of(self, leaving: Leaving) -> Self {
+    pub fn of(self, leaving: Finalizing) -> Self {
         Self(self.0.map(|audience| leaving.among(audience)))
     }
 

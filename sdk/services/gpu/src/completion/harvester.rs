@@ -4,7 +4,7 @@ use super::{Finished, borrowed};
 use crate::queue::{self, Depth};
 use crate::session::Session;
 use rocscope_sdk_core::internal_thread;
-use rocscope_sync::{Bell, env, locking_is_safe, memory, warn_once};
+use rocscope_sync::{Notifier, env, locking_is_safe, memory, warn_once};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 use std::time::Duration;
@@ -28,8 +28,8 @@ static REQUESTED: AtomicU64 = AtomicU64::new(0);
 static SERVED: AtomicU64 = AtomicU64::new(0);
 /// Somebody waited for a pass in vain, so nobody waits for room until one has been made.
 static STALLED: AtomicBool = AtomicBool::new(false);
-static CALLED: Bell = Bell::new();
-static PASSED: Bell = Bell::new();
+static CALLED: Notifier = Notifier::new();
+static PASSED: Notifier = Notifier::new();
 
 thread_local! {
     static IN_PASS: Cell<bool> = const { Cell::new(false) };
@@ -48,7 +48,7 @@ pub fn wake() {
 fn rouse() {
     let awaken = |from| STATE.compare_exchange(from, AWAKE, SeqCst, SeqCst).is_ok();
     if awaken(ASLEEP) {
-        CALLED.ring();
+        CALLED.notify_all();
     } else if awaken(UNSTARTED)
         && let Err(error) = internal_thread::spawn(c"rocscope-gpu", run)
     {
@@ -59,7 +59,7 @@ fn rouse() {
 
 fn do_without_thread() {
     STATE.store(MISSING, SeqCst);
-    PASSED.ring();
+    PASSED.notify_all();
 }
 
 /// Has everything that is finished now delivered. False if that wasn't possible within `limit`.
@@ -71,7 +71,7 @@ pub fn full_pass(limit: impl FnOnce() -> Duration) -> bool {
         return false;
     }
     let number = REQUESTED.fetch_add(1, SeqCst) + 1;
-    CALLED.ring();
+    CALLED.notify_all();
     let is_missing = || STATE.load(SeqCst) == MISSING;
     let served = PASSED.wait_for(limit(), || SERVED.load(SeqCst) >= number || is_missing());
     if is_missing() {
@@ -123,7 +123,7 @@ fn run() {
         };
         STALLED.store(false, SeqCst);
         SERVED.store(requested, SeqCst);
-        PASSED.ring();
+        PASSED.notify_all();
 
         let is_called = || REQUESTED.load(SeqCst) != requested;
         let is_quiet = quiet_passes > QUIET_PASSES;

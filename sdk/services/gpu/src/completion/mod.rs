@@ -12,7 +12,7 @@ pub use work::{Finished, Subject, Work};
 
 use crate::losses::Loss;
 use crate::{across, queue};
-use rocscope_sdk_core::{Audience, Domain, Leaving};
+use rocscope_sdk_core::{Audience, Domain, Finalizing};
 use rocscope_sync::{Lock, env};
 use std::time::{Duration, Instant};
 
@@ -56,7 +56,7 @@ pub fn count_in_flight(wanted: impl Fn(&Work) -> bool) -> u64 {
 }
 
 /// Waits for the work that the leaving tools have seen begin, and counts what doesn't finish.
-pub fn drain(leaving: Leaving) {
+pub fn drain(leaving: Finalizing) {
     // Other threads may go on launching for ever.
     let era = work::end_era();
     let is_owed = |work: &Work| {

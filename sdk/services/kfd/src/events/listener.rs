@@ -9,7 +9,7 @@ use super::stream::Stream;
 use super::{SOURCES, parse};
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::{Audience, Domain, Result, internal_thread};
-use rocscope_sync::{Bell, Lock, env, memory, warn_once};
+use rocscope_sync::{Lock, Notifier, env, memory, warn_once};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::mem;
@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 static LISTENER: Lock<Option<Listener>> = Lock::new(None);
 static DELIVERED: AtomicU64 = AtomicU64::new(0);
-static PROGRESS: Bell = Bell::new();
+static PROGRESS: Notifier = Notifier::new();
 
 /// For each of `SOURCES`, the started contexts that trace any of its operations.
 type Audiences = [Audience; SOURCES.len()];
@@ -155,7 +155,7 @@ fn run(mut watched: Vec<libc::pollfd>) {
             .into_iter()
             .for_each(|(audience, record)| record.deliver(audience));
         DELIVERED.store(received, SeqCst);
-        PROGRESS.ring();
+        PROGRESS.notify_all();
     }
 }
 

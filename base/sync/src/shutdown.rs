@@ -9,7 +9,7 @@ use crate::thread;
 use std::time::{Duration, Instant};
 
 /// Open until it is closed, for good.
-pub struct Door {
+pub struct ShutdownGate {
     bit: u64,
     closed: AtomicBool,
 }
@@ -19,15 +19,15 @@ pub struct Door {
 /// It is one word, not a count for each door, so that the store's address is known at once. Where
 /// loads may not pass stores, as in many virtual machines, everything after it would wait for that.
 #[derive(Default)]
-pub struct Whereabouts(AtomicU64);
+pub struct EnteredGates(AtomicU64);
 
 /// The thread counts as inside while this lives.
-pub struct Visit<'a> {
-    whereabouts: &'a Whereabouts,
+pub struct GateGuard<'a> {
+    entered: &'a EnteredGates,
     before: u64,
 }
 
-impl Door {
+impl ShutdownGate {
     /// Each door has a `number` of its own, below 64.
     pub const fn new(number: usize) -> Self {
         Self {
@@ -38,12 +38,12 @@ impl Door {
 
     /// `None` once the door is closed.
     #[inline(always)]
-    pub fn enter<'a>(&self, whereabouts: &'a Whereabouts) -> Option<Visit<'a>> {
-        let visit = Visit {
-            whereabouts,
-            before: whereabouts.0.load(Relaxed),
+    pub fn enter<'a>(&self, entered: &'a EnteredGates) -> Option<GateGuard<'a>> {
+        let visit = GateGuard {
+            entered,
+            before: entered.0.load(Relaxed),
         };
-        whereabouts.0.store(visit.before | self.bit, Relaxed);
+        entered.0.store(visit.before | self.bit, Relaxed);
         compiler_fence(SeqCst);
         self.is_open().then_some(visit)
     }
@@ -58,7 +58,7 @@ impl Door {
     }
 
     /// After closing: whether all of the other threads left within `limit`.
-    pub fn wait_until_empty<'a, Threads: Iterator<Item = &'a Whereabouts>>(
+    pub fn wait_until_empty<'a, Threads: Iterator<Item = &'a EnteredGates>>(
         &self,
         limit: Duration,
         others: impl Fn() -> Threads,
@@ -80,16 +80,16 @@ impl Door {
     }
 }
 
-impl Whereabouts {
+impl EnteredGates {
     /// For a thread that left by `longjmp`, and is now ending.
     pub fn abandon(&self) {
         self.0.store(0, Release);
     }
 }
 
-impl Drop for Visit<'_> {
+impl Drop for GateGuard<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.whereabouts.0.store(self.before, Release);
+        self.entered.0.store(self.before, Release);
     }
 }

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 /// Unlike a condition variable it has no state that a fork could leave broken, and it may be rung
 /// from a signal handler.
 #[derive(Default)]
-pub struct Bell {
+pub struct Notifier {
     rings: AtomicU32,
     sleepers: AtomicU32,
 }
 
-impl Bell {
+impl Notifier {
     pub const fn new() -> Self {
         Self {
             rings: AtomicU32::new(0),
@@ -23,7 +23,7 @@ impl Bell {
     }
 
     /// Makes a system call only if somebody is asleep.
-    pub fn ring(&self) {
+    pub fn notify_all(&self) {
         self.rings.fetch_add(1, SeqCst);
         if self.sleepers.load(SeqCst) != 0 {
             sys::futex_wake_all(&self.rings);

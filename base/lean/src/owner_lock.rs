@@ -6,7 +6,7 @@ use crate::{thread_id, wait};
 
 /// A lock that knows its holder, so it sees re-entry, and a holder that a fork left behind.
 #[derive(Default)]
-pub struct Turn {
+pub struct OwnerLock {
     /// Process id and thread id, or 0.
     holder: AtomicU64,
 }
@@ -18,7 +18,7 @@ pub enum Entry {
     Nested,
 }
 
-impl Turn {
+impl OwnerLock {
     pub const fn new() -> Self {
         Self {
             holder: AtomicU64::new(0),
@@ -63,7 +63,7 @@ impl Turn {
 }
 
 /// Ends the turn, also when a tool's exception passes.
-struct Held<'a>(&'a Turn, u64);
+struct Held<'a>(&'a OwnerLock, u64);
 
 impl Drop for Held<'_> {
     #[inline]
