@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Duration {
+pub enum KernelDuration {
     Nanoseconds(u64),
     /// As many nanoseconds as the kernel's first argument says.
     Argument,
@@ -13,18 +13,18 @@ pub enum Duration {
     Forever,
 }
 
-const DEFAULT: Duration = Duration::Nanoseconds(1000);
+const DEFAULT: KernelDuration = KernelDuration::Nanoseconds(1000);
 
 /// Patterns for kernel names, each with a duration. The first that matches counts.
 #[derive(Debug)]
-pub struct Rules(Vec<(String, Duration)>);
+pub struct Rules(Vec<(String, KernelDuration)>);
 
 impl Rules {
     /// Reads a list such as `*gemm*=3ms,*=10us`.
     pub fn parse(text: &str) -> Result<Rules, String> {
         let mut rules = vec![
-            ("*vgpu_sleep*".to_owned(), Duration::Argument),
-            ("*vgpu_wait*".to_owned(), Duration::Flag),
+            ("*vgpu_sleep*".to_owned(), KernelDuration::Argument),
+            ("*vgpu_wait*".to_owned(), KernelDuration::Flag),
         ];
         for rule in text
             .split(',')
@@ -46,28 +46,28 @@ impl Rules {
         Ok(Rules(rules))
     }
 
-    pub fn duration_of(&self, name: &str) -> &Duration {
+    pub fn duration_of(&self, name: &str) -> &KernelDuration {
         let rule = self.0.iter().find(|(pattern, _)| matches(pattern, name));
         rule.map_or(&DEFAULT, |(_, duration)| duration)
     }
 }
 
-fn parse_duration(text: &str) -> Option<Duration> {
+fn parse_duration(text: &str) -> Option<KernelDuration> {
     if let Some(path) = text.strip_prefix("until:") {
-        return (!path.is_empty()).then(|| Duration::UntilFileExists(path.into()));
+        return (!path.is_empty()).then(|| KernelDuration::UntilFileExists(path.into()));
     }
     match text {
-        "argument" => Some(Duration::Argument),
-        "flag" => Some(Duration::Flag),
-        "forever" => Some(Duration::Forever),
-        "0" => Some(Duration::Nanoseconds(0)),
+        "argument" => Some(KernelDuration::Argument),
+        "flag" => Some(KernelDuration::Flag),
+        "forever" => Some(KernelDuration::Forever),
+        "0" => Some(KernelDuration::Nanoseconds(0)),
         _ => [("ns", 1.0), ("us", 1e3), ("ms", 1e6), ("s", 1e9)]
             .iter()
             .find_map(|(unit, scale)| {
                 let ns = text.strip_suffix(unit)?.parse::<f64>().ok()? * scale;
                 (0.0..1e18)
                     .contains(&ns)
-                    .then(|| Duration::Nanoseconds(ns.round() as u64))
+                    .then(|| KernelDuration::Nanoseconds(ns.round() as u64))
             }),
     }
 }
@@ -111,12 +111,15 @@ mod tests {
     #[test]
     fn the_first_matching_rule_counts() {
         let rules = Rules::parse("a*=1.5ms, ab=1s,c=until:/x=y,v*=0,").unwrap();
-        assert_eq!(rules.duration_of("ab"), &Duration::Nanoseconds(1_500_000));
+        assert_eq!(
+            rules.duration_of("ab"),
+            &KernelDuration::Nanoseconds(1_500_000)
+        );
         assert_eq!(
             rules.duration_of("c"),
-            &Duration::UntilFileExists("/x=y".into())
+            &KernelDuration::UntilFileExists("/x=y".into())
         );
-        assert_eq!(rules.duration_of("vgpu_sleep"), &Duration::Argument);
+        assert_eq!(rules.duration_of("vgpu_sleep"), &KernelDuration::Argument);
         assert_eq!(rules.duration_of("other"), &DEFAULT);
     }
 

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::durations::Rules;
+use crate::sysfs;
 use crate::topology::{MODELS, Model};
 
 const PREFIX: &str = "ROCSCOPE_VGPU_";
@@ -13,6 +14,22 @@ pub struct Settings {
     pub gpus: Vec<&'static Model>,
     pub durations: Rules,
     pub log_directory: Option<PathBuf>,
+    pub strict: Strictness,
+    /// Those of the driver's devices and top folders that don't exist.
+    pub missing: Vec<String>,
+}
+
+/// Which of hardware's awkward habits the GPUs have.
+#[derive(Clone, Copy, Default)]
+pub struct Strictness {
+    /// A queue keeps the profiling bit that its first dispatch found.
+    pub latch: bool,
+    /// The counters drift, and timestamps have an offset.
+    pub clock: bool,
+    /// A kernel starts just before the one that it waits for has ended.
+    pub overlap: bool,
+    /// The second half of a slot is fetched as soon as the doorbell covers it.
+    pub fetch: bool,
 }
 
 impl Settings {
@@ -26,6 +43,8 @@ impl Settings {
         let mut models = vec![&MODELS[0]];
         let mut durations = Rules::parse("")?;
         let mut log_directory = None;
+        let mut strict = Strictness::default();
+        let mut missing = Vec::new();
         for (name, value) in variables.filter(|(_, value)| !value.is_empty()) {
             let (name, text) = (name.to_string_lossy(), value.to_string_lossy());
             let blame = |problem| format!("{name}: {problem}");
@@ -34,8 +53,10 @@ impl Settings {
                 Some("ARCH") => models = parse_models(&text).map_err(blame)?,
                 Some("KERNELS") => durations = Rules::parse(&text).map_err(blame)?,
                 Some("LOG") => log_directory = Some(PathBuf::from(&value)),
+                Some("STRICT") => strict = parse_strictness(&text).map_err(blame)?,
+                Some("MISSING") => missing = parse_missing(&text).map_err(blame)?,
                 Some(_) => crate::warn(format_args!(
-                    "ignoring {name}: the settings are {PREFIX}GPUS, ARCH, KERNELS and LOG"
+                    "ignoring {name}: the settings are {PREFIX}GPUS, ARCH, KERNELS, LOG, STRICT and MISSING"
                 )),
                 None => {}
             }
@@ -45,6 +66,8 @@ impl Settings {
             gpus: models.into_iter().cycle().take(count).collect(),
             durations,
             log_directory,
+            strict,
+            missing,
         })
     }
 }
@@ -55,6 +78,33 @@ fn parse_count(text: &str) -> Result<usize, String> {
         .ok()
         .filter(|count| (1..=MAX_GPUS).contains(count));
     count.ok_or_else(|| format!("'{text}' is not a number from 1 to {MAX_GPUS}"))
+}
+
+fn parse_strictness(text: &str) -> Result<Strictness, String> {
+    const WORDS: [&str; 6] = ["0", "1", "latch", "clock", "overlap", "fetch"];
+    let words: Vec<_> = text.split(',').map(str::trim).collect();
+    if let Some(word) = words.iter().find(|word| !WORDS.contains(word)) {
+        return Err(format!("'{word}' is not one of {}", WORDS.join(", ")));
+    }
+    let has = |word| words.contains(&word) || words.contains(&"1");
+    Ok(Strictness {
+        latch: has("latch"),
+        clock: has("clock"),
+        overlap: has("overlap"),
+        fetch: has("fetch"),
+    })
+}
+
+fn parse_missing(text: &str) -> Result<Vec<String>, String> {
+    let path = |path: &str| {
+        let path = path.trim().trim_end_matches('/');
+        let is_known = sysfs::gpu_of_device(path).is_some() || sysfs::ROOTS.contains(&path);
+        is_known.then(|| path.to_owned()).ok_or_else(|| {
+            let roots = sysfs::ROOTS.join(", ");
+            format!("'{path}' is not one of /dev/kfd, /dev/dri/renderDN, {roots}")
+        })
+    };
+    text.split(',').map(path).collect()
 }
 
 fn parse_models(text: &str) -> Result<Vec<&'static Model>, String> {

@@ -15,7 +15,7 @@ use crate::machine::Machine;
 use crate::topology::FIRST_RENDER_MINOR;
 use crate::{Errno, errno_of};
 
-const ROOTS: [&str; 2] = ["/sys/devices/virtual/kfd", "/sys/class/kfd"];
+pub const ROOTS: [&str; 2] = ["/sys/devices/virtual/kfd", "/sys/class/kfd"];
 const FOLDER_MARK: &str = "rocscope-vgpu folder ";
 
 /// Spares programs that never list the topology a system call for each relative path.
@@ -89,20 +89,25 @@ pub fn resolve(base: c_int, path: &[u8]) -> Option<Target> {
         return Some(find(&format!("{folder}/{}", String::from_utf8_lossy(path))));
     }
     let path = str::from_utf8(path).ok()?;
-    let gpu = match path.strip_prefix("/dev/dri/renderD") {
-        Some(minor) => Some(minor.parse::<u32>().ok()?.checked_sub(FIRST_RENDER_MINOR)?),
-        None => (path == "/dev/kfd").then_some(0),
+    let machine_with = |path| {
+        Machine::get().filter(|machine| !machine.settings.missing.iter().any(|it| it == path))
     };
-    if let Some(gpu) = gpu {
-        let exists = Machine::get().is_some_and(|it| (gpu as usize) < it.settings.gpus.len());
-        return Some(if exists {
-            Target::Device
-        } else {
-            Target::Missing
-        });
+    if let Some(gpu) = gpu_of_device(path) {
+        let machine = machine_with(path).filter(|it| (gpu as usize) < it.settings.gpus.len());
+        return Some(machine.map_or(Target::Missing, |_| Target::Device));
     }
-    let below = ROOTS.iter().find_map(|root| path.strip_prefix(root))?;
-    (below.is_empty() || below.starts_with('/')).then(|| find(below))
+    let (root, below) =
+        (ROOTS.into_iter()).find_map(|root| Some((root, path.strip_prefix(root)?)))?;
+    (below.is_empty() || below.starts_with('/'))
+        .then(|| machine_with(root).map_or(Target::Missing, |_| find(below)))
+}
+
+/// The GPU that has to be there for `path` to exist, if that is one of the driver's devices.
+pub fn gpu_of_device(path: &str) -> Option<u32> {
+    match path.strip_prefix("/dev/dri/renderD") {
+        Some(minor) => minor.parse::<u32>().ok()?.checked_sub(FIRST_RENDER_MINOR),
+        None => (path == "/dev/kfd").then_some(0),
+    }
 }
 
 fn find(path: &str) -> Target {

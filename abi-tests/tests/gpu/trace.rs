@@ -11,8 +11,8 @@ pub const EXIT: u64 = 2;
 pub const LOAD: u64 = ENTER;
 pub const UNLOAD: u64 = EXIT;
 
-/// How far a record's times may be from the log's.
-pub const TOLERANCE_NS: u64 = 1000;
+/// How far a record's times may be from the log's: too little to mistake a kernel for its neighbour.
+pub const TOLERANCE_NS: u64 = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Way {

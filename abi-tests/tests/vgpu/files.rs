@@ -94,3 +94,26 @@ fn shell_tools_see_it_and_other_files_are_untouched() {
     assert_eq!(output.stdout, "0\n1\n2\n0\n40001\n40002\nown\nfile\n");
     assert_eq!(output.stderr, "");
 }
+
+#[test]
+fn a_device_or_the_topology_can_be_missing() {
+    let paths = [
+        "/dev/kfd",
+        "/dev/dri/renderD128",
+        "/dev/dri/renderD129",
+        TOPOLOGIES[0],
+        TOPOLOGIES[1],
+    ];
+    for missing in paths {
+        let output = with_two_gpus("ls")
+            .args(["-d", "-U"])
+            .args(paths)
+            .env(
+                "ROCSCOPE_VGPU_MISSING",
+                missing.trim_end_matches("/kfd/topology"),
+            )
+            .output();
+        let others = paths.into_iter().filter(|path| *path != missing);
+        assert!(output.stdout.lines().eq(others), "{missing}: {output}");
+    }
+}

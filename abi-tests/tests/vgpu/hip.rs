@@ -51,6 +51,21 @@ fn each_gpu_runs_its_own_kernels() {
 }
 
 #[test]
+fn the_runtime_skips_a_gpu_whose_render_node_is_missing() {
+    let settings = [
+        ("ROCSCOPE_VGPU_ARCH", "gfx90a,gfx942"),
+        (
+            "ROCSCOPE_VGPU_MISSING",
+            "/dev/dri/renderD128, /sys/class/kfd/",
+        ),
+    ];
+    on_each_runtime("devices", &settings, |stdout, log| {
+        assert_eq!(stdout, "gfx942 rocscope virtual GPU\n");
+        assert_eq!(log.kernels.iter().map(|it| it.gpu).collect::<Vec<_>>(), [1]);
+    });
+}
+
+#[test]
 fn kernels_take_the_time_that_was_set_and_hip_measures_it() {
     on_each_runtime(
         "durations",
@@ -203,6 +218,8 @@ fn a_bad_setting_is_named_once_and_leaves_no_gpu() {
         ("ARCH", "gfx90a,sm_90", "'sm_90' is not gfx90a or gfx942"),
         ("KERNELS", "gemm", "'gemm' is not PATTERN=DURATION"),
         ("KERNELS", "gemm=3", "'3' is not a duration"),
+        ("STRICT", "clock,late", "'late' is not one of 0, 1, latch"),
+        ("MISSING", "/etc", "'/etc' is not one of /dev/kfd"),
         ("LOG", "/dev/null/logs", "can't write /dev/null/logs/vgpu-"),
     ] {
         let name = format!("ROCSCOPE_VGPU_{name}");

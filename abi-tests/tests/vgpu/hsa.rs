@@ -13,12 +13,22 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// Runs `mode` to success on each runtime, with a GPU of each kind.
-fn on_each_runtime(mode: &str, check: impl Fn(Output, Log)) {
+pub fn on_each_runtime(mode: &str, check: impl Fn(Output, Log)) {
+    with_setting(mode, ("ROCSCOPE_VGPU_STRICT", "0"), check);
+}
+
+pub fn with_setting(mode: &str, (name, value): (&str, &str), check: impl Fn(Output, Log)) {
     for runtime in runtimes() {
         let logs = Scratch::new();
         let run = logged(&PROGRAM, runtime, mode, &logs).env("ROCSCOPE_VGPU_ARCH", "gfx90a,gfx942");
-        check(run.succeed(), only_log(&logs));
+        check(run.env(name, value).succeed(), only_log(&logs));
     }
+}
+
+pub fn numbers(line: &str) -> Vec<u64> {
+    line.split_whitespace()
+        .map(|word| word.parse().unwrap())
+        .collect()
 }
 
 #[test]
@@ -68,7 +78,7 @@ fn rocr_reports_the_times_of_the_log() {
     on_each_runtime("times", |output, log| {
         assert_eq!((log.kernels.len(), log.copies.len()), (2, 2), "{log:?}");
         for (gpu, line) in output.stdout.lines().enumerate() {
-            let reported: Vec<u64> = line.split(' ').map(|word| word.parse().unwrap()).collect();
+            let reported = numbers(line);
             let (kernel, copy) = (&log.kernels[gpu], &log.copies[gpu]);
             assert_eq!((kernel.gpu, kernel.queue), (gpu as u32, reported[0]));
             assert_eq!(
@@ -128,4 +138,28 @@ fn a_stray_address_is_a_memory_fault() {
 #[test]
 fn the_runtime_can_be_shut_down_and_started_again() {
     on_each_runtime("restart", |_, log| assert_eq!(log.kernels.len(), 3));
+}
+
+#[test]
+fn a_kernel_starts_at_its_doorbell_or_at_the_end_of_what_it_waits_for() {
+    on_each_runtime("busy", |output, log| {
+        let launch = numbers(&output.stdout);
+        let [first, second, third] = &log.kernels[..] else {
+            panic!("{log:?}")
+        };
+        assert!(
+            (launch[0] - 10..=launch[1]).contains(&first.start),
+            "{first:?} {output}"
+        );
+        assert_eq!((second.start, third.start), (first.end, second.end));
+        assert_ne!(second.queue, third.queue);
+    });
+}
+
+#[test]
+fn loads_from_a_ring_can_be_counted() {
+    on_each_runtime("reads", |output, log| {
+        assert_eq!(numbers(&output.stdout), [64, 120, 64]);
+        assert_eq!(log.kernels.len(), 2);
+    });
 }

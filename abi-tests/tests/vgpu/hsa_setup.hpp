@@ -56,16 +56,22 @@ inline hsa_queue_t* new_queue(hsa_agent_t gpu, void (*on_error)(hsa_status_t, hs
     return queue;
 }
 
-// Fills the next slot, and returns its index.
+// Fills a slot, the header last.
 template <typename Packet>
-uint64_t write_packet(hsa_queue_t* queue, const Packet& packet) {
+void write_slot(hsa_queue_t* queue, uint64_t index, const Packet& packet) {
     static_assert(sizeof packet == 64);
     uint32_t words[16];
     memcpy(words, &packet, sizeof words);
-    uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
     uint32_t* slot = static_cast<uint32_t*>(queue->base_address) + index % queue->size * 16;
     memcpy(slot + 1, words + 1, 60);
     __atomic_store_n(slot, words[0], __ATOMIC_RELEASE);
+}
+
+// Fills the next slot, and returns its index.
+template <typename Packet>
+uint64_t write_packet(hsa_queue_t* queue, const Packet& packet) {
+    uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
+    write_slot(queue, index, packet);
     return index;
 }
 

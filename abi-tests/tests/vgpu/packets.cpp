@@ -1,11 +1,14 @@
 // Writes packets that HIP doesn't, and prints the times that ROCr reports.
+#include <hsa/amd_hsa_signal.h>
 #include <unistd.h>
 
 #include <cinttypes>
+#include <ctime>
 #include <map>
 #include <string>
 
 #include "vgpu/hsa_setup.hpp"
+#include "vgpu/ring_reads.hpp"
 
 static std::vector<hsa_agent_t> agents;
 static hsa_agent_t cpu, gpu;
@@ -155,10 +158,99 @@ static void restart() {
     }
 }
 
+// Prints whether each of three dispatches got times: after profiling was enabled on a queue that had
+// run only a barrier, on one that had run a dispatch, and on the latter after the driver remapped it.
+static void latch() {
+    auto dispatch = blank_dispatch(cpu);
+    auto print_if_timed = [&](hsa_queue_t* queue) {
+        dispatch.completion_signal = new_signal();
+        submit(queue, dispatch);
+        await(dispatch.completion_signal);
+        puts(reinterpret_cast<amd_signal_t*>(dispatch.completion_signal.handle)->end_ts ? "timed" : "untimed");
+    };
+    hsa_queue_t *fresh = new_queue(gpu), *used = new_queue(gpu);
+    submit(used, dispatch);
+    for (hsa_queue_t* queue : {fresh, used}) {
+        drain(queue);
+        HSA(hsa_amd_profiling_set_profiler_enabled(queue, 1));
+        print_if_timed(queue);
+    }
+    HSA(hsa_amd_queue_set_priority(used, HSA_AMD_QUEUE_PRIORITY_NORMAL));
+    print_if_timed(used);
+}
+
+// Three dispatches behind one doorbell.
+static void batch() {
+    hsa_queue_t* queue = new_queue(gpu);
+    auto dispatch = blank_dispatch(cpu);
+    write_packet(queue, dispatch);
+    write_packet(queue, dispatch);
+    submit(queue, dispatch);
+    drain(queue);
+}
+
+// As two threads on one queue may: the later packet's doorbell comes before the earlier is written.
+// A slot that is reserved beyond the doorbell does no harm.
+static void late_writer() {
+    hsa_queue_t* queue = new_queue(gpu);
+    auto dispatch = blank_dispatch(cpu);
+    uint64_t first = hsa_queue_add_write_index_relaxed(queue, 3);
+    write_slot(queue, first + 1, dispatch);
+    hsa_signal_store_screlease(queue->doorbell_signal, first + 1);
+    write_slot(queue, first, dispatch);
+    let_gpu_run();
+    write_slot(queue, first + 2, dispatch);
+    hsa_signal_store_screlease(queue->doorbell_signal, first + 2);
+    drain(queue);
+}
+
+static void reads() {
+    hsa_queue_t* queue = new_queue(gpu);
+    auto dispatch = blank_dispatch(cpu);
+    auto* words = static_cast<volatile uint64_t*>(queue->base_address);
+    REQUIRE(ring_reads([&] { submit(queue, dispatch); }).empty());
+    auto found = ring_reads([&] {
+        submit(queue, dispatch);
+        for (int word : {8, 15, 8}) (void)+words[word];
+    });
+    for (uintptr_t address : found) printf("%zu\n", address - reinterpret_cast<uintptr_t>(words));
+    drain(queue);
+}
+
+static uint64_t now() {
+    timespec time;
+    clock_gettime(CLOCK_BOOTTIME, &time);
+    return time.tv_sec * uint64_t{1000000000} + time.tv_nsec;
+}
+
+// Launches while the GPU's thread is busy with a long copy, and prints the time before and after.
+// The second kernel is behind the first, and the third waits on another queue for the second.
+static void busy() {
+    hsa_queue_t *first = new_queue(gpu), *second = new_queue(gpu);
+    const size_t size = 64 << 20;
+    auto *from = static_cast<char*>(allocate(cpu, size)), *to = static_cast<char*>(allocate(gpu, size));
+    auto dispatch = blank_dispatch(cpu), signalling = dispatch;
+    hsa_barrier_and_packet_t barrier{};
+    barrier.header = HSA_PACKET_TYPE_BARRIER_AND;
+    barrier.dep_signal[0] = signalling.completion_signal = new_signal();
+    write_packet(second, barrier);
+    submit(second, dispatch);
+    hsa_signal_t copied = new_signal();
+    HSA(hsa_amd_memory_async_copy(to, gpu, from, cpu, size, 0, nullptr, copied));
+    write_packet(first, dispatch);
+    uint64_t before = now();
+    submit(first, signalling);
+    printf("%" PRIu64 " %" PRIu64 "\n", before, now());
+    drain(second);
+    await(copied);
+}
+
 int main(int count, char** arguments) {
     const std::map<std::string, void (*)()> modes = {
         {"barriers", barriers}, {"doorbell", doorbell},       {"vendor", vendor}, {"times", times},
         {"blits", blits},       {"unsupported", unsupported}, {"fault", fault},   {"restart", restart},
+        {"latch", latch},       {"batch", batch},             {"reads", reads},   {"late-writer", late_writer},
+        {"busy", busy},
     };
     REQUIRE(count == 2);
     agents = start_hsa();

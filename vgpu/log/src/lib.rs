@@ -89,6 +89,15 @@ pub struct VendorPacket {
     pub format: u8,
 }
 
+/// A packet whose second half was fetched before the program had written it. Hardware may pair the
+/// new header with the old half. The virtual GPU logs this, and runs the packet as it was written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TornPacket {
+    pub gpu: u32,
+    pub queue: u64,
+    pub index: u64,
+}
+
 /// One line of a log. `Display` writes it, without the newline.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Record {
@@ -102,6 +111,7 @@ pub enum Record {
     Copy(MemoryCopy),
     Barrier(Barrier),
     Vendor(VendorPacket),
+    Torn(TornPacket),
 }
 
 /// All that the virtual GPU did for one process.
@@ -115,6 +125,8 @@ pub struct Log {
     pub copies: Vec<MemoryCopy>,
     pub barriers: Vec<Barrier>,
     pub vendor_packets: Vec<VendorPacket>,
+    /// Only strict mode finds these.
+    pub torn_packets: Vec<TornPacket>,
 }
 
 pub fn file_name(pid: u32) -> String {
@@ -163,6 +175,7 @@ impl Log {
                 Some(Record::Copy(copy)) => log.copies.push(copy),
                 Some(Record::Barrier(barrier)) => log.barriers.push(barrier),
                 Some(Record::Vendor(packet)) => log.vendor_packets.push(packet),
+                Some(Record::Torn(packet)) => log.torn_packets.push(packet),
                 None => {}
             }
         }

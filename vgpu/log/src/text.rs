@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use crate::{Barrier, BarrierKind, Engine, Kernel, MemoryCopy, Record, VendorPacket};
+use crate::{Barrier, BarrierKind, Engine, Kernel, MemoryCopy, Record, TornPacket, VendorPacket};
 
 impl Engine {
     fn word(self) -> &'static str {
@@ -58,6 +58,7 @@ impl Display for Record {
                 "vendor gpu={} queue={} index={} format={}",
                 p.gpu, p.queue, p.index, p.format
             ),
+            Record::Torn(p) => write!(f, "torn gpu={} queue={} index={}", p.gpu, p.queue, p.index),
         }
     }
 }
@@ -116,6 +117,11 @@ pub fn parse(line: &str) -> Result<Option<Record>, String> {
             queue: fields.value("queue")?,
             index: fields.value("index")?,
             format: fields.value("format")?,
+        }),
+        "torn" => Record::Torn(TornPacket {
+            gpu: fields.value("gpu")?,
+            queue: fields.value("queue")?,
+            index: fields.value("index")?,
         }),
         _ => return Ok(None),
     }))

@@ -144,7 +144,7 @@ pub struct AvailableMemory {
 }
 
 #[repr(C)]
-pub struct OpenMonitor {
+pub struct OpenSmi {
     pub gpu_id: u32,
     pub fd: i32,
 }

@@ -8,7 +8,7 @@ use crate::{Errno, errno_of};
 
 const PER_GPU: usize = 1024;
 /// No producer stores this, so any store is seen, even of the same index again.
-const QUIET: u64 = 0x7667_7075_7667_7075;
+const NOT_RUNG: u64 = 0x7667_7075_7667_7075;
 
 pub struct Doorbells(&'static [AtomicU64]);
 
@@ -33,7 +33,7 @@ impl Doorbells {
         let first = gpu * PER_GPU as u32;
         let number = (first..first + PER_GPU as u32).find(|&number| !taken(number))?;
         let word = &self.0[number as usize];
-        word.store(QUIET, Ordering::Relaxed);
+        word.store(NOT_RUNG, Ordering::Relaxed);
         Some(Doorbell { number, word })
     }
 }
@@ -50,9 +50,15 @@ impl Doorbell {
         u64::from(self.number) * size_of::<AtomicU64>() as u64
     }
 
-    /// Whether it has rung since the last call.
-    pub fn answer(&self) -> bool {
-        self.word.load(Ordering::Relaxed) != QUIET
-            && self.word.swap(QUIET, Ordering::AcqRel) != QUIET
+    pub fn has_rung(&self) -> bool {
+        self.word.load(Ordering::Relaxed) != NOT_RUNG
+    }
+
+    /// The last value stored to it, if it has rung since the last call.
+    pub fn take(&self) -> Option<u64> {
+        let value = self
+            .has_rung()
+            .then(|| self.word.swap(NOT_RUNG, Ordering::AcqRel));
+        value.filter(|&value| value != NOT_RUNG)
     }
 }

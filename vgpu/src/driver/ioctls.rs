@@ -4,11 +4,12 @@ use std::ffi::{c_ulong, c_void};
 use std::os::fd::IntoRawFd;
 use std::slice;
 
-use libc::{EFAULT, EINVAL, ENOMEM};
+use libc::{EFAULT, EINVAL};
 
 use super::Device;
 use super::arguments::*;
-use crate::gpu::{Allocation, Queue, QueueKind, Ring};
+use crate::clock::Counter;
+use crate::gpu::Allocation;
 use crate::topology::FIRST_GPU_ID;
 use crate::{Errno, clock, lock};
 
@@ -33,14 +34,7 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
             }
         }
         CREATE_QUEUE => device.create_queue(argument!())?,
-        DESTROY_QUEUE => drop(
-            device
-                .processor
-                .lock()
-                .queues
-                .remove(argument!())
-                .ok_or(EINVAL)?,
-        ),
+        DESTROY_QUEUE => device.destroy_queue(*argument!())?,
         GET_CLOCK_COUNTERS => device.read_clocks(argument!()),
         UPDATE_QUEUE => device.update_queue(argument!())?,
         CREATE_EVENT => device.create_event(argument!())?,
@@ -82,8 +76,8 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
             map.done = map.count;
         }
         SMI_EVENTS => {
-            let open: &mut OpenMonitor = argument!();
-            open.fd = lock(&device.monitor)
+            let open: &mut OpenSmi = argument!();
+            open.fd = lock(&device.smi)
                 .listen(device.gpu_with_id(open.gpu_id)?)?
                 .into_raw_fd();
         }
@@ -131,49 +125,11 @@ unsafe fn array<'a, T>(start: *mut T, count: u32) -> Result<&'a mut [T], Errno> 
 }
 
 impl Device {
-    fn create_queue(&self, request: &mut CreateQueue) -> Result<(), Errno> {
-        let gpu = self.gpu_with_id(request.gpu_id)?;
-        let kind = match request.kind {
-            2 => QueueKind::Aql {
-                save_area: request.save_area,
-            },
-            1 | 3 | 4 => QueueKind::Sdma,
-            _ => return Err(EINVAL),
-        };
-        if !request.ring_bytes.is_power_of_two() || request.ring_bytes < 64 {
-            return Err(EINVAL);
-        }
-        let ring = Ring {
-            base: request.ring,
-            bytes: request.ring_bytes.into(),
-            read_index: request.read_index,
-            write_index: request.write_index,
-        };
-        let mut hardware = self.processor.lock();
-        let doorbell = self
-            .doorbells
-            .assign(gpu, |id| hardware.queues.contains_key(&id));
-        let doorbell = doorbell.ok_or(ENOMEM)?;
-        (request.queue_id, request.doorbell_offset) = (doorbell.number, doorbell.offset());
-        let mut queue = Queue::new(gpu, kind, ring, doorbell);
-        queue.suspended = request.percentage as u8 == 0;
-        self.processor.start()?;
-        hardware.queues.insert(request.queue_id, queue);
-        Ok(())
-    }
-
-    fn update_queue(&self, request: &mut UpdateQueue) -> Result<(), Errno> {
-        let mut hardware = self.processor.lock();
-        let queue = hardware.queues.get_mut(&request.queue_id).ok_or(EINVAL)?;
-        queue.suspended = request.percentage as u8 == 0;
-        Ok(())
-    }
-
     fn read_clocks(&self, counters: &mut ClockCounters) {
         let now = clock::now();
-        counters.gpu = self
-            .gpu_with_id(counters.gpu_id)
-            .map_or(0, |gpu| clock::ticks(gpu, now));
+        counters.gpu = self.gpu_with_id(counters.gpu_id).map_or(0, |gpu| {
+            Counter::new(gpu, self.settings.strict.clock).reading(now)
+        });
         (counters.cpu, counters.system) = (now, now);
         counters.system_frequency = 1_000_000_000;
     }

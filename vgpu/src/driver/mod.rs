@@ -4,7 +4,8 @@ mod arguments;
 mod doorbells;
 mod events;
 mod ioctls;
-mod monitor;
+mod queues;
+mod smi;
 
 use std::ffi::c_int;
 use std::fs::File;
@@ -23,7 +24,7 @@ use crate::settings::Settings;
 use crate::topology::FIRST_GPU_ID;
 use crate::{Errno, errno_of, lock, sysfs};
 use doorbells::Doorbells;
-use monitor::Monitor;
+use smi::SmiEvents;
 
 static DEVICE: AtomicPtr<Device> = AtomicPtr::new(std::ptr::null_mut());
 
@@ -35,7 +36,7 @@ pub struct Device {
     doorbells: Doorbells,
     events: Arc<Events>,
     processor: Processor,
-    monitor: Mutex<Monitor>,
+    smi: Mutex<SmiEvents>,
 }
 
 impl Device {
@@ -72,7 +73,7 @@ impl Device {
         ((status.st_dev, status.st_ino) == device.identity).then_some(device)
     }
 
-    fn current() -> Option<&'static Device> {
+    pub fn current() -> Option<&'static Device> {
         // SAFETY: a published device is never freed.
         unsafe { DEVICE.load(Ordering::Acquire).as_ref() }
     }
@@ -89,8 +90,12 @@ impl Device {
             file,
             processor: Processor::new(settings, events.clone())?,
             events,
-            monitor: Mutex::default(),
+            smi: Mutex::default(),
         })
+    }
+
+    pub fn processor(&self) -> &Processor {
+        &self.processor
     }
 
     pub fn file(&self) -> &File {
@@ -98,9 +103,9 @@ impl Device {
     }
 
     /// Returns how many listeners got the event.
-    pub fn raise_monitor_event(&self, gpu: u32, text: &[u8]) -> Result<c_int, Errno> {
+    pub fn raise_smi_event(&self, gpu: u32, text: &[u8]) -> Result<c_int, Errno> {
         let gpu = self.gpu_with_id(FIRST_GPU_ID.saturating_add(gpu))?;
-        lock(&self.monitor).raise(gpu, text)
+        lock(&self.smi).raise(gpu, text)
     }
 
     fn gpu_with_id(&self, id: u32) -> Result<u32, Errno> {

@@ -1,54 +1,30 @@
 //! The packet processor of a compute queue.
+//!
+//! A packet starts as soon as it is ready and what it waits for has ended. Where those times are
+//! known, the start is computed from them and not read from the clock.
 
-use rocscope_vgpu_log::{Barrier, Record, VendorPacket};
+use std::collections::VecDeque;
+use std::sync::Arc;
 
+use rocscope_vgpu_log::{Barrier, Record, TornPacket, VendorPacket};
+
+use super::descriptor::Descriptor;
 use super::kernel::Running;
-use super::packet::{self, Dependencies, Packet, Work};
+use super::packet::{self, Dependencies, Dispatch, Packet, Work};
 use super::scratch::Scratch;
 use super::signal::Signal;
-use super::{Fault, Memory, Pass, Ring};
+use super::submissions::{Batch, Submissions};
+use super::{Context, Fault, Ring};
 use crate::clock;
 
-/// Lets other queues have their turn while this one is kept full.
-const PACKETS_PER_TURN: usize = 64;
-
-/// The runtime's `amd_queue_t`.
-#[derive(Clone, Copy)]
-pub struct Descriptor(u64);
-
-impl Descriptor {
-    const PROFILING: u32 = 1 << 3;
-    const USE_SCRATCH_ONCE: u32 = 1 << 4;
-
-    fn around(ring: Ring) -> Descriptor {
-        Descriptor(ring.read_index.wrapping_sub(128))
-    }
-
-    fn id(self, memory: &Memory) -> Result<u64, Fault> {
-        memory.load64(self.0 + 32)
-    }
-
-    pub fn scratch_bytes_per_lane(self, memory: &Memory) -> Result<u32, Fault> {
-        memory.load32(self.0 + 176)
-    }
-
-    fn has_property(self, property: u32, memory: &Memory) -> Result<bool, Fault> {
-        Ok(memory.load32(self.0 + 180)? & property != 0)
-    }
-
-    pub fn uses_scratch_once(self, memory: &Memory) -> Result<bool, Fault> {
-        self.has_property(Descriptor::USE_SCRATCH_ONCE, memory)
-    }
-
-    /// The signal by which the queue asks the runtime for help.
-    pub fn inactive_signal(self, memory: &Memory) -> Result<Signal, Fault> {
-        Signal::from_handle(memory.load64(self.0 + 192)?).ok_or(Fault(0))
-    }
-}
+/// Lets other queues run while this one is kept full.
+const PACKETS_PER_POLL: usize = 64;
+/// In strict mode, how long before one kernel's end the next may start.
+const OVERLAP_NS: u64 = 30;
 
 /// A packet that has left the ring.
 #[derive(Clone, Copy)]
-pub struct Ticket {
+pub struct Started {
     pub queue: u64,
     pub index: u64,
     pub start: u64,
@@ -57,125 +33,204 @@ pub struct Ticket {
 
 /// A barrier packet that holds its queue.
 struct Waiting {
-    ticket: Ticket,
+    started: Started,
+    /// When the packet became ready.
+    submitted: u64,
     unmet: Dependencies,
     count: u32,
+    /// When the latest of the dependencies so far was met.
+    end: u64,
 }
 
 pub struct AqlQueue {
     ring: Ring,
+    submissions: Arc<Submissions>,
     descriptor: Descriptor,
     save_area: u64,
     next: u64,
+    /// The first of these holds packet `next`.
+    batches: VecDeque<Batch>,
     /// Kernels without the barrier bit run side by side, and may end in any order.
     running: Vec<Running>,
     barrier: Option<Waiting>,
     scratch: Scratch,
+    /// No further packet starts before this.
+    earliest_start: u64,
+    /// The latest end of any kernel.
+    last_end: u64,
+    /// The next packet has waited for the host, so it starts when it is found free.
+    waited_for_host: bool,
+    /// In strict mode, the profiling bit as the first dispatch found it.
+    latched_profiling: Option<bool>,
     broken: bool,
 }
 
 impl AqlQueue {
-    pub fn new(ring: Ring, save_area: u64) -> AqlQueue {
+    pub fn new(ring: Ring, submissions: Arc<Submissions>, save_area: u64) -> AqlQueue {
         AqlQueue {
             ring,
-            descriptor: Descriptor::around(ring),
+            submissions,
+            descriptor: Descriptor::of(ring),
             save_area,
             next: 0,
+            batches: VecDeque::new(),
             running: Vec::new(),
             barrier: None,
             scratch: Scratch::Settled,
+            earliest_start: 0,
+            last_end: 0,
+            waited_for_host: false,
+            latched_profiling: None,
             broken: false,
         }
     }
 
-    pub fn advance(&mut self, announced: u64, pass: &mut Pass) -> Result<(), Fault> {
-        for _ in 0..PACKETS_PER_TURN {
-            self.finish_kernels(pass)?;
-            let free = self.pass_barrier(pass)?
-                && self
-                    .scratch
-                    .settle(self.descriptor, self.running.is_empty(), pass)?;
-            if !free || self.broken || self.next >= announced || !self.launch(pass)? {
+    /// Firmware reads the queue's descriptor anew when the queue is put back on the hardware.
+    pub fn remap(&mut self, was_suspended: bool) {
+        self.latched_profiling = None;
+        if was_suspended {
+            self.earliest_start = clock::now();
+        }
+    }
+
+    pub fn advance(&mut self, context: &mut Context) -> Result<(), Fault> {
+        self.submissions.collect(self.next, &mut self.batches);
+        for _ in 0..PACKETS_PER_POLL {
+            self.finish_kernels(context)?;
+            let free = self.finish_barrier(context)? && self.settle_scratch(context)?;
+            if !free || self.broken || !self.launch(context)? {
                 break;
             }
-            pass.outcome.progressed = true;
+            context.activity.progressed = true;
         }
-        let outcome = &mut *pass.outcome;
-        outcome.deadline = self
-            .running
-            .iter()
-            .filter_map(Running::deadline)
-            .chain(outcome.deadline)
-            .min();
+        let deadlines = self.running.iter().filter_map(Running::deadline);
+        context.activity.deadline = deadlines.chain(context.activity.deadline).min();
         Ok(())
     }
 
-    /// Takes the next packet from the ring, if it is ready.
-    fn launch(&mut self, pass: &mut Pass) -> Result<bool, Fault> {
-        let memory = pass.memory;
+    /// Returns whether no exchange of scratch memory holds the queue any more.
+    fn settle_scratch(&mut self, context: &Context) -> Result<bool, Fault> {
+        if matches!(self.scratch, Scratch::Settled) {
+            return Ok(true);
+        }
+        let idle = self.running.is_empty();
+        let settled = self.scratch.settle(self.descriptor, idle, context)?;
+        if settled {
+            self.earliest_start = clock::now();
+        }
+        Ok(settled)
+    }
+
+    /// Takes the next packet from the ring, if it can start.
+    fn launch(&mut self, context: &mut Context) -> Result<bool, Fault> {
+        let Some(batch) = self.batches.front() else {
+            return Ok(false);
+        };
+        let (submitted, torn) = (batch.time, batch.torn && batch.indices.start == self.next);
+        let memory = context.memory;
         let slot = self.ring.base + self.next * packet::BYTES % self.ring.bytes;
         if memory.load32(slot)? as u8 == packet::INVALID {
+            // The program has taken the packet back.
+            self.waited_for_host = true;
             return Ok(false);
         }
         let packet = Packet::decode(memory.read_words(slot)?);
         if packet.in_order && !self.running.is_empty() {
             return Ok(false);
         }
-        if let Work::Dispatch(dispatch) = &packet.work {
-            let waits = dispatch
-                .dependency
-                .map_or(Ok(0), |signal| signal.value(memory))?
-                != 0;
-            let idle = self.running.is_empty();
-            if waits
-                || !self
-                    .scratch
-                    .admit(dispatch.private_bytes, self.descriptor, idle, pass)?
-            {
-                return Ok(false);
-            }
+        if let Work::Dispatch(dispatch) = &packet.work
+            && !self.admit(dispatch, submitted, context)?
+        {
+            return Ok(false);
         }
 
-        let ticket = Ticket {
-            queue: self.descriptor.id(memory)?,
-            index: self.next,
-            start: clock::now(),
+        let (gpu, queue, index) = (context.gpu, self.descriptor.id(memory)?, self.next);
+        if torn {
+            let packet = TornPacket { gpu, queue, index };
+            context.log.record(|| Record::Torn(packet));
+        }
+        let started = Started {
+            queue,
+            index,
+            start: self.start_time(&packet, submitted, context),
             completion: packet.completion,
         };
         match packet.work {
-            Work::Dispatch(dispatch) => self.running.push(Running::start(ticket, &dispatch, pass)?),
+            Work::Dispatch(dispatch) => {
+                if context.strict.latch && self.latched_profiling.is_none() {
+                    self.latched_profiling = Some(self.descriptor.is_profiled(memory)?);
+                }
+                let kernel = Running::start(started, &dispatch, context)?;
+                self.running.push(kernel);
+            }
             Work::Barrier(unmet) => {
                 self.barrier = Some(Waiting {
-                    ticket,
+                    started,
+                    submitted,
                     count: unmet.count(),
                     unmet,
+                    end: started.start,
                 })
             }
             Work::Vendor { format } => {
-                self.release(slot, memory)?;
-                return self.skip_vendor_packet(ticket, format, pass).map(|()| true);
+                self.release(slot, context)?;
+                self.skip_vendor_packet(started, format, context)?;
+                return Ok(true);
             }
             Work::Unsupported { kind } => {
-                return self.report_unsupported(ticket, kind, pass).map(|()| false);
+                self.report_unsupported(started, kind, context)?;
+                return Ok(false);
             }
         }
-        self.release(slot, memory).map(|()| true)
+        self.release(slot, context).map(|()| true)
     }
 
-    fn release(&mut self, slot: u64, memory: &Memory) -> Result<(), Fault> {
+    /// Whether the dispatch has its scratch memory, and the signal that it depends on is at 0.
+    fn admit(
+        &mut self,
+        dispatch: &Dispatch,
+        submitted: u64,
+        context: &Context,
+    ) -> Result<bool, Fault> {
+        if let Some(signal) = dispatch.dependency {
+            if signal.value(context.memory)? != 0 {
+                return Ok(false);
+            }
+            let met = context.completions.time_of(signal, 0, submitted);
+            self.earliest_start = self.earliest_start.max(met);
+        }
+        let (bytes, idle) = (dispatch.private_bytes, self.running.is_empty());
+        self.scratch.admit(bytes, self.descriptor, idle, context)
+    }
+
+    fn start_time(&mut self, packet: &Packet, submitted: u64, context: &Context) -> u64 {
+        let predecessors_end = match packet.work {
+            _ if std::mem::take(&mut self.waited_for_host) => clock::now(),
+            _ if !packet.in_order => 0,
+            Work::Dispatch(_) if context.strict.overlap => self.last_end.saturating_sub(OVERLAP_NS),
+            _ => self.last_end,
+        };
+        self.earliest_start = self.earliest_start.max(submitted).max(predecessors_end);
+        self.earliest_start
+    }
+
+    fn release(&mut self, slot: u64, context: &Context) -> Result<(), Fault> {
         self.next += 1;
-        memory.store32(slot, packet::INVALID.into())?;
-        memory.store64(self.ring.read_index, self.next)
+        self.batches
+            .pop_front_if(|batch| batch.indices.end == self.next);
+        context.memory.store32(slot, packet::INVALID.into())?;
+        context.memory.store64(self.ring.read_index, self.next)
     }
 
-    fn finish_kernels(&mut self, pass: &mut Pass) -> Result<(), Fault> {
+    fn finish_kernels(&mut self, context: &mut Context) -> Result<(), Fault> {
         let mut position = 0;
         while let Some(kernel) = self.running.get(position) {
-            match kernel.end(pass.memory)? {
+            match kernel.end(context.memory)? {
                 Some(end) => {
                     let kernel = self.running.remove(position);
-                    pass.journal.record(|| kernel.record(pass.gpu, end));
-                    self.complete(kernel.ticket, end, pass)?;
+                    self.last_end = self.last_end.max(end);
+                    context.log.record(|| kernel.record(context.gpu, end));
+                    self.complete(kernel.started, end, context)?;
                 }
                 None => position += 1,
             }
@@ -184,72 +239,90 @@ impl AqlQueue {
     }
 
     /// Returns whether no barrier holds the queue any more.
-    fn pass_barrier(&mut self, pass: &mut Pass) -> Result<bool, Fault> {
+    fn finish_barrier(&mut self, context: &mut Context) -> Result<bool, Fault> {
         let Some(waiting) = &mut self.barrier else {
             return Ok(true);
         };
-        if !waiting.unmet.are_met(pass.memory)? {
+        let on_met = |signal, value| {
+            let met = context
+                .completions
+                .time_of(signal, value, waiting.submitted);
+            waiting.end = waiting.end.max(met);
+        };
+        if !waiting.unmet.are_met(context.memory, on_met)? {
             return Ok(false);
         }
-        let (ticket, end) = (waiting.ticket, clock::now());
-        pass.journal.record(|| {
+        let (started, end) = (waiting.started, waiting.end);
+        context.log.record(|| {
             Record::Barrier(Barrier {
-                gpu: pass.gpu,
-                queue: ticket.queue,
-                index: ticket.index,
+                gpu: context.gpu,
+                queue: started.queue,
+                index: started.index,
                 kind: waiting.unmet.kind(),
                 dependencies: waiting.count,
-                signals: ticket.completion.is_some(),
-                start: ticket.start,
+                signals: started.completion.is_some(),
+                start: started.start,
                 end,
             })
         });
         self.barrier = None;
-        self.complete(ticket, end, pass).map(|()| true)
+        self.earliest_start = self.earliest_start.max(end);
+        self.complete(started, end, context).map(|()| true)
     }
 
-    fn skip_vendor_packet(&self, ticket: Ticket, format: u8, pass: &mut Pass) -> Result<(), Fault> {
+    fn skip_vendor_packet(
+        &self,
+        started: Started,
+        format: u8,
+        context: &mut Context,
+    ) -> Result<(), Fault> {
         if format == packet::PM4_FORMAT {
             // The runtime sends one to empty the instruction caches whenever it has loaded code.
-            pass.catalogue.forget();
+            context.kernels.clear();
         }
-        let Ticket { queue, index, .. } = ticket;
-        pass.journal.record(|| {
+        let Started { queue, index, .. } = started;
+        context.log.record(|| {
             Record::Vendor(VendorPacket {
-                gpu: pass.gpu,
+                gpu: context.gpu,
                 queue,
                 index,
                 format,
             })
         });
-        self.complete(ticket, clock::now(), pass)
+        self.complete(started, started.start, context)
     }
 
-    fn complete(&self, ticket: Ticket, end: u64, pass: &mut Pass) -> Result<(), Fault> {
-        pass.outcome.progressed = true;
-        let Some(signal) = ticket.completion else {
+    fn complete(&self, started: Started, end: u64, context: &mut Context) -> Result<(), Fault> {
+        context.activity.progressed = true;
+        let Some(signal) = started.completion else {
             return Ok(());
         };
-        if self
-            .descriptor
-            .has_property(Descriptor::PROFILING, pass.memory)?
-        {
-            signal.set_times(ticket.start, end, pass)?;
+        let is_profiled = match self.latched_profiling {
+            Some(latched) => latched,
+            None => self.descriptor.is_profiled(context.memory)?,
+        };
+        if is_profiled {
+            signal.set_times(started.start, end, context)?;
         }
-        signal.add(-1, pass)
+        signal.complete(end, context)
     }
 
     /// Stops the queue and tells the runtime, through the header of the queue's save area.
-    fn report_unsupported(&mut self, ticket: Ticket, kind: u8, pass: &Pass) -> Result<(), Fault> {
+    fn report_unsupported(
+        &mut self,
+        started: Started,
+        kind: u8,
+        context: &Context,
+    ) -> Result<(), Fault> {
         const PACKET_UNSUPPORTED: u64 = 1 << 19;
-        let Ticket { queue, index, .. } = ticket;
+        let Started { queue, index, .. } = started;
         crate::warn(format_args!(
             "packet {index} has type {kind}, which no GPU takes; queue {queue} stops"
         ));
         self.broken = true;
-        let [reason, event] = pass.memory.read_words(self.save_area + 24)?;
-        pass.memory.store64(reason, PACKET_UNSUPPORTED)?;
-        let _ = pass.events.raise(event as u32);
+        let [reason, event] = context.memory.read_words(self.save_area + 24)?;
+        context.memory.store64(reason, PACKET_UNSUPPORTED)?;
+        let _ = context.events.raise(event as u32);
         Ok(())
     }
 }

@@ -124,7 +124,7 @@ impl Wait {
 }
 
 /// Carries out the kernel if it is one of HIP's own. Returns what it waits for, if it waits.
-pub fn run_if_hips(name: &str, arguments: u64, memory: &Memory) -> Result<Option<Wait>, Fault> {
+pub fn run_hip_builtin(name: &str, arguments: u64, memory: &Memory) -> Result<Option<Wait>, Fault> {
     match name.strip_prefix("__amd_rocclr_") {
         Some("copyBuffer") => {
             let [source, destination, bytes] = memory.read_words(arguments)?;

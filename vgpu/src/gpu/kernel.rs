@@ -6,37 +6,37 @@ use std::sync::Arc;
 
 use rocscope_vgpu_log::{Engine, Kernel, Record};
 
-use super::aql::Ticket;
+use super::aql::Started;
 use super::blit::{self, RuntimeBlit, Transfer, Wait};
 use super::packet::Dispatch;
-use super::{Fault, Memory, Pass, symbols};
+use super::{Context, Fault, Memory, symbols};
 use crate::clock::{self, NS_PER_TICK};
-use crate::durations::{Duration, Rules};
+use crate::durations::{KernelDuration, Rules};
 
 /// A kernel that may run for longer is logged at its start too.
 const BRIEF_NS: u64 = 100_000;
 
 #[derive(Clone)]
 enum Code {
-    Named(Arc<str>, &'static Duration),
+    Named(Arc<str>, &'static KernelDuration),
     Runtime(RuntimeBlit),
 }
 
 /// What is known of each kernel object that has been dispatched.
-pub struct Catalogue {
+pub struct KernelCache {
     rules: &'static Rules,
     known: HashMap<u64, Code>,
 }
 
-impl Catalogue {
-    pub fn new(rules: &'static Rules) -> Catalogue {
-        Catalogue {
+impl KernelCache {
+    pub fn new(rules: &'static Rules) -> KernelCache {
+        KernelCache {
             rules,
             known: HashMap::new(),
         }
     }
 
-    pub fn forget(&mut self) {
+    pub fn clear(&mut self) {
         self.known.clear();
     }
 
@@ -72,45 +72,52 @@ enum Job {
 }
 
 pub struct Running {
-    pub ticket: Ticket,
+    pub started: Started,
     job: Job,
     end: End,
 }
 
 impl Running {
-    pub fn start(ticket: Ticket, dispatch: &Dispatch, pass: &mut Pass) -> Result<Running, Fault> {
+    pub fn start(
+        started: Started,
+        dispatch: &Dispatch,
+        context: &mut Context,
+    ) -> Result<Running, Fault> {
         let Dispatch {
             grid,
             workgroup,
             arguments,
             ..
         } = *dispatch;
-        let memory = pass.memory;
-        let (name, duration) = match pass.catalogue.identify(dispatch.kernel_object, memory)? {
+        let memory = context.memory;
+        let (name, duration) = match context.kernels.identify(dispatch.kernel_object, memory)? {
             Code::Named(name, duration) => (name, duration),
             Code::Runtime(blit) => {
+                // A copy takes as long as it really does, so it starts now.
+                let mut started = started;
+                started.start = clock::now();
                 let job = Job::Copy(blit.run(arguments, memory)?);
-                let end = End::At(clock::now().max(ticket.start + NS_PER_TICK));
-                return Ok(Running { ticket, job, end });
+                let end = End::At(clock::now().max(started.start + NS_PER_TICK));
+                return Ok(Running { started, job, end });
             }
         };
         let after = |ns: u64| {
             End::At(
-                ticket
+                started
                     .start
                     .saturating_add(ns.div_ceil(NS_PER_TICK).saturating_mul(NS_PER_TICK)),
             )
         };
-        let end = match (blit::run_if_hips(&name, arguments, memory)?, duration) {
+        let end = match (blit::run_hip_builtin(&name, arguments, memory)?, duration) {
             (Some(wait), _) => End::When(wait),
-            (_, Duration::Nanoseconds(ns)) => after(*ns),
-            (_, Duration::Argument) => after(memory.load64(arguments)?),
-            (_, Duration::Flag) => End::When(Wait::for_flag(memory.load64(arguments)?)),
-            (_, Duration::UntilFileExists(path)) => End::WhenFileExists(path),
-            (_, Duration::Forever) => End::Never,
+            (_, KernelDuration::Nanoseconds(ns)) => after(*ns),
+            (_, KernelDuration::Argument) => after(memory.load64(arguments)?),
+            (_, KernelDuration::Flag) => End::When(Wait::for_flag(memory.load64(arguments)?)),
+            (_, KernelDuration::UntilFileExists(path)) => End::WhenFileExists(path),
+            (_, KernelDuration::Forever) => End::Never,
         };
         let running = Running {
-            ticket,
+            started,
             job: Job::Kernel {
                 name,
                 grid,
@@ -120,9 +127,9 @@ impl Running {
         };
         if running
             .deadline()
-            .is_none_or(|end| end - ticket.start > BRIEF_NS)
+            .is_none_or(|end| end - started.start > BRIEF_NS)
         {
-            pass.journal.record(|| running.record(pass.gpu, 0));
+            context.log.record(|| running.record(context.gpu, 0));
         }
         Ok(running)
     }
@@ -146,12 +153,12 @@ impl Running {
 
     /// An `end` of 0 gives the record of its start.
     pub fn record(&self, gpu: u32, end: u64) -> Record {
-        let Ticket {
+        let Started {
             queue,
             index,
             start,
             ..
-        } = self.ticket;
+        } = self.started;
         match self.job {
             Job::Kernel {
                 ref name,

@@ -110,6 +110,17 @@ impl Memory {
         }
     }
 
+    /// A view of `count` words that needs no lock.
+    ///
+    /// # Safety
+    /// It isn't used after its allocation is removed.
+    pub unsafe fn words(&self, address: u64, count: u64) -> Result<&'static [AtomicU64], Fault> {
+        self.locate(address, count.saturating_mul(8))?;
+        let start = self.locate_word(address)?;
+        // SAFETY: the words are aligned and mapped, and the caller's promise.
+        Ok(unsafe { std::slice::from_raw_parts(start, count as usize) })
+    }
+
     pub(super) fn atomic32(&self, address: u64) -> Result<&AtomicU32, Fault> {
         // SAFETY: the word is aligned, and mapped for as long as `self` is borrowed.
         Ok(unsafe { AtomicU32::from_ptr(self.locate_word(address)?) })

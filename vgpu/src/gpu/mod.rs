@@ -2,29 +2,34 @@
 
 mod aql;
 mod blit;
-mod journal;
+mod descriptor;
 mod kernel;
+mod log;
 mod memory;
 mod packet;
 mod processor;
 mod scratch;
 mod sdma;
 mod signal;
+mod submissions;
 mod symbols;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use memory::Allocation;
+pub use memory::{Allocation, Fault, Memory};
 pub use processor::Processor;
+pub use submissions::{MappedRing, Submissions};
 
+use crate::clock::Counter;
 use crate::driver::{Doorbell, Events};
+use crate::settings::Strictness;
 use crate::topology::FIRST_GPU_ID;
 use aql::AqlQueue;
-use journal::Journal;
-use kernel::Catalogue;
-use memory::{Fault, Memory};
+use kernel::KernelCache;
+use log::LogWriter;
 use sdma::SdmaQueue;
+use signal::Completions;
 
 /// A queue's memory, as GPU addresses.
 #[derive(Clone, Copy)]
@@ -36,51 +41,48 @@ pub struct Ring {
     pub write_index: u64,
 }
 
-pub enum QueueKind {
-    Aql { save_area: u64 },
-    Sdma,
-}
-
 enum Consumer {
-    Aql(AqlQueue),
+    Aql(Box<AqlQueue>),
     Sdma(SdmaQueue),
     Faulted,
 }
 
 pub struct Queue {
     gpu: u32,
-    ring: Ring,
-    doorbell: Doorbell,
-    /// The write index when the doorbell last rang. Packets beyond it wait, as on hardware.
-    announced: u64,
     consumer: Consumer,
-    pub suspended: bool,
+    suspended: bool,
 }
 
 impl Queue {
-    pub fn new(gpu: u32, kind: QueueKind, ring: Ring, doorbell: Doorbell) -> Queue {
-        let consumer = match kind {
-            QueueKind::Aql { save_area } => Consumer::Aql(AqlQueue::new(ring, save_area)),
-            QueueKind::Sdma => Consumer::Sdma(SdmaQueue::new(ring)),
-        };
+    pub fn aql(gpu: u32, ring: Ring, submissions: Arc<Submissions>, save_area: u64) -> Queue {
+        let queue = AqlQueue::new(ring, submissions, save_area);
+        Queue::new(gpu, Consumer::Aql(Box::new(queue)))
+    }
+
+    pub fn sdma(gpu: u32, ring: Ring, doorbell: Doorbell) -> Queue {
+        Queue::new(gpu, Consumer::Sdma(SdmaQueue::new(ring, doorbell)))
+    }
+
+    fn new(gpu: u32, consumer: Consumer) -> Queue {
         Queue {
             gpu,
-            ring,
-            doorbell,
-            announced: 0,
             consumer,
             suspended: false,
         }
     }
 
-    fn advance(&mut self, pass: &mut Pass) -> Result<(), Fault> {
-        if self.doorbell.answer() {
-            self.announced = pass.memory.load64(self.ring.write_index)?;
-            pass.outcome.progressed = true;
+    /// To change a queue, the driver takes it off the hardware and puts it back unless `suspended`.
+    pub fn remap(&mut self, suspended: bool) {
+        if let Consumer::Aql(queue) = &mut self.consumer {
+            queue.remap(self.suspended);
         }
+        self.suspended = suspended;
+    }
+
+    fn advance(&mut self, context: &mut Context) -> Result<(), Fault> {
         match &mut self.consumer {
-            Consumer::Aql(queue) => queue.advance(self.announced, pass),
-            Consumer::Sdma(queue) => queue.advance(self.announced, pass),
+            Consumer::Aql(queue) => queue.advance(context),
+            Consumer::Sdma(queue) => queue.advance(context),
             Consumer::Faulted => Ok(()),
         }
     }
@@ -90,42 +92,54 @@ impl Queue {
 pub struct Hardware {
     pub queues: BTreeMap<u32, Queue>,
     pub memory: Memory,
+    strict: Strictness,
     events: Arc<Events>,
-    catalogue: Catalogue,
-    journal: Journal,
+    kernels: KernelCache,
+    completions: Completions,
+    log: LogWriter,
 }
 
-/// What a visit to every queue found.
+/// What one poll of every queue found.
 #[derive(Default)]
-struct Outcome {
+struct Activity {
     progressed: bool,
     /// When the next kernel of known duration ends.
     deadline: Option<u64>,
 }
 
-/// What a queue works with during its turn.
-struct Pass<'a> {
+/// The parts of the hardware that a queue uses while it is polled.
+struct Context<'a> {
     gpu: u32,
+    strict: Strictness,
     memory: &'a Memory,
     events: &'a Events,
-    catalogue: &'a mut Catalogue,
-    journal: &'a mut Journal,
-    outcome: &'a mut Outcome,
+    kernels: &'a mut KernelCache,
+    completions: &'a mut Completions,
+    log: &'a mut LogWriter,
+    activity: &'a mut Activity,
+}
+
+impl Context<'_> {
+    fn timestamp(&self, ns: u64) -> u64 {
+        Counter::new(self.gpu, self.strict.clock).timestamp(ns)
+    }
 }
 
 impl Hardware {
-    fn visit_queues(&mut self) -> Outcome {
-        let mut outcome = Outcome::default();
+    fn poll_queues(&mut self) -> Activity {
+        let mut activity = Activity::default();
         for queue in self.queues.values_mut().filter(|queue| !queue.suspended) {
-            let mut pass = Pass {
+            let mut context = Context {
                 gpu: queue.gpu,
+                strict: self.strict,
                 memory: &self.memory,
                 events: &self.events,
-                catalogue: &mut self.catalogue,
-                journal: &mut self.journal,
-                outcome: &mut outcome,
+                kernels: &mut self.kernels,
+                completions: &mut self.completions,
+                log: &mut self.log,
+                activity: &mut activity,
             };
-            if let Err(Fault(address)) = queue.advance(&mut pass) {
+            if let Err(Fault(address)) = queue.advance(&mut context) {
                 let gpu = queue.gpu;
                 crate::warn(format_args!(
                     "GPU {gpu} has no access to {address:#x}; its queue stops"
@@ -134,6 +148,6 @@ impl Hardware {
                 self.events.raise_memory_fault(FIRST_GPU_ID + gpu, address);
             }
         }
-        outcome
+        activity
     }
 }

@@ -115,12 +115,20 @@ impl Dependencies {
         }
     }
 
-    /// Forgets each signal that is seen at 0, since it may rise again or be destroyed.
-    pub fn are_met(&mut self, memory: &Memory) -> Result<bool, Fault> {
-        let strike_off = |signals: &mut [Option<Signal>; 5]| {
+    /// Calls `on_met` with each signal that meets its condition, and its value. A signal that is seen
+    /// at 0 is forgotten, since it may rise again or be destroyed.
+    pub fn are_met(
+        &mut self,
+        memory: &Memory,
+        mut on_met: impl FnMut(Signal, i64),
+    ) -> Result<bool, Fault> {
+        let mut remove_zeros = |signals: &mut [Option<Signal>; 5]| {
             let mut any = false;
             for place in signals {
-                if place.map(|signal| signal.value(memory)).transpose()? == Some(0) {
+                if let Some(signal) = *place
+                    && signal.value(memory)? == 0
+                {
+                    on_met(signal, 0);
                     (*place, any) = (None, true);
                 }
             }
@@ -128,9 +136,9 @@ impl Dependencies {
         };
         match self {
             Dependencies::All(signals) => {
-                strike_off(signals).map(|_| signals.iter().all(Option::is_none))
+                remove_zeros(signals).map(|_| signals.iter().all(Option::is_none))
             }
-            Dependencies::Any(signals) => strike_off(signals),
+            Dependencies::Any(signals) => remove_zeros(signals),
             Dependencies::Value { signal: None, .. } => Ok(true),
             Dependencies::Value {
                 signal: Some(signal),
@@ -138,13 +146,18 @@ impl Dependencies {
                 mask,
                 condition,
             } => {
-                let masked = signal.value(memory)? & *mask;
-                Ok(match condition {
+                let current = signal.value(memory)?;
+                let masked = current & *mask;
+                let is_met = match condition {
                     0 => masked == *value,
                     1 => masked != *value,
                     2 => masked < *value,
                     _ => masked >= *value,
-                })
+                };
+                if is_met {
+                    on_met(*signal, current);
+                }
+                Ok(is_met)
             }
         }
     }

@@ -1,7 +1,7 @@
 //! How a queue gets scratch memory from the runtime, and gives it back.
 
-use super::aql::Descriptor;
-use super::{Fault, Pass};
+use super::descriptor::Descriptor;
+use super::{Context, Fault};
 
 /// Values of the queue's inactive signal.
 const TOO_LITTLE: i64 = 1;
@@ -24,31 +24,45 @@ impl Scratch {
         bytes: u32,
         queue: Descriptor,
         idle: bool,
-        pass: &Pass,
+        context: &Context,
     ) -> Result<bool, Fault> {
         if bytes == 0 {
             return Ok(true);
         }
-        let enough = bytes <= queue.scratch_bytes_per_lane(pass.memory)?;
-        if enough && queue.uses_scratch_once(pass.memory)? {
+        let enough = bytes <= queue.scratch_bytes_per_lane(context.memory)?;
+        if enough && queue.uses_scratch_once(context.memory)? {
             *self = Scratch::Borrowed;
         } else if !enough && idle {
-            queue.inactive_signal(pass.memory)?.add(TOO_LITTLE, pass)?;
+            queue
+                .inactive_signal(context.memory)?
+                .add(TOO_LITTLE, context)?;
             *self = Scratch::Requested;
         }
         Ok(enough)
     }
 
     /// Carries on an exchange with the runtime. Returns whether the queue may go on.
-    pub fn settle(&mut self, queue: Descriptor, idle: bool, pass: &Pass) -> Result<bool, Fault> {
-        let answered = || Ok(queue.inactive_signal(pass.memory)?.value(pass.memory)? == 0);
+    pub fn settle(
+        &mut self,
+        queue: Descriptor,
+        idle: bool,
+        context: &Context,
+    ) -> Result<bool, Fault> {
+        let answered = || {
+            Ok(queue
+                .inactive_signal(context.memory)?
+                .value(context.memory)?
+                == 0)
+        };
         match self {
             Scratch::Requested if answered()? => *self = Scratch::Settled,
             Scratch::Borrowed if idle => {
-                queue.inactive_signal(pass.memory)?.add(TAKE_BACK, pass)?;
+                queue
+                    .inactive_signal(context.memory)?
+                    .add(TAKE_BACK, context)?;
                 *self = Scratch::Returned;
             }
-            Scratch::Returned if answered()? && !queue.uses_scratch_once(pass.memory)? => {
+            Scratch::Returned if answered()? && !queue.uses_scratch_once(context.memory)? => {
                 *self = Scratch::Settled
             }
             _ => {}

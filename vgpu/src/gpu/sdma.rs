@@ -6,8 +6,9 @@ use rocscope_vgpu_log::Engine;
 
 use super::blit::Transfer;
 use super::memory::Surface;
-use super::{Fault, Memory, Pass, Ring};
+use super::{Context, Fault, Memory, Ring};
 use crate::clock::{self, NS_PER_TICK};
+use crate::driver::Doorbell;
 
 const NOP: u32 = 0;
 const COPY: u32 = 1;
@@ -63,6 +64,9 @@ impl Words<'_> {
 
 pub struct SdmaQueue {
     ring: Ring,
+    doorbell: Doorbell,
+    /// The write index when the doorbell last rang. Packets beyond it wait, as on hardware.
+    announced: u64,
     next: u64,
     /// The time of a timestamp packet that opens a copy.
     opened: Option<u64>,
@@ -72,9 +76,11 @@ pub struct SdmaQueue {
 }
 
 impl SdmaQueue {
-    pub fn new(ring: Ring) -> SdmaQueue {
+    pub fn new(ring: Ring, doorbell: Doorbell) -> SdmaQueue {
         SdmaQueue {
             ring,
+            doorbell,
+            announced: 0,
             next: 0,
             opened: None,
             current: None,
@@ -82,26 +88,29 @@ impl SdmaQueue {
         }
     }
 
-    pub fn advance(&mut self, announced: u64, pass: &mut Pass) -> Result<(), Fault> {
-        while self.next < announced && !self.broken {
+    pub fn advance(&mut self, context: &mut Context) -> Result<(), Fault> {
+        if self.doorbell.take().is_some() {
+            self.announced = context.memory.load64(self.ring.write_index)?;
+        }
+        while self.next < self.announced && !self.broken {
             // The runtime pads the end of the ring, so no packet wraps around.
             let packet = Words {
                 start: self.ring.base + self.next % self.ring.bytes,
-                memory: pass.memory,
+                memory: context.memory,
             };
-            let Some(words) = self.execute(packet, pass)? else {
+            let Some(words) = self.execute(packet, context)? else {
                 break;
             };
             self.next += 4 * words;
-            pass.memory.store64(self.ring.read_index, self.next)?;
-            pass.outcome.progressed = true;
+            context.memory.store64(self.ring.read_index, self.next)?;
+            context.activity.progressed = true;
         }
         Ok(())
     }
 
     /// Returns the packet's length in words, or `None` if the queue has to wait.
-    fn execute(&mut self, packet: Words, pass: &mut Pass) -> Result<Option<u64>, Fault> {
-        let memory = pass.memory;
+    fn execute(&mut self, packet: Words, context: &mut Context) -> Result<Option<u64>, Fault> {
+        let memory = context.memory;
         let header = packet.word(0)?;
         let words = match header & 0xff {
             NOP => packet.size(0, 16, 14)?,
@@ -132,9 +141,9 @@ impl SdmaQueue {
             }
             TIMESTAMP => {
                 let time = self
-                    .close(pass)
+                    .close(context)
                     .unwrap_or_else(|| *self.opened.insert(clock::now()));
-                memory.store64(packet.wide(1)?, clock::ticks(pass.gpu, time))?;
+                memory.store64(packet.wide(1)?, context.timestamp(time))?;
                 3
             }
             POLL => {
@@ -148,12 +157,12 @@ impl SdmaQueue {
                 6
             }
             FENCE => {
-                self.close(pass);
+                self.close(context);
                 memory.store32(packet.wide(1)?, packet.word(3)?)?;
                 4
             }
             ATOMIC_ADD => {
-                self.close(pass);
+                self.close(context);
                 memory
                     .atomic64(packet.wide(1)?)?
                     .fetch_add(packet.wide(3)?, Ordering::SeqCst);
@@ -161,7 +170,7 @@ impl SdmaQueue {
             }
             TRAP => {
                 // The signal has changed already, and its event may be gone.
-                let _ = pass.events.raise(packet.bits(1, 0, 28)? as u32);
+                let _ = context.events.raise(packet.bits(1, 0, 28)? as u32);
                 2
             }
             opcode => {
@@ -190,12 +199,13 @@ impl SdmaQueue {
     }
 
     /// Logs the copy under way, if there is one, and returns its end.
-    fn close(&mut self, pass: &mut Pass) -> Option<u64> {
+    fn close(&mut self, context: &mut Context) -> Option<u64> {
         self.opened = None;
         let (transfer, start) = self.current.take()?;
         let end = clock::now().max(start + NS_PER_TICK);
-        pass.journal
-            .record(|| transfer.record(pass.gpu, Engine::Sdma, start, end));
+        context
+            .log
+            .record(|| transfer.record(context.gpu, Engine::Sdma, start, end));
         Some(end)
     }
 }

@@ -29,7 +29,7 @@ export! {
     fn [rocscope_vgpu_raise_event](gpu: c_uint, text: *const c_char) -> c_int {
         let raise = || match text.is_null() {
             true => Err(libc::EINVAL),
-            false => Device::open()?.raise_monitor_event(gpu, CStr::from_ptr(text).to_bytes()),
+            false => Device::open()?.raise_smi_event(gpu, CStr::from_ptr(text).to_bytes()),
         };
         or_errno(raise(), -1)
     }

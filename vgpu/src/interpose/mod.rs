@@ -4,6 +4,9 @@ mod device;
 mod drm;
 mod folders;
 mod paths;
+#[cfg(target_arch = "x86_64")]
+mod ring_reads;
+mod signals;
 
 use crate::Errno;
 

@@ -49,7 +49,7 @@ fn reopen<T>(
 ///
 /// # Safety
 /// `path` is null or a C string.
-unsafe fn lookalike(base: c_int, path: *const c_char) -> *const c_char {
+unsafe fn substitute(base: c_int, path: *const c_char) -> *const c_char {
     // SAFETY: the caller's promise.
     match unsafe { resolve(base, path) } {
         Some(Target::File(_)) => c"/proc/self/status".as_ptr(),
@@ -89,7 +89,7 @@ export! {
     }
 
     fn [fstatat, fstatat64](base: c_int, path: *const c_char, status: *mut c_void, flags: c_int) -> c_int {
-        libc::syscall(libc::SYS_newfstatat, base, lookalike(base, path), status, flags) as c_int
+        libc::syscall(libc::SYS_newfstatat, base, substitute(base, path), status, flags) as c_int
     }
     fn [stat, stat64](path: *const c_char, status: *mut c_void) -> c_int {
         fstatat(AT_FDCWD, path, status, 0)
@@ -109,13 +109,13 @@ export! {
     }
     fn [statx](base: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut c_void) -> c_int {
         let real = next!(statx: fn(c_int, *const c_char, c_int, c_uint, *mut c_void) -> c_int);
-        real(base, lookalike(base, path), flags, mask, status)
+        real(base, substitute(base, path), flags, mask, status)
     }
     fn [faccessat](base: c_int, path: *const c_char, mode: c_int, flags: c_int) -> c_int {
         let real = next!(faccessat: fn(c_int, *const c_char, c_int, c_int) -> c_int);
-        real(base, lookalike(base, path), mode, flags)
+        real(base, substitute(base, path), mode, flags)
     }
     fn [access](path: *const c_char, mode: c_int) -> c_int {
-        next!(access: fn(*const c_char, c_int) -> c_int)(lookalike(AT_FDCWD, path), mode)
+        next!(access: fn(*const c_char, c_int) -> c_int)(substitute(AT_FDCWD, path), mode)
     }
 }

@@ -8,13 +8,13 @@ use rocscope_vgpu_log::{Record, file_name};
 
 use crate::{Errno, errno_of};
 
-pub struct Journal {
+pub struct LogWriter {
     file: Option<File>,
     line: Vec<u8>,
 }
 
-impl Journal {
-    pub fn open(directory: Option<&Path>) -> Result<Journal, Errno> {
+impl LogWriter {
+    pub fn open(directory: Option<&Path>) -> Result<LogWriter, Errno> {
         let pid = std::process::id();
         let open = |directory: &Path| {
             let path = directory.join(file_name(pid));
@@ -29,12 +29,12 @@ impl Journal {
                 })
         };
         let file = directory.map(open).transpose().map_err(errno_of)?;
-        let mut journal = Journal {
+        let mut log = LogWriter {
             file,
             line: Vec::new(),
         };
-        journal.record(|| Record::Process { pid });
-        Ok(journal)
+        log.record(|| Record::Process { pid });
+        Ok(log)
     }
 
     /// Nothing is buffered. Work is recorded before its signal fires, so whatever the program has

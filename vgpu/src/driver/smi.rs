@@ -37,9 +37,9 @@ impl Listener {
 }
 
 #[derive(Default)]
-pub struct Monitor(Vec<Listener>);
+pub struct SmiEvents(Vec<Listener>);
 
-impl Monitor {
+impl SmiEvents {
     pub fn listen(&mut self, gpu: u32) -> Result<UnixStream, Errno> {
         self.0.retain_mut(Listener::refresh);
         let (socket, theirs) = UnixStream::pair().map_err(errno_of)?;
