@@ -9,7 +9,7 @@ use crate::atomic::AtomicPtr;
 use crate::atomic::Ordering::{Acquire, Release};
 use crate::owner_lock::OwnerLock;
 
-type AtomicFn = *mut c_void;
+type Address = *mut c_void;
 type Entry = &'static AtomicPtr<c_void>;
 
 const LAYERS: [Layer; 4] = [
@@ -21,7 +21,7 @@ const LAYERS: [Layer; 4] = [
 
 #[derive(Clone, Copy)]
 struct Link {
-    wrapper: AtomicFn,
+    wrapper: Address,
     next: Entry,
     layer: Layer,
     /// A foreign wrapper above may hold this one's address, so it has to stay where it is.
@@ -30,11 +30,11 @@ struct Link {
 
 struct Chain {
     entry: Entry,
-    original: AtomicFn,
+    original: Address,
     /// What the lowest movable wrapper calls: the original, or a foreign wrapper.
-    base: AtomicFn,
+    base: Address,
     /// What was last put in the entry.
-    top: AtomicFn,
+    top: Address,
     links: [Option<Link>; 6],
     same_bucket: *mut Chain,
 }
@@ -42,7 +42,7 @@ struct Chain {
 static BUCKETS: [AtomicPtr<Chain>; 128] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
 static CHANGE: OwnerLock = OwnerLock::new();
 
-pub fn wrap(entry: Entry, wrapper: AtomicFn, next: Entry, layer: Layer) -> bool {
+pub fn wrap(entry: Entry, wrapper: Address, next: Entry, layer: Layer) -> bool {
     change(entry, |links| {
         if !links.iter().flatten().any(|link| link.wrapper == wrapper) {
             *links.iter_mut().find(|link| link.is_none())? = Some(Link {
@@ -56,7 +56,7 @@ pub fn wrap(entry: Entry, wrapper: AtomicFn, next: Entry, layer: Layer) -> bool 
     })
 }
 
-pub fn unwrap(entry: Entry, wrapper: AtomicFn) {
+pub fn unwrap(entry: Entry, wrapper: Address) {
     if find(entry).is_some() {
         change(entry, |links| {
             let mut own = |link: &mut Link| link.wrapper == wrapper && !link.buried;
@@ -80,7 +80,7 @@ fn change(entry: Entry, edit: impl FnOnce(&mut [Option<Link>]) -> Option<()>) ->
     changed.flatten().is_some()
 }
 
-pub fn original(entry: Entry) -> AtomicFn {
+pub fn original(entry: Entry) -> Address {
     // Read first: if this is already a wrapper of ours, its chain can be found.
     let current = entry.load(Acquire);
     // SAFETY: chains are never freed, and this field never changes.

@@ -4,6 +4,7 @@
 //! times larger.
 
 pub mod fork;
+pub mod hook;
 pub mod library;
 mod loader;
 pub mod objects;
