@@ -9,7 +9,9 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::provision::apt;
-use crate::{host, or_panic, prefix, repository, rocm_headers, runtimes, source, target};
+use crate::{
+    hip_major, host, or_panic, prefix, repository, rocm_headers, runtimes, source, target,
+};
 
 /// A program or shared library made from `.c`, `.cpp` and `.hip` files, with warnings as errors.
 ///
@@ -202,7 +204,8 @@ fn hip_compiler() -> Result<Command> {
     } else {
         apt::install(&["clang-19", "clang-tools-19", "lld-19", "llvm-19"])?;
         let mut command = Command::new("clang++-19");
-        command.args(["-B/usr/lib/llvm-19/bin", "--hip-version=6.3.3"]);
+        command.arg("-B/usr/lib/llvm-19/bin");
+        command.arg(format!("--hip-version={}.0.0", hip_major()));
         command
     };
     command.args(["-x", "hip", "--offload-arch=gfx90a"]);

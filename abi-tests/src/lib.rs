@@ -18,6 +18,7 @@ mod client;
 mod paths;
 mod process;
 pub mod provision;
+mod register_adapter;
 mod run;
 mod runtime;
 mod scratch;
@@ -25,9 +26,13 @@ mod scratch;
 pub use client::Client;
 pub use paths::{areas, built_prefix, cache, library, prefix, source, virtual_gpu};
 pub use process::{Output, Process};
+pub use register_adapter::register_adapter;
 pub use rocscope_build::{host, repository, target};
 pub use run::Run;
-pub use runtime::{Runtime, debian_roctx, rocm_headers, runtimes, system_rocm};
+pub use runtime::{
+    RUNTIMES_VARIABLE, Runtime, debian_roctx, hip_major, rocm_headers, runtime_groups, runtimes,
+    system_rocm,
+};
 pub use scratch::Scratch;
 
 /// The interpreter of a virtual environment that holds every area's `requirements.txt`.

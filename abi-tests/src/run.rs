@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::{Output, Process, Runtime, Scratch, library, prefix, virtual_gpu};
+use crate::{Output, Process, Runtime, Scratch, library, prefix, register_adapter, virtual_gpu};
 
 /// A program with a clean environment, a time limit and an empty working folder.
 ///
@@ -80,7 +80,10 @@ impl Run {
 
     /// Uses `runtime`'s HIP and ROCr, over the virtual GPU. Child processes inherit both.
     pub fn on(self, runtime: &Runtime) -> Self {
-        let run = self.library_path(&runtime.lib);
+        let mut run = self.library_path(&runtime.lib);
+        if runtime.has_register_adapter() {
+            run = run.preload(register_adapter());
+        }
         if runtime.is_virtual {
             run.preload(virtual_gpu())
         } else {

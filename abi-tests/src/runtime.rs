@@ -4,14 +4,20 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::or_panic;
 use crate::provision::{conda, debian};
 
-#[derive(Debug)]
+/// Lists the runtimes to test on, separated by commas.
+pub const RUNTIMES_VARIABLE: &str = "ROCSCOPE_TEST_RUNTIMES";
+
+/// After a runtime's name, makes it offer its tables to register, as AMD's builds do.
+const WITH_REGISTER: &str = "+register";
+
+#[derive(Clone, Debug)]
 pub struct Runtime {
-    /// `system`, `conda` or `debian`.
+    /// `system`, `conda`, `debian` or `rocm7`, perhaps followed by `+register`.
     pub name: String,
     /// The folder of `libamdhip64.so` and `libhsa-runtime64.so`.
     pub lib: PathBuf,
@@ -19,32 +25,108 @@ pub struct Runtime {
     pub is_virtual: bool,
 }
 
-/// The runtimes to test on, downloaded on first use. There is at least one.
+impl Runtime {
+    /// Whether [`Run::on`](crate::Run::on) preloads the [adapter](crate::register_adapter).
+    pub fn has_register_adapter(&self) -> bool {
+        self.name.ends_with(WITH_REGISTER)
+    }
+
+    /// The same libraries, with or without the adapter.
+    pub fn with_register_adapter(&self, adapter: bool) -> Self {
+        let suffix = if adapter { WITH_REGISTER } else { "" };
+        Self {
+            name: format!("{}{suffix}", build_of(&self.name)),
+            ..self.clone()
+        }
+    }
+}
+
+/// The runtimes to test on, downloaded on first use. There is at least one, and a client that was
+/// compiled for one runs on all.
 ///
-/// `ROCSCOPE_TEST_RUNTIMES` lists them, separated by commas. The default is the machine's ROCm,
-/// else conda-forge's if there is a client for it, else Debian's.
+/// The default is the machine's ROCm, else conda-forge's if there is a client for it, else Debian's.
 pub fn runtimes() -> &'static [Runtime] {
     static RUNTIMES: LazyLock<Result<Vec<Runtime>>> = LazyLock::new(|| {
-        let names = env::var("ROCSCOPE_TEST_RUNTIMES").unwrap_or_else(|_| default_name().into());
-        names.split(',').map(provide).collect()
+        let groups = runtime_groups();
+        ensure!(
+            groups.len() == 1,
+            "{RUNTIMES_VARIABLE} names runtimes with different headers; \
+             `cargo xtask test` runs them one after the other"
+        );
+        groups[0].split(',').map(provide).collect()
     });
     RUNTIMES
         .as_ref()
         .unwrap_or_else(|error| panic!("{error:#}"))
 }
 
-/// The folder that holds `hip/` and `hsa/`. conda-forge has no HIP headers, so Debian's serve it.
+/// The chosen runtimes, divided into lists that one run of the tests can serve.
+pub fn runtime_groups() -> Vec<String> {
+    let names = env::var(RUNTIMES_VARIABLE).unwrap_or_else(|_| default_name().into());
+    let mut groups: Vec<(Headers, String)> = Vec::new();
+    for name in names.split(',') {
+        match groups.iter_mut().find(|group| group.0 == Headers::of(name)) {
+            Some((_, list)) => *list += &format!(",{name}"),
+            None => groups.push((Headers::of(name), name.into())),
+        }
+    }
+    groups.into_iter().map(|(_, list)| list).collect()
+}
+
+/// The folder that holds `hip/` and `hsa/`.
 pub fn rocm_headers() -> &'static Path {
-    static HEADERS: LazyLock<PathBuf> = LazyLock::new(|| match system_rocm() {
-        Some((prefix, _)) if runtimes()[0].name == "system" => prefix.join("include"),
-        _ => or_panic(debian::headers()).join("include"),
+    static HEADERS: LazyLock<PathBuf> = LazyLock::new(|| {
+        let prefix = match Headers::of(&runtime_groups()[0]) {
+            Headers::System => system_rocm().map(|rocm| rocm.0).context(NO_ROCM),
+            Headers::Forky => debian::headers(),
+            Headers::Rocm7 => debian::rocm7(),
+        };
+        or_panic(prefix).join("include")
     });
     &HEADERS
+}
+
+/// The major version of HIP in [`runtimes`].
+pub fn hip_major() -> u32 {
+    let header = rocm_headers().join("hip/hip_version.h");
+    let text = std::fs::read_to_string(header).expect("HIP has a version header");
+    let definition = |line: &str| {
+        line.strip_prefix("#define HIP_VERSION_MAJOR ")?
+            .parse()
+            .ok()
+    };
+    text.lines().find_map(definition).expect("a major version")
 }
 
 /// A prefix with Debian's own `lib/libroctx64.so.4` and its headers.
 pub fn debian_roctx() -> PathBuf {
     or_panic(debian::roctx())
+}
+
+/// What clients are compiled against.
+#[derive(PartialEq)]
+enum Headers {
+    System,
+    /// They serve conda-forge's runtime too, which has none for HIP.
+    Forky,
+    Rocm7,
+}
+
+impl Headers {
+    /// Of the first runtime in a list.
+    fn of(names: &str) -> Self {
+        match names.split([',', '+']).next() {
+            Some("system") => Self::System,
+            Some("rocm7") => Self::Rocm7,
+            _ => Self::Forky,
+        }
+    }
+}
+
+const NO_ROCM: &str = "no ROCm with HIP headers found; set ROCM_PATH";
+
+fn build_of(name: &str) -> &str {
+    name.strip_suffix(WITH_REGISTER).unwrap_or(name)
 }
 
 fn default_name() -> &'static str {
@@ -56,15 +138,12 @@ fn default_name() -> &'static str {
 }
 
 fn provide(name: &str) -> Result<Runtime> {
-    let lib = match name {
-        "system" => {
-            system_rocm()
-                .context("no ROCm with HIP headers found; set ROCM_PATH")?
-                .1
-        }
+    let lib = match build_of(name) {
+        "system" => system_rocm().context(NO_ROCM)?.1,
         "conda" => conda::runtime()?.join("lib"),
         "debian" => debian::runtime()?.join("lib"),
-        _ => bail!("ROCSCOPE_TEST_RUNTIMES: `{name}` is not one of system, conda and debian"),
+        "rocm7" => debian::rocm7()?.join("lib"),
+        _ => bail!("{RUNTIMES_VARIABLE}: `{name}` is not one of system, conda, debian and rocm7"),
     };
     let is_virtual = env::var_os("ROCSCOPE_TEST_HARDWARE").is_none();
     Ok(Runtime {

@@ -1,5 +1,6 @@
-//! ROCm packages from Debian forky, unpacked into the cache. The machine's packages stay untouched.
+//! ROCm packages from Debian, unpacked into the cache. The machine's packages stay untouched.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -10,6 +11,8 @@ use super::{apt, cached, older_glibc};
 use crate::{Scratch, host};
 
 pub const SUITE: &str = "forky";
+/// Where ROCm 7 is. What that lacks comes from [`SUITE`].
+pub const ROCM7_SUITE: &str = "experimental";
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const DEVELOPMENT_PACKAGES: [&str; 2] = ["libamdhip64-dev", "libhsa-runtime-dev"];
 
@@ -45,8 +48,19 @@ pub fn multiarch() -> String {
 /// A prefix with HIP, ROCr and all they need but glibc.
 pub(crate) fn runtime() -> Result<PathBuf> {
     cached("debian-runtime", |prefix| {
-        let archive = Archive::open()?;
+        let archive = Archive::open(SUITE)?;
         archive.download_with_dependencies(&["?name(^libamdhip64-[0-9]+$) ?not(?virtual)"])?;
+        archive.download(&DEVELOPMENT_PACKAGES)?;
+        archive.unpack(prefix)?;
+        require_every_symbol(&prefix.join("lib"))
+    })
+}
+
+/// A prefix with ROCm 7's HIP, ROCr and aqlprofile, their headers, and all they need but glibc.
+pub fn rocm7() -> Result<PathBuf> {
+    cached("debian-rocm7", |prefix| {
+        let archive = Archive::open(ROCM7_SUITE)?;
+        archive.download_with_dependencies(&["libamdhip64-7", "libhsa-amd-aqlprofile64-1"])?;
         archive.download(&DEVELOPMENT_PACKAGES)?;
         archive.unpack(prefix)?;
         require_every_symbol(&prefix.join("lib"))
@@ -66,7 +80,7 @@ pub(crate) fn roctx() -> Result<PathBuf> {
 }
 
 fn unpack_alone(packages: &[&str], prefix: &Path) -> Result<()> {
-    let archive = Archive::open()?;
+    let archive = Archive::open(SUITE)?;
     archive.download(packages)?;
     archive.unpack(prefix)
 }
@@ -75,18 +89,19 @@ fn unpack_alone(packages: &[&str], prefix: &Path) -> Result<()> {
 struct Archive(Scratch);
 
 impl Archive {
-    fn open() -> Result<Self> {
+    /// Takes packages from `suite` where it has them, and else from [`SUITE`].
+    fn open(suite: &str) -> Result<Self> {
         apt::install(&["debian-archive-keyring"])?;
         let state = Scratch::new();
         for folder in ["lists/partial", "archives/partial", "empty"] {
             fs::create_dir_all(state.join(folder))?;
         }
         fs::write(state.join("status"), "")?;
-        let source = format!(
-            "deb [signed-by={KEYRING} target=Packages] {} {SUITE} main",
-            mirror()?
-        );
-        fs::write(state.join("sources.list"), source + "\n")?;
+        let mirror = mirror()?;
+        let sources = BTreeSet::from([SUITE, suite]).into_iter().map(|suite| {
+            format!("deb [signed-by={KEYRING} target=Packages] {mirror} {suite} main\n")
+        });
+        fs::write(state.join("sources.list"), sources.collect::<String>())?;
         let folder = state.display();
         // The machine's hooks would act on its own apt state, or need root.
         let settings = format!(
@@ -97,7 +112,7 @@ impl Archive {
             Dir::Etc::sourceparts "{folder}/empty";
             Dir::Etc::preferencesparts "{folder}/empty";
             Acquire::Retries "3";
-            #clear APT::Default-Release;
+            APT::Default-Release "{suite}";
             #clear APT::Update::Post-Invoke;
             #clear APT::Update::Post-Invoke-Success;
             "#
@@ -155,7 +170,7 @@ impl Archive {
     }
 }
 
-/// Fails here, and not in some test, if forky has come to need what this machine's glibc lacks.
+/// Fails here, and not in some test, if Debian has come to need what this machine's glibc lacks.
 fn require_every_symbol(lib: &Path) -> Result<()> {
     let mut command = Command::new("ldd");
     command

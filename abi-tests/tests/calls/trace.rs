@@ -72,7 +72,7 @@ impl Line {
 }
 
 pub struct Trace {
-    pub runtime: &'static str,
+    pub runtime: String,
     pub route: Route,
     pub lines: Vec<Line>,
     pub stderr: String,
@@ -92,26 +92,22 @@ impl Trace {
     /// `program.hip` on each runtime, by each route.
     pub fn of_hip(mode: &str, subscriptions: &str) -> Vec<Self> {
         let program = with_tool("calls/program.hip").build();
-        let tables = Client::library("calls/hip_tables.c").link("rocprofiler-register");
-        let tables = tables.build();
-        let mut traces = Vec::new();
-        for runtime in runtimes() {
-            let run = || Run::new(&program).arg(mode);
-            for (route, run) in [
-                (Route::Tables, run().preload(&tables)),
-                (Route::Tracer, run()),
-            ] {
-                traces.push(Self::run(run, Some(runtime), route, subscriptions));
-            }
-        }
-        traces
+        let on_route = |(runtime, route): (Runtime, Route)| {
+            Self::run(
+                Run::new(&program).arg(mode),
+                Some(&runtime),
+                route,
+                subscriptions,
+            )
+        };
+        both_routes().map(on_route).collect()
     }
 
-    fn run(run: Run, runtime: Option<&'static Runtime>, route: Route, subscriptions: &str) -> Self {
+    fn run(run: Run, runtime: Option<&Runtime>, route: Route, subscriptions: &str) -> Self {
         let run = runtime.into_iter().fold(run, Run::on);
         let output = run.env("SUBSCRIBE", subscriptions).succeed();
         Self {
-            runtime: runtime.map_or("no runtime", |runtime| &runtime.name),
+            runtime: runtime.map_or("no runtime", |runtime| &runtime.name).into(),
             route,
             lines: output.stdout.lines().map(Line::parse).collect(),
             stderr: output.stderr,
@@ -170,6 +166,16 @@ impl Trace {
             None => panic!("no {operation} on {self}"),
         }
     }
+}
+
+/// Each build among the runtimes, with and without register.
+pub fn both_routes() -> impl Iterator<Item = (Runtime, Route)> {
+    let mut builds: Vec<_> = runtimes().iter().collect();
+    builds.dedup_by_key(|runtime| &runtime.lib);
+    builds.into_iter().flat_map(|runtime| {
+        [Route::Tables, Route::Tracer]
+            .map(|route| (runtime.with_register_adapter(route == Route::Tables), route))
+    })
 }
 
 pub fn steps(lines: &[&Line]) -> String {
