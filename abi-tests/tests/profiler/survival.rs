@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 
 use rocscope_abi_tests::*;
-use rocscope_format::{RangeKind, Section};
+use rocscope_format::{Ending, RangeKind, Section};
 
 use crate::support::*;
 
@@ -41,7 +41,8 @@ fn every_way_of_ending_keeps_the_events_and_the_status() {
         let mut open = kept.ranges(Section::Open);
         open.sort();
         assert_eq!(open, ["job", "step"]);
-        assert_eq!(kept.summary.end != 0, matches!(ending, "" | "exit:7"));
+        let is_clean = kept.summary.end != 0 && kept.summary.ending == Ending::Clean;
+        assert_eq!(is_clean, matches!(ending, "" | "exit:7"));
 
         assert_eq!(files(&folder), ["x_recording.rocscope"]);
     }

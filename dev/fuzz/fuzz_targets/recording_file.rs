@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 /// The payloads of the three sections are separated by `||`.
 pub fn build(data: &[u8]) -> Vec<u8> {
-    let mut file = layout::to_bytes(Summary::default().to_words()).to_vec();
+    let mut file = Summary::default().to_bytes().to_vec();
     let mut rest = data;
     for section in Section::ALL {
         let length = rest

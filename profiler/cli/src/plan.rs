@@ -135,6 +135,7 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
             (None, Some(_)) => bail!("--mpi-world-size-variable needs --mpi-world-rank-variable"),
             (None, None) => None,
         },
+        ..Plan::default()
     })
 }
 

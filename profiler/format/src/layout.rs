@@ -1,4 +1,4 @@
-//! The file's header and the chunks' headers. All integers are little-endian.
+//! Where things are in a file, the chunks' headers, and the checksum. All integers are little-endian.
 
 /// The file header's size. Chunks start at multiples of it, where a reader can find them after damage.
 pub const BLOCK: usize = 4096;
@@ -8,19 +8,33 @@ pub const MAX_CHUNK: usize = 128 << 20;
 /// Raised only for a change that would mislead an older reader.
 pub const VERSION: u64 = 2;
 
-const FILE_MAGIC: u64 = u64::from_le_bytes(*b"ROCSCOPE");
+pub(crate) const FILE_MAGIC: u64 = u64::from_le_bytes(*b"ROCSCOPE");
 const CHUNK_MAGIC: u64 = u64::from_le_bytes(*b"\x89RSCHUNK");
 
-/// Both headers are eight 64-bit words, which the recorder updates in place.
+/// A chunk's header.
 pub type Words = [u64; 8];
 
-/// Where the words that change are in the file header.
+/// How many words the file header has. The rest of its block is padding.
+pub const FILE_WORDS: usize = file_word::LOST_BY_CAUSE + crate::loss::CAUSES;
+
+/// Where the words are in the file header. The recorder updates them in place.
 pub mod file_word {
+    pub(crate) const MAGIC: usize = 0;
+    pub(crate) const VERSION: usize = 1;
+    pub(crate) const RING_BYTES: usize = 2;
     pub const END: usize = 3;
     pub const LOST_EVENTS: usize = 4;
     pub const LOSS_ERRNO: usize = 5;
     pub const LENGTH: usize = 6;
     pub const SEALED_CHUNKS: usize = 7;
+    pub(crate) const ENDING: usize = 8;
+    pub const WINDOW_NUMBER: usize = 9;
+    pub const WINDOW_START: usize = 10;
+    pub const WINDOW_END: usize = 11;
+    pub const OVERWRITTEN_UNTIL: usize = 12;
+    pub(crate) const PADDING_CHECKSUM: usize = 14;
+    pub(crate) const HEADER_CHECKSUM: usize = 15;
+    pub const LOST_BY_CAUSE: usize = 16;
 }
 
 /// Where the words that change are in the header of a chunk that is still being written.
@@ -30,74 +44,15 @@ pub mod chunk_word {
 }
 
 pub fn to_bytes(words: Words) -> [u8; CHUNK_HEADER] {
-    std::array::from_fn(|at| words[at / 8].to_le_bytes()[at % 8])
+    spell(words)
 }
 
-pub fn to_words(bytes: &[u8; CHUNK_HEADER]) -> Words {
-    std::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word]))
-}
-
-/// What the file header says about the recording as a whole.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Summary {
-    /// The size of the flight recorder's ring, in which old events give way to new ones; else 0.
-    pub ring_bytes: u64,
-    /// When recording ended; 0 if the process was killed, called `exec` or `_exit`, or still runs.
-    pub end: u64,
-    /// Events that could not be stored.
-    pub lost_events: u64,
-    /// The `errno` of the latest loss.
-    pub loss_errno: u64,
-    /// The file was at least this long.
-    pub length: u64,
-    /// At least this many sealed chunks were written outside the ring.
-    pub sealed_chunks: u64,
-}
-
-impl Summary {
-    pub fn to_words(self) -> Words {
-        let Self {
-            ring_bytes,
-            end,
-            lost_events,
-            loss_errno,
-            length,
-            sealed_chunks,
-        } = self;
-        [
-            FILE_MAGIC,
-            VERSION,
-            ring_bytes,
-            end,
-            lost_events,
-            loss_errno,
-            length,
-            sealed_chunks,
-        ]
+pub(crate) fn spell<const WORDS: usize, const BYTES: usize>(words: [u64; WORDS]) -> [u8; BYTES] {
+    let mut bytes = [0; BYTES];
+    for (place, word) in bytes.as_chunks_mut().0.iter_mut().zip(words) {
+        *place = word.to_le_bytes();
     }
-
-    /// The version and the summary, if `words` is a file header.
-    pub fn from_words(words: Words) -> Option<(u64, Self)> {
-        let [
-            magic,
-            version,
-            ring_bytes,
-            end,
-            lost_events,
-            loss_errno,
-            length,
-            sealed_chunks,
-        ] = words;
-        let summary = Self {
-            ring_bytes,
-            end,
-            lost_events,
-            loss_errno,
-            length,
-            sealed_chunks,
-        };
-        (magic == FILE_MAGIC).then_some((version, summary))
-    }
+    bytes
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -211,19 +166,19 @@ fn mix(hash: u64, word: u64) -> u64 {
 }
 
 /// Fletcher's sums in four lanes, which cost the traced program little more than reading the bytes.
-fn checksum(sequence: u64, payload: &[u8]) -> u64 {
+pub(crate) fn checksum(sequence: u64, payload: &[u8]) -> u64 {
     let (mut sums, mut weighted) = ([0u64; 4], [0u64; 4]);
     let mut add = |row: &[u8; 32]| {
-        for (lane, word) in row.as_chunks().0.iter().enumerate() {
-            sums[lane] = sums[lane].wrapping_add(u64::from_le_bytes(*word));
-            weighted[lane] = weighted[lane].wrapping_add(sums[lane]);
+        for ((sum, weighted), word) in sums.iter_mut().zip(&mut weighted).zip(row.as_chunks().0) {
+            *sum = sum.wrapping_add(u64::from_le_bytes(*word));
+            *weighted = weighted.wrapping_add(*sum);
         }
     };
     let (rows, tail) = payload.as_chunks();
     rows.iter().for_each(&mut add);
-    let mut last = [0; 32];
-    last[..tail.len()].copy_from_slice(tail);
-    add(&last);
+    add(&std::array::from_fn(|at| {
+        tail.get(at).copied().unwrap_or(0)
+    }));
     sums.into_iter()
         .chain(weighted)
         .fold(mix(sequence, payload.len() as u64), mix)

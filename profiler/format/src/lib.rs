@@ -9,21 +9,31 @@
 mod decoder;
 mod index;
 pub mod layout;
+mod live;
+mod loss;
+mod mirror;
 mod open_range;
 mod range_step;
 mod reader;
+mod recorded_time;
 mod records;
+mod seal;
 mod snapshot;
+mod summary;
 mod wire;
 mod writer;
 
 pub use index::{Chunk, Damage};
-pub use layout::{Section, Summary};
+pub use layout::Section;
+pub use loss::{CAUSES as LOSS_CAUSES, Loss, LossCause};
+pub use mirror::Mirror;
 pub use open_range::OpenRange;
 pub use range_step::{LastStep, RangeStep};
 pub use reader::{OpenError, Recording, Records};
 pub use records::*;
+pub use seal::seal;
 pub use snapshot::snapshot;
+pub use summary::{Ending, LatestWindow, Summary};
 pub use wire::{Encode, Ended, MAX_TEXT, Tagged};
 pub use writer::FileWriter;
 

@@ -9,8 +9,9 @@ use std::{fmt, io};
 
 use crate::decoder::Decoder;
 use crate::index::{self, Chunk, Damage};
-use crate::layout::{CHUNK_HEADER, Section, Summary, VERSION};
-use crate::records::Record;
+use crate::layout::{CHUNK_HEADER, Section, VERSION};
+use crate::records::{EventKey, Record};
+use crate::summary::{FileHeader, Summary};
 use crate::wire;
 
 #[derive(Debug)]
@@ -47,24 +48,13 @@ impl From<io::Error> for OpenError {
 pub struct Recording {
     path: PathBuf,
     summary: Summary,
-    chunks: Vec<Chunk>,
+    /// The file is sealed and has its full length, so no chunk of it is cut.
+    is_whole: bool,
+    pub(crate) chunks: Vec<Chunk>,
     /// The last event of each unsealed chunk. A process killed just after writing one had not yet
     /// taken it out of the open section.
-    just_ended: Vec<Identity>,
+    just_ended: Vec<EventKey>,
     damage: Mutex<BTreeSet<Damage>>,
-}
-
-/// Tells that an open record and an ended one are the same event.
-pub(crate) type Identity = (u8, u64, u64);
-
-pub(crate) fn identity(record: &Record<'_>) -> Option<Identity> {
-    match record {
-        Record::Range(range) => Some((0, range.id, range.start)),
-        Record::Call(call) => Some((1, call.id, call.start)),
-        Record::Dispatch(dispatch) => Some((2, dispatch.id, dispatch.enqueued)),
-        Record::MemoryCopy(copy) => Some((3, copy.call, copy.enqueued)),
-        _ => None,
-    }
 }
 
 impl Recording {
@@ -75,18 +65,18 @@ impl Recording {
             return Err(OpenError::NotARecording);
         }
         let file = File::open(&path)?;
-        let header = Summary::from_words(index::read_words(&file, 0)?);
-        if let Some((version, _)) = header.filter(|(version, _)| *version > VERSION) {
+        let header = FileHeader::read(&file)?;
+        if let Some(FileHeader { version, .. }) = header.filter(|it| it.version > VERSION) {
             return Err(OpenError::NewerVersion(version));
         }
         let length = file.metadata()?.len();
         let (mut chunks, mut damage) = index::scan(&file, length)?;
-        let summary = match header {
-            Some((_, summary)) => summary,
+        let (summary, padding) = match header {
+            Some(header) => (header.summary, header.padding_checksum),
             None if chunks.is_empty() => return Err(OpenError::NotARecording),
             None => {
                 damage.push(Damage::Header);
-                Summary::default()
+                (Summary::default(), None)
             }
         };
         let sealed = chunks
@@ -101,21 +91,29 @@ impl Recording {
             damage.push(Damage::MissingChunks {
                 count: summary.sealed_chunks - sealed,
             });
+        } else if let Some(expected) = padding.filter(|_| damage.is_empty())
+            && index::padding_checksum(&file, &chunks, length)? != expected
+        {
+            damage.push(Damage::Padding);
         }
-        index::arrange(&mut chunks);
-        let damage = Mutex::new(damage.into_iter().collect());
+        index::sort(&mut chunks);
+        // In a sealed file, a number that comes twice is damaged, and its checksum will say where.
+        if padding.is_none() {
+            index::drop_duplicates(&mut chunks);
+        }
         let mut recording = Self {
             path,
             summary,
+            is_whole: padding.is_some() && length >= summary.length,
             chunks,
             just_ended: Vec::new(),
-            damage,
+            damage: Mutex::new(damage.into_iter().collect()),
         };
         recording.just_ended = recording.last_unsealed_events(&file)?;
         Ok(recording)
     }
 
-    fn last_unsealed_events(&self, file: &File) -> io::Result<Vec<Identity>> {
+    fn last_unsealed_events(&self, file: &File) -> io::Result<Vec<EventKey>> {
         let (mut buffer, mut found) = (Vec::new(), Vec::new());
         for chunk in self
             .chunks(Section::Events)
@@ -123,7 +121,7 @@ impl Recording {
             .filter(|chunk| !chunk.header.is_sealed())
         {
             let records = self.load_from(file, chunk, &mut buffer)?;
-            found.extend(records.filter_map(|record| identity(&record)).last());
+            found.extend(records.filter_map(|record| record.key()).last());
         }
         found.sort_unstable();
         Ok(found)
@@ -153,7 +151,10 @@ impl Recording {
             self.chunks
                 .partition_point(|chunk| chunk.header.section < section)
         };
-        &self.chunks[before(section as u64)..before(section as u64 + 1)]
+        (self
+            .chunks
+            .get(before(section as u64)..before(section as u64 + 1)))
+        .unwrap_or_default()
     }
 
     /// Gives `visit` every readable record of `section`.
@@ -180,11 +181,14 @@ impl Recording {
         let start = offset + CHUNK_HEADER as u64;
         buffer.resize(header.used as usize, 0);
         let read = index::read_at_most(file, buffer, start)?;
+        if !self.is_whole {
+            buffer.truncate(read);
+        }
         let mut records = Records {
             recording: self,
-            rest: &buffer[..read],
+            rest: buffer,
             end: start + header.used,
-            cut: buffer.len() - read,
+            cut: header.used as usize - buffer.len(),
             cell_size: header.cell_size as usize,
             open: header.section == Section::Open as u64,
             decoder: Decoder::new(),
@@ -198,6 +202,12 @@ impl Recording {
             });
         }
         Ok(records)
+    }
+
+    /// Whether an open event is among the ended ones too.
+    #[cold]
+    pub(crate) fn has_ended(&self, open: &Record<'_>) -> bool {
+        (open.key()).is_some_and(|key| self.just_ended.binary_search(&key).is_ok())
     }
 
     fn note(&self, damage: Damage) {
@@ -241,7 +251,7 @@ impl<'a> Records<'a> {
                 break;
             };
             self.rest = next_cell.unwrap_or(rest);
-            if is_known && !(self.open && self.has_ended(&self.decoder.latest)) {
+            if is_known && !(self.open && self.recording.has_ended(&self.decoder.latest)) {
                 return Some(&self.decoder.latest);
             }
         }
@@ -257,11 +267,6 @@ impl<'a> Records<'a> {
                 bytes,
             });
         }
-    }
-
-    #[cold]
-    fn has_ended(&self, record: &Record<'_>) -> bool {
-        identity(record).is_some_and(|id| self.recording.just_ended.binary_search(&id).is_ok())
     }
 }
 

@@ -159,11 +159,12 @@ records! {
         parent_pid: u32,
         group_id: u32,
         session_id: u32,
-        /// When the recorder started, or the process was forked.
+        /// When the process was forked, to 10 ms. In an attachment, or after an earlier recording of
+        /// the same process, when this one began.
         start: u64,
         hostname: &'a [u8],
         machine_id: &'a [u8],
-        /// The MPI or Slurm rank; 0 outside a parallel job.
+        /// See [`Process::rank`].
         rank: u32,
         /// The number of ranks; 0 if there are none, or the launcher does not say.
         world_size: u32,
@@ -178,6 +179,10 @@ records! {
         system_release: &'a [u8],
         system_version: &'a [u8],
         hardware_name: &'a [u8],
+        /// A launcher gave it a rank, which matters where that is 0 and the number of ranks unknown.
+        has_rank: bool,
+        /// The same in all recordings of one run of `rocscope`.
+        run: u64,
     }
 
     /// Metadata: both clocks at one moment, by which recordings of different hosts are aligned.
@@ -249,6 +254,24 @@ records! {
         address: u64,
     }
 
+    /// Metadata: what the program passed to `__hipRegisterFunction` for a kernel.
+    9 => HostFunction<'a> {
+        id: u64,
+        kernel: u64,
+        code_object: u64,
+        /// The address by which the program launches the kernel.
+        address: u64,
+        modules: u64,
+        /// The kernel's mangled name.
+        name: &'a [u8],
+        thread_limit: u32,
+        thread_ids: [u32; 3],
+        block_ids: [u32; 3],
+        block_dims: [u32; 3],
+        grid_dims: [u32; 3],
+        workgroup_size: u64,
+    }
+
     /// Event: a range or a mark.
     16 => Range<'a> {
         kind: RangeKind,
@@ -263,7 +286,8 @@ records! {
         duration: u64,
     }
 
-    /// Event: a call of HIP, HSA, RCCL, rocDecode or rocJPEG, or of `roctxProfilerPause` or `Resume`.
+    /// Event: a call of HIP, HSA, RCCL, rocDecode or rocJPEG, one of roctx's that is no range or mark,
+    /// or an event of OpenMP.
     17 => Call<'a> {
         kind: u32,
         operation: u32,
@@ -285,7 +309,7 @@ records! {
         arguments: &'a [u8],
         /// What its `const char*` arguments pointed to, each ended by a zero byte.
         strings: &'a [u8],
-        /// The first bytes of its result, at least one. Empty while it is open.
+        /// The first bytes of its result, at least one. Empty while it is open, or if it is not known.
         result: &'a [u8],
     }
 
@@ -307,7 +331,7 @@ records! {
         workgroup: [u32; 3],
         private_segment_size: u32,
         group_segment_size: u32,
-        /// The text of `range`, if the user asked to name kernels after ranges.
+        /// The text of `range` or of a later mark, if the user asked to name kernels after them.
         label: &'a [u8],
         /// When it was put on the queue.
         enqueued: u64,
@@ -315,6 +339,15 @@ records! {
         duration: u64,
         /// The HIP call that asked for it, which differs from `call` if HSA calls are traced too.
         launch: u64,
+        /// The executable graph whose launch it is part of, and its place in that launch, from 0.
+        graph: u64,
+        graph_node: u64,
+        /// For a kernel by which HIP copies or fills: how much it writes, or 0 if that is not known.
+        bytes: u64,
+        /// For one that copies: the `operation` that a [`MemoryCopy`] would have, or 0.
+        direction: u32,
+        source_agent: u64,
+        destination_agent: u64,
     }
 
     /// Event: a copy by a DMA engine. While it is open, `start` and `duration` are 0.
@@ -334,9 +367,12 @@ records! {
         duration: u64,
         /// The HIP call that asked for it, which differs from `call` if HSA calls are traced too.
         launch: u64,
+        /// The executable graph whose launch it is part of, and its place in that launch, from 0.
+        graph: u64,
+        graph_node: u64,
     }
 
-    /// Event: memory was allocated or freed.
+    /// Event: memory was allocated or freed. A free's `agent` and `bytes` are 0 if they are not known.
     20 => Allocation {
         operation: u32,
         thread: u32,
@@ -388,5 +424,133 @@ records! {
         end: WindowEnd,
         start: u64,
         duration: u64,
+    }
+
+    /// Event: the launch of an executable graph. Its times are the call's.
+    26 => GraphLaunch {
+        thread: u32,
+        call: u64,
+        range: u64,
+        stream: u64,
+        graph: u64,
+        /// Where its kernels ran, and how many it had.
+        agent: u64,
+        dispatches: u64,
+        start: u64,
+        duration: u64,
+    }
+
+    /// Event: the kernel driver moved or unmapped pages, served a fault, evicted queues or dropped events.
+    27 => DriverEvent {
+        kind: u32,
+        operation: u32,
+        /// For a migration, the destination.
+        agent: u64,
+        source_agent: u64,
+        prefetch_agent: u64,
+        preferred_agent: u64,
+        address: u64,
+        bytes: u64,
+        /// A migration's result: 0, or the driver's error code.
+        error: i64,
+        /// How many events were dropped.
+        count: u64,
+        start: u64,
+        duration: u64,
+    }
+}
+
+impl Process<'_> {
+    /// `None` outside a parallel job.
+    pub fn rank(&self) -> Option<u32> {
+        (self.has_rank || self.rank > 0 || self.world_size > 0).then_some(self.rank)
+    }
+}
+
+/// Tells that an open record and an ended one are the same event.
+pub(crate) type EventKey = (u8, u64, u64);
+
+impl Record<'_> {
+    /// The latest time that it mentions, or 0.
+    pub(crate) fn latest_time(&self) -> u64 {
+        match *self {
+            Self::Process(Process { start, .. }) => start,
+            Self::ClockPair(ClockPair { boottime, .. }) => boottime,
+            Self::Thread(_)
+            | Self::KindNames(_)
+            | Self::Agent(_)
+            | Self::CodeObject(_)
+            | Self::CodeObjectImage(_)
+            | Self::KernelSymbol(_)
+            | Self::HostFunction(_) => 0,
+            Self::Dispatch(Dispatch {
+                enqueued,
+                start,
+                duration,
+                ..
+            })
+            | Self::MemoryCopy(MemoryCopy {
+                enqueued,
+                start,
+                duration,
+                ..
+            })
+            | Self::Barrier(Barrier {
+                enqueued,
+                start,
+                duration,
+                ..
+            }) => enqueued.max(start.saturating_add(duration)),
+            Self::Range(Range {
+                start, duration, ..
+            })
+            | Self::Call(Call {
+                start, duration, ..
+            })
+            | Self::Allocation(Allocation {
+                start, duration, ..
+            })
+            | Self::Scratch(Scratch {
+                start, duration, ..
+            })
+            | Self::Overhead(Overhead {
+                start, duration, ..
+            })
+            | Self::Window(Window {
+                start, duration, ..
+            })
+            | Self::GraphLaunch(GraphLaunch {
+                start, duration, ..
+            })
+            | Self::DriverEvent(DriverEvent {
+                start, duration, ..
+            }) => start.saturating_add(duration),
+        }
+    }
+
+    /// `None` for a record that is never open.
+    pub(crate) fn key(&self) -> Option<EventKey> {
+        match self {
+            Self::Range(range) => Some((Range::TAG, range.id, range.start)),
+            Self::Call(call) => Some((Call::TAG, call.id, call.start)),
+            Self::Dispatch(dispatch) => Some((Dispatch::TAG, dispatch.id, dispatch.enqueued)),
+            Self::MemoryCopy(copy) => Some((MemoryCopy::TAG, copy.call, copy.enqueued)),
+            Self::Process(_)
+            | Self::ClockPair(_)
+            | Self::Thread(_)
+            | Self::KindNames(_)
+            | Self::Agent(_)
+            | Self::CodeObject(_)
+            | Self::CodeObjectImage(_)
+            | Self::KernelSymbol(_)
+            | Self::HostFunction(_)
+            | Self::Allocation(_)
+            | Self::Scratch(_)
+            | Self::Barrier(_)
+            | Self::Overhead(_)
+            | Self::Window(_)
+            | Self::GraphLaunch(_)
+            | Self::DriverEvent(_) => None,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The format's promises: old files stay readable, and damaged ones give what they still hold.
 
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use rocscope_format::layout::{self, BLOCK, ChunkHeader};
@@ -42,7 +43,7 @@ fn finished(path: &Path, count: u64) -> Vec<u8> {
 }
 
 fn assemble(name: &str, chunks: &[(ChunkHeader, &[u8])]) -> Recording {
-    let mut bytes = layout::to_bytes(Summary::default().to_words()).to_vec();
+    let mut bytes = Summary::default().to_bytes().to_vec();
     for (header, payload) in chunks {
         bytes.resize(bytes.len().next_multiple_of(BLOCK), 0);
         bytes.extend(layout::to_bytes(
@@ -269,7 +270,7 @@ fn a_cut_file_gives_everything_before_the_cut() {
 #[test]
 fn other_files_and_newer_formats_are_named() {
     let path = scratch("other");
-    let mut bytes = finished(&path, 1);
+    let mut bytes = Summary::default().to_bytes();
     bytes[8] = 3;
     fs::write(&path, bytes).unwrap();
     assert!(matches!(
@@ -362,4 +363,147 @@ fn fuzzed_unsealed_chunks_never_panic() {
             .unwrap();
     }
     assert!(records > 10);
+}
+
+/// All that a reader finds in a file.
+fn contents(path: &Path) -> (Vec<(Section, Vec<u8>)>, Vec<Damage>) {
+    let (recording, mut records) = (Recording::open(path).unwrap(), Vec::new());
+    for section in Section::ALL {
+        let keep = |record: Record<'_>| records.push((section, record.to_vec()));
+        recording.for_each(section, keep).unwrap();
+    }
+    (records, recording.damage())
+}
+
+/// A process that was killed while it copied a chunk, just after range 2 had ended.
+fn killed(name: &str) -> PathBuf {
+    let payload = [range(1).to_vec(), range(2).to_vec()].concat();
+    let live = |sequence| ChunkHeader::new(Section::Events, BLOCK, sequence);
+    let mut cells = [0; 3 * 64];
+    range(2).encode(&mut cells);
+    range(3).encode(&mut cells[128..]);
+    let open = ChunkHeader {
+        cell_size: 64,
+        ..ChunkHeader::new(Section::Open, BLOCK, 6)
+    };
+    let chunks: [(_, &[u8]); _] = [
+        (live(4), &range(0).to_vec()),
+        (live(5).sealed(&payload), &vec![7; payload.len()]),
+        (live(5), &payload),
+        (live(7), &[]),
+        (open, &cells),
+    ];
+    assemble(name, &chunks).path().into()
+}
+
+#[test]
+fn sealing_changes_no_record_and_gives_an_end_once() {
+    for (end, expected) in [(9000, 9000), (1, 3000)] {
+        let path = killed("sealing");
+        let before = contents(&path);
+        seal(&path, Ending::Died, end).unwrap();
+        seal(&path, Ending::LastSeen, 20_000).unwrap();
+        assert_eq!(contents(&path), before);
+        let summary = Recording::open(&path).unwrap().summary();
+        assert_eq!((summary.ending, summary.end), (Ending::Died, expected));
+    }
+}
+
+#[test]
+fn a_change_to_any_byte_of_a_sealed_file_is_named_and_invents_nothing() {
+    let path = killed("flips");
+    seal(&path, Ending::Died, 9000).unwrap();
+    let ((records, damage), bytes) = (contents(&path), fs::read(&path).unwrap());
+    assert_eq!((records.len(), damage), (4, vec![]));
+    let file = fs::File::options().write(true).open(&path).unwrap();
+    for (at, &byte) in bytes.iter().enumerate() {
+        let bits = if at % BLOCK < 128 {
+            0..8
+        } else {
+            at % 8..at % 8 + 1
+        };
+        for bit in bits {
+            file.write_all_at(&[byte ^ 1 << bit], at as u64).unwrap();
+            let (found, damage) = contents(&path);
+            assert_ne!(damage, [], "bit {bit} of byte {at}");
+            assert!(
+                found.iter().all(|it| records.contains(it)),
+                "bit {bit} of byte {at}"
+            );
+        }
+        file.write_all_at(&[byte], at as u64).unwrap();
+    }
+}
+
+#[test]
+fn a_copy_of_a_copy_keeps_its_open_events() {
+    let (path, first, second) = (killed("copied"), scratch("copy-1"), scratch("copy-2"));
+    snapshot(&path, &first, 9000).unwrap();
+    snapshot(&first, &second, 0).unwrap();
+    assert_eq!(contents(&second), contents(&path));
+    let summary = Recording::open(&second).unwrap().summary();
+    assert_eq!((summary.ending, summary.end), (Ending::Ongoing, 9000));
+}
+
+#[test]
+fn a_mirror_is_a_whole_recording_after_each_update() {
+    let header = ChunkHeader::new(Section::Events, BLOCK, 3);
+    let live = assemble("mirrored", &[(header, &range(9).to_vec())]);
+    let (live, copy) = (live.path(), scratch("mirror"));
+    let mut mirror = Mirror::create(live, &copy).unwrap();
+    for now in [10_000, 20_000] {
+        mirror.update(now).unwrap();
+        assert_eq!(contents(&copy), contents(live));
+        assert_eq!(Recording::open(&copy).unwrap().summary().end, now);
+        fs::write(live, fs::read(killed("mirrored-later")).unwrap()).unwrap();
+    }
+    seal(live, Ending::Died, 25_000).unwrap();
+    mirror.finish().unwrap();
+    assert_eq!(contents(&copy), contents(live));
+    assert_eq!(Recording::open(&copy).unwrap().summary().end, 25_000);
+}
+
+#[test]
+fn recorded_spans_leave_out_pauses_and_what_was_overwritten() {
+    let spans = |windows: &[(u64, u64)], (number, start, end), overwritten_until| {
+        let path = scratch("spans");
+        let mut writer = FileWriter::create(&path).unwrap();
+        for &(start, duration) in windows {
+            let window = Window {
+                start,
+                duration,
+                ..Window::default()
+            };
+            writer.write(Section::Events, &window).unwrap();
+        }
+        let latest_window = LatestWindow { number, start, end };
+        let summary = Summary {
+            end: 100,
+            latest_window,
+            overwritten_until,
+            ..Summary::default()
+        };
+        writer.finish(summary).unwrap();
+        Recording::open(path).unwrap().recorded_spans().unwrap()
+    };
+    let two = [(10, 10), (30, 10)];
+    assert_eq!(spans(&[], (0, 0, 0), 0), [(0, 100)]);
+    assert_eq!(spans(&two, (0, 0, 0), 0), [(10, 20), (30, 40)]);
+    assert_eq!(spans(&two, (2, 30, 40), 0), [(10, 20), (30, 40)]);
+    assert_eq!(spans(&two, (3, 50, 0), 35), [(35, 40), (50, 100)]);
+    assert_eq!(spans(&[], (1, 5, 0), 70), [(70, 100)]);
+}
+
+#[test]
+fn each_loss_has_its_own_cause() {
+    let mut summary = Summary {
+        lost_events: 5,
+        loss_errno: 28,
+        ..Summary::default()
+    };
+    summary.lost_by_cause[LossCause::Driver.index().unwrap()] = 3;
+    let lines: Vec<_> = summary.losses().map(|loss| loss.to_string()).collect();
+    assert_eq!(lines.len(), 2);
+    assert!(lines[0].starts_with("2 events were lost: No space left"));
+    assert!(lines[1].starts_with("3 events were lost: the kernel driver"));
 }

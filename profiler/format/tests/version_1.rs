@@ -12,7 +12,7 @@ fn sample() -> Vec<(Section, Record<'static>)> {
         (Metadata, Record::Process(Process {
             pid: 1, parent_pid: 2, group_id: 3, session_id: 4, start: 5, hostname: b"host", machine_id: b"machine", rank: 6,
             world_size: 7, job: b"job", working_directory: b"/work", command: b"train\0-v\0", environment: b"A=b\0",
-            system_name: b"Linux", system_release: b"6.1", system_version: b"#1", hardware_name: b"x86_64",
+            system_name: b"Linux", system_release: b"6.1", system_version: b"#1", hardware_name: b"x86_64", ..Process::default()
         })),
         (Metadata, Record::ClockPair(ClockPair { boottime: 1, realtime: 1 << 60 })),
         (Metadata, Record::Thread(Thread { thread: 1, name: b"main" })),
@@ -28,11 +28,11 @@ fn sample() -> Vec<(Section, Record<'static>)> {
         (Events, Record::Call(Call { kind: 1, operation: 2, thread: 3, id: 4, ancestor: 5, range: 6, role: Role::StreamWaitsForEvent, stream: 8, event: 9, bytes: 10, start: 11, duration: 12, ..Call::default() })),
         (Events, Record::Dispatch(Dispatch {
             id: 1, kernel: 2, thread: 3, call: 4, range: 5, agent: 6, queue: 7, stream: 8, grid: [9, 10, 11], workgroup: [12, 13, 14],
-            private_segment_size: 15, group_segment_size: 16, label: b"layer", enqueued: 17, start: 18, duration: 19, launch: 0,
+            private_segment_size: 15, group_segment_size: 16, label: b"layer", enqueued: 17, start: 18, duration: 19, ..Dispatch::default()
         })),
         (Events, Record::MemoryCopy(MemoryCopy {
             operation: 1, thread: 2, call: 3, range: 4, stream: 5, source_agent: 6, destination_agent: 7, source_address: 8,
-            destination_address: 9, bytes: 10, enqueued: 11, start: 12, duration: 13, launch: 0,
+            destination_address: 9, bytes: 10, enqueued: 11, start: 12, duration: 13, ..MemoryCopy::default()
         })),
         (Events, Record::Allocation(Allocation { operation: 1, thread: 2, call: 3, stream: 4, agent: 5, address: 6, bytes: 7, start: 8, duration: 9 })),
         (Events, Record::Scratch(Scratch { operation: 1, thread: 2, call: 3, agent: 4, queue: 5, flags: 6, bytes: 7, start: 8, duration: 9 })),
@@ -67,6 +67,7 @@ fn a_recording_of_version_1_reads_as_it_was_written() {
         loss_errno: 28,
         length: 16384,
         sealed_chunks: 3,
+        ..Summary::default()
     };
     assert_eq!(recording.summary(), summary);
 }

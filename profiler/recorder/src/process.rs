@@ -70,8 +70,8 @@ fn process(plan: &Plan) -> Vec<u8> {
     let field = |name: &[c_char]| unsafe { c_text(name.as_ptr()) };
     // SAFETY: these calls have no preconditions.
     let (group, session) = unsafe { (libc::getpgrp(), libc::getsid(0)) };
-    let Rank { rank, world_size } =
-        Rank::of_this_process(plan.rank_variables.as_ref()).unwrap_or_default();
+    let place = Rank::of_this_process(plan.rank_variables.as_ref());
+    let Rank { rank, world_size } = place.unwrap_or_default();
     Process {
         pid: std::process::id(),
         parent_pid: std::os::unix::process::parent_id(),
@@ -97,6 +97,8 @@ fn process(plan: &Plan) -> Vec<u8> {
         system_release: field(&system.release),
         system_version: field(&system.version),
         hardware_name: field(&system.machine),
+        has_rank: place.is_some(),
+        run: plan.run,
     }
     .to_vec()
 }

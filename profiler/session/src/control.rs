@@ -1,19 +1,11 @@
-//! The live state of a session.
+//! The live state of a session, which all of its processes map.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::plan::Plan;
-use crate::shared::{Shared, Signal, map_shared};
+use rocscope_format::{LOSS_CAUSES, Loss, Summary};
 
-pub const CONTROL_FILE: &str = "control";
-
-/// Follows the control block, so that a recorder of another build refuses the session.
-const BUILD: &str = concat!("rocscope ", env!("CARGO_PKG_VERSION"), "\n");
+use crate::shared::{Shared, Signal, process_exists};
 
 const MAX_MEMBERS: usize = 1024;
 
@@ -34,21 +26,25 @@ pub enum Phase {
 /// What `rocscope ctl` and `--attach` tell the recorders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
-    Stop,
-    Start,
+    Stop = 0,
+    Start = 1,
     /// Stop without waiting for the GPU.
-    Abort,
+    Abort = 2,
     /// Abort, and leave the session.
-    Detach,
+    Detach = 3,
 }
 
 impl Command {
-    const ALL: [Self; 4] = [Self::Stop, Self::Start, Self::Abort, Self::Detach];
-    const COUNT: u32 = Self::ALL.len() as u32;
+    const COUNT: u32 = 4;
 
     /// The command in a value of [`Control::command`].
     pub fn of(word: u32) -> Self {
-        Self::ALL[(word % Self::COUNT) as usize]
+        match word % Self::COUNT {
+            0 => Self::Stop,
+            1 => Self::Start,
+            2 => Self::Abort,
+            _ => Self::Detach,
+        }
     }
 }
 
@@ -57,6 +53,7 @@ impl Command {
 pub struct Member {
     /// 0 while the place is free.
     pub pid: AtomicU32,
+    /// A plain integer, since another process can leave any bytes here.
     phase: AtomicU32,
     /// How many windows it has opened.
     pub windows: AtomicU32,
@@ -79,9 +76,7 @@ impl Member {
     }
 
     fn is_alive(&self) -> bool {
-        let pid = self.pid.load(Acquire).cast_signed();
-        // SAFETY: signal 0 only asks whether the process exists.
-        pid > 0 && unsafe { libc::kill(pid, 0) == 0 || *libc::__errno_location() != libc::ESRCH }
+        process_exists(self.pid.load(Acquire))
     }
 }
 
@@ -95,9 +90,14 @@ pub struct Control {
     pub frozen_until: AtomicU64,
     /// Events that were left out for that reason.
     pub skipped_for_dumps: AtomicU64,
-    /// Events that were lost because their process could not create a recording, and the last reason.
+    /// The losses of processes that have no recording to count them in, as in a [`Summary`].
     pub lost_events: AtomicU64,
     pub loss_errno: AtomicU64,
+    pub lost_by_cause: [AtomicU64; LOSS_CAUSES],
+    /// How many recordings have been created.
+    pub recordings: AtomicU64,
+    /// When a [`Watcher`](crate::Watcher) last saw that every unsealed recording was live.
+    pub(crate) watched_at: AtomicU64,
     /// How many windows were opened in all processes, and how many of them the size limit ended.
     pub windows: AtomicU64,
     pub windows_cut_short: AtomicU64,
@@ -119,6 +119,20 @@ impl Control {
     pub fn send(&self, command: Command) -> u32 {
         let next = |word: u32| (word | (Command::COUNT - 1)).wrapping_add(1) + command as u32;
         self.command.update(next)
+    }
+
+    /// What processes lost while they had no recording.
+    pub fn losses(&self) -> impl Iterator<Item = Loss> {
+        let summary = Summary {
+            lost_events: self.lost_events.load(Relaxed),
+            loss_errno: self.loss_errno.load(Relaxed),
+            lost_by_cause: self
+                .lost_by_cause
+                .each_ref()
+                .map(|count| count.load(Relaxed)),
+            ..Summary::default()
+        };
+        summary.losses()
     }
 
     pub fn freeze(&self, now: u64) {
@@ -155,48 +169,5 @@ impl Control {
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().filter(|member| member.is_alive())
-    }
-}
-
-pub struct Session {
-    pub folder: PathBuf,
-    pub control: &'static Control,
-    pub plan: Plan,
-}
-
-impl Session {
-    /// Makes a session of the empty `folder`. It counts as supervised until this process ends.
-    pub fn create(folder: &Path, plan: &Plan) -> io::Result<Self> {
-        let mut options = File::options();
-        options.read(true).write(true).create_new(true).mode(0o600);
-        let mut file = options.open(folder.join(CONTROL_FILE))?;
-        // Real zeros and no hole, so that a full disk shows now and not as SIGBUS.
-        file.write_all(&[&[0; size_of::<Control>()], BUILD.as_bytes(), &plan.encode()].concat())?;
-        // The mapping keeps the lock after the descriptor is closed.
-        file.lock()?;
-        Ok(Self {
-            folder: folder.into(),
-            control: map_shared(&file)?,
-            plan: plan.clone(),
-        })
-    }
-
-    pub fn open(folder: &Path) -> io::Result<Self> {
-        let path = folder.join(CONTROL_FILE);
-        let bytes = std::fs::read(&path)?;
-        let plan = (bytes.get(size_of::<Control>()..))
-            .and_then(|rest| Plan::decode(rest.strip_prefix(BUILD.as_bytes())?))
-            .ok_or_else(|| io::Error::other("it was started by another version of rocscope"))?;
-        let control = map_shared(&File::options().read(true).write(true).open(path)?)?;
-        Ok(Self {
-            folder: folder.into(),
-            control,
-            plan,
-        })
-    }
-
-    /// Whether the `rocscope` that created the session in `folder` is still running.
-    pub fn is_supervised(folder: &Path) -> bool {
-        File::open(folder.join(CONTROL_FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
     }
 }

@@ -4,17 +4,33 @@
 //! and the file `control`: a [`Control`] block that all of them map, followed by the [`Plan`].
 //! Unlike the recording format, none of this is a promise: both sides come from one build.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::indexing_slicing
+    )
+)]
+
 mod control;
 mod plan;
+mod problem;
 mod rank;
+mod recordings;
+mod session;
 mod shared;
 
 use std::ffi::CStr;
 
-pub use control::{CONTROL_FILE, Command, Control, Member, Phase, Session};
+pub use control::{Command, Control, Member, Phase};
 pub use plan::{Counted, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger};
+pub use problem::Problem;
 pub use rank::Rank;
-pub use shared::{MAILBOX_NAME, Mailbox, Shared, Signal, map_shared};
+pub use recordings::Watcher;
+pub use session::{CONTROL_FILE, Session};
+pub use shared::{MAILBOX_NAME, Mailbox, Shared, Signal, map_shared, unmap_shared};
 
 /// Names the session's folder to the traced program and its children.
 pub const SESSION_VARIABLE: &CStr = c"ROCSCOPE_SESSION";

@@ -16,6 +16,13 @@ pub enum TraceKind {
     Copies,
     Allocations,
     Scratch,
+    HipGraphs,
+    OpenMp,
+    KfdPageMigrations,
+    KfdPageFaults,
+    KfdQueues,
+    KfdUnmaps,
+    KfdDropped,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,7 +109,16 @@ pub struct SlowRange {
 pub struct Plan {
     /// When the session began, on `CLOCK_BOOTTIME`.
     pub start: u64,
+    /// Tells this run's recordings from those of other runs.
+    pub run: u64,
     pub domains: TraceKinds,
+    /// Those that the user named one by one. It is a [`Problem`](crate::Problem) if a process's
+    /// runtimes cannot give one of them.
+    pub required: TraceKinds,
+    /// The SDK's numbers for the events of OpenMP to record. Empty means all.
+    pub openmp_operations: Vec<u64>,
+    /// The first and the last of each run of ranks to record. Empty means all.
+    pub ranks: Vec<(u64, u64)>,
     pub trigger: Trigger,
     /// A window ends when a process has stored this many bytes in it.
     pub window_bytes: Option<u64>,
@@ -118,6 +134,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn selects_rank(&self, rank: u32) -> bool {
+        let holds = |&(first, last): &(u64, u64)| (first..=last).contains(&rank.into());
+        self.ranks.is_empty() || self.ranks.iter().any(holds)
+    }
+
     pub(crate) fn encode(&self) -> Vec<u8> {
         let mut out = Vec::new();
         self.put(&mut out);
@@ -222,8 +243,8 @@ struct_codecs! {
     Counted { subject, first, last, dispatches, windows }
     SlowRange { text, limit }
     Plan {
-        start, domains, trigger, window_bytes, ring_bytes, slow_range, label_kernels,
-        save_code_objects, save_environment, serialize_kernels, rank_variables
+        start, run, domains, required, openmp_operations, ranks, trigger, window_bytes, ring_bytes,
+        slow_range, label_kernels, save_code_objects, save_environment, serialize_kernels, rank_variables
     }
 }
 

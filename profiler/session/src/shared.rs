@@ -13,7 +13,7 @@ use std::{io, ptr};
 /// It must be `repr(C)` and made of atomic integers only.
 pub unsafe trait Shared: Sync {}
 
-/// Maps the start of `file` for the rest of the process's life.
+/// Maps the start of `file` for the rest of the process's life, or until [`unmap_shared`].
 pub fn map_shared<T: Shared>(file: &File) -> io::Result<&'static T> {
     if file.metadata()?.len() < size_of::<T>() as u64 {
         return Err(io::ErrorKind::UnexpectedEof.into());
@@ -33,8 +33,23 @@ pub fn map_shared<T: Shared>(file: &File) -> io::Result<&'static T> {
     if address == libc::MAP_FAILED {
         return Err(io::Error::last_os_error());
     }
-    // SAFETY: the mapping is aligned and never unmapped, and any bytes are a valid `T`.
+    // SAFETY: the mapping is aligned and stays, and any bytes are a valid `T`.
     Ok(unsafe { &*address.cast() })
+}
+
+/// Undoes [`map_shared`].
+///
+/// # Safety
+/// `shared` comes from there, and no reference into it is used again.
+pub unsafe fn unmap_shared<T: Shared>(shared: *const T) {
+    // SAFETY: the caller's promise.
+    unsafe { libc::munmap(shared.cast_mut().cast(), size_of::<T>()) };
+}
+
+pub(crate) fn process_exists(pid: u32) -> bool {
+    let pid = pid.cast_signed();
+    // SAFETY: signal 0 only asks whether the process exists.
+    pid > 0 && unsafe { libc::kill(pid, 0) == 0 || *libc::__errno_location() != libc::ESRCH }
 }
 
 /// A word on which a process can sleep until another one changes it.

@@ -84,6 +84,7 @@ pub fn dispatch(
             start: 0,
             duration: 0,
             launch: scribe.thread.hip_call.get(),
+            ..Default::default()
         };
         launch(&mut event, scribe, &dispatch);
     }
@@ -123,6 +124,7 @@ pub fn copy(mut event: Event<rocprofiler_callback_tracing_memory_copy_data_t>) -
             start: 0,
             duration: 0,
             launch: scribe.thread.hip_call.get(),
+            ..Default::default()
         };
         launch(&mut event, scribe, &copy);
     }

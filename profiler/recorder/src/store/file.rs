@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use rocscope_format::layout::{self, CHUNK_HEADER, ChunkHeader, Words, file_word};
+use rocscope_format::layout::{self, CHUNK_HEADER, ChunkHeader, file_word};
 use rocscope_format::{EXTENSION, Section, Summary};
 use rocscope_session::Session;
 use rocscope_sync::clock::boottime_ns;
@@ -34,10 +34,10 @@ unsafe impl Send for Mapped {}
 unsafe impl Sync for Mapped {}
 
 impl Mapped {
-    fn new(file: &Descriptor, offset: u64, len: usize, header: Words) -> Result<Self, Errno> {
+    fn new(file: &Descriptor, offset: u64, len: usize, header: &[u8]) -> Result<Self, Errno> {
         let mapped = Self(file.allocate_and_map(offset, len)?);
         // Written by the kernel, so that no kill leaves half a header.
-        file.write([&layout::to_bytes(header)], offset)?;
+        file.write([header], offset)?;
         Ok(mapped)
     }
 
@@ -108,20 +108,21 @@ impl RecordingFile {
             }
         };
         // The lock tells `rocscope` that the process is still recording.
-        let header = (file.lock_shared())
+        let header = (file.lock())
             .and_then(|()| {
                 Mapped::new(
                     &file,
                     0,
                     page,
-                    Summary {
+                    &Summary {
                         ring_bytes,
                         ..Summary::default()
                     }
-                    .to_words(),
+                    .to_bytes(),
                 )
             })
             .inspect_err(|_| sys::remove(c_path(&path)))?;
+        session.control.recordings.fetch_add(1, Release);
         Ok(Self {
             session,
             path,
@@ -163,11 +164,12 @@ impl RecordingFile {
     pub fn map_chunk(&self, header: ChunkHeader) -> Result<Mapped, Errno> {
         let file = self.open()?;
         let (offset, len) = self.reserve(header.capacity as usize);
-        let mapped = Mapped::new(&file, offset, len, header.to_words()).inspect_err(|_| {
-            self.end
-                .compare_exchange(offset + len as u64, offset, Relaxed, Relaxed)
-                .ok();
-        })?;
+        let mapped = Mapped::new(&file, offset, len, &layout::to_bytes(header.to_words()))
+            .inspect_err(|_| {
+                self.end
+                    .compare_exchange(offset + len as u64, offset, Relaxed, Relaxed)
+                    .ok();
+            })?;
         self.header
             .word(file_word::LENGTH)
             .fetch_max(offset + len as u64, Relaxed);

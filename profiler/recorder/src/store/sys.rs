@@ -106,10 +106,10 @@ impl Descriptor {
         NonNull::new(ptr::with_exposed_provenance_mut(address)).ok_or(Errno::NO_MEMORY)
     }
 
-    /// Takes a shared lock, which lasts as long as any mapping made through this descriptor.
-    pub fn lock_shared(&self) -> Result<(), Errno> {
+    /// Takes an exclusive lock, which lasts as long as any mapping made through this descriptor.
+    pub fn lock(&self) -> Result<(), Errno> {
         // SAFETY: no memory is involved.
-        checked(|| unsafe { libc::syscall(libc::SYS_flock, self.0, libc::LOCK_SH) }).map(drop)
+        checked(|| unsafe { libc::syscall(libc::SYS_flock, self.0, libc::LOCK_EX) }).map(drop)
     }
 }
 
