@@ -7,9 +7,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
 /// Operations are numbered below this in every domain.
 pub const MAX_OPERATIONS: usize = 1024;
 
-/// For each operation, a bit for each of the domain's subscribers whose context is started.
-static LISTENING: [[AtomicU64; MAX_OPERATIONS]; Domain::ALL.len()] =
+/// For each operation, a bit for each of the domain's subscribers that traces it.
+static SUBSCRIBED: [[AtomicU64; MAX_OPERATIONS]; Domain::ALL.len()] =
     [const { [const { AtomicU64::new(0) }; MAX_OPERATIONS] }; Domain::ALL.len()];
+
+/// For each domain, a bit for each subscriber whose context is started. Kept apart from the
+/// operations, so that starting and stopping is one store however many there are.
+static STARTED: [AtomicU64; Domain::ALL.len()] = [const { AtomicU64::new(0) }; Domain::ALL.len()];
 
 /// A snapshot of some of a domain's subscribers. A context keeps its place in the set for good, so
 /// audiences taken at different times can be compared.
@@ -24,13 +28,14 @@ impl Audience {
         Self { domain, members: 0 }
     }
 
-    /// The started contexts that trace the operation, by callback or by buffer. One load.
+    /// The started contexts that trace the operation, by callback or by buffer. Two loads.
     #[inline(always)]
     pub fn of(domain: Domain, operation: Operation) -> Self {
-        let listening = domain.pick(&LISTENING).get(operation as usize);
+        let started = domain.pick(&STARTED).load(Acquire);
+        let subscribed = domain.pick(&SUBSCRIBED).get(operation as usize);
         Self {
             domain,
-            members: listening.map_or(0, |members| members.load(Acquire)),
+            members: subscribed.map_or(0, |members| members.load(Acquire) & started),
         }
     }
 
@@ -138,13 +143,22 @@ impl Audience {
     }
 }
 
-/// Makes the audiences agree with the subscriber's roles, or leaves it out of all of them.
-pub(crate) fn update(subscriber: &Subscriber, started: bool) {
-    for (operation, members) in (0..).zip(subscriber.domain.pick(&LISTENING)) {
-        let listens = started && !subscriber.roles(operation).is_empty();
+/// Makes the audiences agree with the subscriber's roles.
+pub(crate) fn update(subscriber: &Subscriber) {
+    for (operation, members) in (0..).zip(subscriber.domain.pick(&SUBSCRIBED)) {
         // Reading first keeps the pages of unused operations untouched.
-        if listens != (members.load(Acquire) & subscriber.bit != 0) {
-            members.fetch_xor(subscriber.bit, Release);
+        let was_member = members.load(Acquire) & subscriber.bit != 0;
+        match (was_member, !subscriber.roles(operation).is_empty()) {
+            (false, true) => _ = members.fetch_or(subscriber.bit, Release),
+            (true, false) => _ = members.fetch_and(!subscriber.bit, Release),
+            (false, false) | (true, true) => {}
         }
     }
+}
+
+/// Lets a subscriber hear what it has subscribed to, or nothing. One thread at a time may call this.
+pub(crate) fn switch(subscriber: &Subscriber, on: bool) {
+    let started = subscriber.domain.pick(&STARTED);
+    let others = started.load(Acquire) & !subscriber.bit;
+    started.store(if on { others | subscriber.bit } else { others }, Release);
 }

@@ -3,14 +3,14 @@
 use crate::buffer::Buffer;
 use crate::external::ExternalIds;
 use crate::foreign::TracingCallback;
-use crate::subscriber::{self, Roles, Subscriber};
+use crate::subscriber::{Roles, Subscriber};
 use crate::tool::{self, Tool};
 use crate::{Domain, MAX_OPERATIONS, Operation, Result, audience, service};
 use rocscope_abi::sdk::*;
 use rocscope_lean::objects;
 use rocscope_sync::{Lock, Registry};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 pub const MAX_CONTEXTS: usize = 256;
 /// Far from zero and from other handles, so that a mix-up is refused.
@@ -25,6 +25,11 @@ pub struct Context {
     pub(crate) tool: &'static Tool,
     pub(crate) external_ids: ExternalIds,
     started: AtomicBool,
+    subscribers: Registry<&'static Subscriber, { Domain::ALL.len() }>,
+    /// The services that are told when it starts or stops.
+    followers: AtomicU32,
+    /// Services hear of subscriptions when they first take effect.
+    has_new_subscriptions: AtomicBool,
 }
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Context> {
@@ -39,6 +44,9 @@ impl Context {
             tool,
             external_ids: ExternalIds::default(),
             started: AtomicBool::new(false),
+            subscribers: Registry::new(),
+            followers: AtomicU32::new(0),
+            has_new_subscriptions: AtomicBool::new(false),
         };
         CONTEXTS
             .add(new)
@@ -68,19 +76,18 @@ impl Context {
             if !self.tool.is_active() {
                 return Err(ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED);
             }
-            if self.started.swap(true, Relaxed) {
+            if self.switch(true) {
                 return Ok(());
             }
-            self.update_audiences();
         }
-        service::audiences_changed();
+        self.tell_services();
         Ok(())
     }
 
     /// Work that is under way is still reported when it ends.
     pub fn stop(&self) -> Result {
         if self.switch_off() {
-            service::audiences_changed();
+            self.tell_services();
             Ok(())
         } else if self.tool.is_active() {
             // AMD's answer for a context that isn't started.
@@ -93,16 +100,25 @@ impl Context {
     /// Returns whether it was started.
     pub(crate) fn switch_off(&self) -> bool {
         let _switching = SWITCHING.lock();
-        let was_started = self.started.swap(false, Relaxed);
-        self.update_audiences();
+        self.switch(false)
+    }
+
+    /// Returns whether it was started. The caller holds [`SWITCHING`].
+    fn switch(&self, on: bool) -> bool {
+        let was_started = self.is_started();
+        self.started.store(on, Relaxed);
+        for subscriber in self.subscribers.iter() {
+            audience::switch(subscriber, on);
+        }
         was_started
     }
 
-    fn update_audiences(&self) {
-        for subscriber in
-            subscriber::all().filter(|subscriber| std::ptr::eq(subscriber.context, self))
-        {
-            audience::update(subscriber, self.is_started());
+    fn tell_services(&self) {
+        if self.has_new_subscriptions.load(Relaxed) {
+            self.has_new_subscriptions.store(false, Relaxed);
+            service::subscriptions_changed();
+        } else {
+            service::audiences_changed(self.followers.load(Relaxed));
         }
     }
 
@@ -179,6 +195,11 @@ impl Context {
             .prepare(domain)?;
         let subscriber = Subscriber::find_or_add(self, domain)
             .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)?;
+        self.subscribers
+            .find_or_add(|known| known.domain == domain, |_| subscriber)
+            .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)?;
+        self.followers
+            .fetch_or(service::followers_of(domain), Relaxed);
         {
             let _switching = SWITCHING.lock();
             place(subscriber)
@@ -193,10 +214,12 @@ impl Context {
             operations
                 .iter()
                 .for_each(|&operation| subscriber.grant(operation, role));
-            audience::update(subscriber, self.is_started());
+            audience::update(subscriber);
+            audience::switch(subscriber, self.is_started());
+            self.has_new_subscriptions.store(true, Relaxed);
         }
         if self.is_started() {
-            service::audiences_changed();
+            self.tell_services();
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ pub fn start(services: &'static [&'static dyn Service]) {
 
 extern "C" fn forked() {
     if fork::locks_lost() {
-        subscriber::all().for_each(|subscriber| audience::update(subscriber, false));
+        subscriber::all().for_each(|subscriber| audience::switch(subscriber, false));
         if tool::abandon_all() {
             warn!(
                 "process {} was forked in the middle of tracing, and is not traced",

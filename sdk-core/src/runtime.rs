@@ -137,7 +137,7 @@ pub fn table_arrived(name: &CStr, version: u64, instance: u64, pointers: &[Data]
             tables().filter(|known| known.pointers == pointers && !std::ptr::eq(*known, table));
         replaced.for_each(|known| known.current.store(false, Release));
         service::all().for_each(|service| service.table_arrived(table));
-        service::audiences_changed();
+        service::subscriptions_changed();
         tool::finalize_before_later_destructors();
         table.introduce();
     }

@@ -41,14 +41,23 @@ pub trait Service: Sync {
     }
 
     /// A runtime's table has arrived, whether or not there is a tool. Each comes once, and ROCr's once
-    /// more for each restart of HSA. [`Self::audiences_changed`] follows.
+    /// more for each restart of HSA. [`Self::subscriptions_changed`] follows.
     fn table_arrived(&self, _table: &'static RegisteredTable) {}
 
     /// ROCr is shutting down, and still works. Not every ROCr says so.
     fn hsa_unloading(&self) {}
 
-    /// A context has started or stopped, or a tool has finished initialising or finalising.
+    /// A table has arrived, a tool has finished initialising or finalising, or a started context has
+    /// new subscriptions. [`Self::audiences_changed`] follows.
+    fn subscriptions_changed(&self) {}
+
+    /// Who listens may have changed. Programs pause and resume often, so this must be quick.
     fn audiences_changed(&self) {}
+
+    /// Whether [`Self::audiences_changed`] is due when a context with this domain starts or stops.
+    fn follows(&self, domain: Domain) -> bool {
+        domain == Domain::RuntimeInitialization || self.domains().contains(&domain)
+    }
 
     /// A flush is about to begin: report all work that has finished, and don't wait for the rest.
     fn settle(&self) {}
@@ -139,6 +148,21 @@ pub fn operations(domain: Domain) -> impl Iterator<Item = Operation> {
     })
 }
 
-pub(crate) fn audiences_changed() {
+pub(crate) fn subscriptions_changed() {
+    all().for_each(Service::subscriptions_changed);
     all().for_each(Service::audiences_changed);
+}
+
+/// A bit for each service that follows `domain`.
+pub(crate) fn followers_of(domain: Domain) -> u32 {
+    let bits = all().enumerate();
+    bits.map(|(index, service)| u32::from(service.follows(domain)) << index)
+        .sum()
+}
+
+pub(crate) fn audiences_changed(followers: u32) {
+    all()
+        .enumerate()
+        .filter(|(index, _)| followers >> index & 1 != 0)
+        .for_each(|(_, service)| service.audiences_changed());
 }

@@ -110,6 +110,7 @@ impl Subscriber {
                 self.roles
                     .iter()
                     .for_each(|roles| _ = roles.fetch_and(!role.0, Release));
+                crate::audience::update(self);
             }
         }
     }

@@ -81,7 +81,7 @@ pub(super) fn finalize_those_that_asked() {
         service::all().for_each(|service| service.finish(Finalizing(Some(tool))));
         tool.close();
         tool.end();
-        service::audiences_changed();
+        service::subscriptions_changed();
     }
 }
 

@@ -245,7 +245,7 @@ fn start(functions: impl IntoIterator<Item = Configure>) {
         }
     }
     if !configured.is_empty() {
-        service::audiences_changed();
+        service::subscriptions_changed();
         runtime::introduce_all();
         finalization::finalize_those_that_asked();
     }

@@ -86,10 +86,14 @@ impl Service for Calls {
         tables::arrived(table);
     }
 
-    fn audiences_changed(&self) {
+    fn subscriptions_changed(&self) {
         // In this order, so that no call is seen on both routes.
         hip::tracer::update();
         tables::wrap_subscribed();
+    }
+
+    fn audiences_changed(&self) {
+        hip::tracer::announce_again();
         hip::graphs::update();
     }
 

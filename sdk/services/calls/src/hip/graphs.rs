@@ -1,6 +1,7 @@
 //! The HIP_GRAPH kind: the life and the launches of executable graphs.
 
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use rocscope_abi::functions::{Function, hip_runtime};
 use rocscope_abi::sdk::*;
@@ -27,13 +28,20 @@ pub fn operation_name(operation: Operation) -> Option<&'static CStr> {
 
 /// Has kernels counted while launches are traced.
 pub fn update() {
+    static COUNTING: AtomicBool = AtomicBool::new(false);
     let is_traced = || !audience(LAUNCH).is_empty();
     // Another thread may be doing the opposite. Whoever switches last looks again.
     let mut traced = is_traced();
-    count_dispatches(traced);
-    while traced != is_traced() {
-        traced = !traced;
+    if COUNTING.load(SeqCst) == traced {
+        return;
+    }
+    loop {
+        COUNTING.store(traced, SeqCst);
         count_dispatches(traced);
+        if (is_traced(), COUNTING.load(SeqCst)) == (traced, traced) {
+            return;
+        }
+        traced = is_traced();
     }
 }
 

@@ -47,7 +47,6 @@ pub fn update() {
             && !has_table(Runtime::HipCompiler)
             && DOMAINS.into_iter().any(is_subscribed)
     };
-    ANNOUNCEMENT_DUE.store(true, Relaxed);
     let mut needed = is_needed();
     if INSTALLED.swap(needed, AcqRel) == needed {
         return;
@@ -64,6 +63,11 @@ pub fn update() {
         needed = !needed;
         INSTALLED.store(needed, Relaxed);
     }
+}
+
+/// A context may have started that has not heard of HIP's initialisation.
+pub fn announce_again() {
+    ANNOUNCEMENT_DUE.store(true, Relaxed);
 }
 
 pub fn forked() {
