@@ -3,16 +3,20 @@
 //! `interpose` replaces the libc and libdrm functions by which a program reaches the driver.
 //! `sysfs` answers for its files, and `driver` for its ioctls. `gpu` plays the hardware: one thread
 //! that consumes the rings, with no access to memory that the driver hasn't given it.
+#![deny(unsafe_code)]
 
 mod clock;
 mod driver;
 mod durations;
 mod gpu;
+#[allow(unsafe_code)]
 mod interpose;
 mod machine;
+mod models;
 mod settings;
+#[allow(unsafe_code)]
+mod sys;
 mod sysfs;
-mod topology;
 
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};

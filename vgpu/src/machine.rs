@@ -4,7 +4,6 @@ use once_cell::race::OnceBox;
 
 use crate::settings::Settings;
 use crate::sysfs::Tree;
-use crate::topology;
 
 pub struct Machine {
     pub settings: Settings,
@@ -22,7 +21,7 @@ impl Machine {
         let settings = Settings::from_environment()
             .inspect_err(|problem| crate::warn(format_args!("no GPU: {problem}")))
             .ok()?;
-        let sysfs = Tree::new(topology::files(&settings.gpus));
+        let sysfs = Tree::new(&settings);
         Some(Machine { settings, sysfs })
     }
 }

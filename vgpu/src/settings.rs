@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::durations::Rules;
+use crate::models::{MODELS, Model};
 use crate::sysfs;
-use crate::topology::{MODELS, Model};
 
 const PREFIX: &str = "ROCSCOPE_VGPU_";
 pub const MAX_GPUS: usize = 16;
@@ -16,7 +16,7 @@ pub struct Settings {
     pub log_directory: Option<PathBuf>,
     pub strict: Strictness,
     /// Those of the driver's devices and top folders that don't exist.
-    pub missing: Vec<String>,
+    missing: Vec<String>,
 }
 
 /// Which of hardware's awkward habits the GPUs have.
@@ -36,6 +36,10 @@ impl Settings {
     pub fn from_environment() -> Result<Settings, String> {
         let privileged = rocscope_sync::env::is_privileged();
         Settings::parse(std::env::vars_os().filter(|_| !privileged))
+    }
+
+    pub fn is_missing(&self, path: &str) -> bool {
+        self.missing.iter().any(|missing| missing == path)
     }
 
     fn parse(variables: impl Iterator<Item = (OsString, OsString)>) -> Result<Settings, String> {
@@ -117,7 +121,7 @@ fn parse_models(text: &str) -> Result<Vec<&'static Model>, String> {
             .find(|model| model.architecture == name.trim())
             .ok_or_else(|| {
                 let known: Vec<_> = MODELS.iter().map(|model| model.architecture).collect();
-                format!("'{name}' is not {}", known.join(" or "))
+                format!("'{name}' is not one of {}", known.join(", "))
             })
     };
     text.split(',').map(model).collect()

@@ -117,3 +117,18 @@ fn a_device_or_the_topology_can_be_missing() {
         assert!(output.stdout.lines().eq(others), "{missing}: {output}");
     }
 }
+
+#[test]
+fn each_gpu_has_a_card_and_a_render_node_in_sysfs() {
+    let script = "ls $0 && readlink $0/card1 && ls $0/card1/device/drm \
+        && cat $0/card1/device/vendor $0/renderD129/device/device && ! readlink $0/card1/device/vendor";
+    let output = with_two_gpus("sh")
+        .args(["-c", script, "/sys/class/drm"])
+        .succeed();
+    assert_eq!(
+        output.stdout,
+        "card0\ncard1\nrenderD128\nrenderD129\n\
+         ../../devices/pci0000:11/0000:11:00.0/drm/card1\n\
+         card1\nrenderD129\n0x1002\n0x740f\n"
+    );
+}

@@ -9,8 +9,12 @@ use crate::{logged, only_log};
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     Client::program("vgpu/program.hip")
         .flag("--offload-arch=gfx942")
+        .flag("--offload-arch=gfx1100")
         .build()
 });
+
+/// Two GPUs of each family.
+const PAIRS: [&str; 2] = ["gfx90a,gfx90a", "gfx1100,gfx1100"];
 
 /// Runs `mode` to success, and without a complaint, on each runtime.
 fn on_each_runtime(mode: &str, settings: &[(&str, &str)], check: impl Fn(&str, Log)) {
@@ -33,14 +37,19 @@ fn names(kernels: &[Kernel]) -> Vec<&str> {
 #[test]
 fn each_gpu_runs_its_own_kernels() {
     let settings = [
-        ("ROCSCOPE_VGPU_GPUS", "3"),
-        ("ROCSCOPE_VGPU_ARCH", "gfx942,gfx90a"),
+        ("ROCSCOPE_VGPU_GPUS", "4"),
+        ("ROCSCOPE_VGPU_ARCH", "gfx942,gfx90a,gfx1100"),
     ];
     on_each_runtime("devices", &settings, |stdout, log| {
-        let expected =
-            ["gfx942", "gfx90a", "gfx942"].map(|name| format!("{name} rocscope virtual GPU\n"));
+        let expected = [
+            "gfx942 64 192",
+            "gfx90a 64 64",
+            "gfx1100 32 24",
+            "gfx942 64 192",
+        ]
+        .map(|gpu| format!("{gpu} rocscope virtual GPU\n"));
         assert_eq!(stdout, expected.concat());
-        assert_eq!(names(&log.kernels), ["plain"; 3]);
+        assert_eq!(names(&log.kernels), ["plain"; 4]);
         for (gpu, kernel) in (0..).zip(&log.kernels) {
             assert_eq!(
                 (kernel.gpu, kernel.grid, kernel.workgroup),
@@ -60,7 +69,7 @@ fn the_runtime_skips_a_gpu_whose_render_node_is_missing() {
         ),
     ];
     on_each_runtime("devices", &settings, |stdout, log| {
-        assert_eq!(stdout, "gfx942 rocscope virtual GPU\n");
+        assert_eq!(stdout, "gfx942 64 192 rocscope virtual GPU\n");
         assert_eq!(log.kernels.iter().map(|it| it.gpu).collect::<Vec<_>>(), [1]);
     });
 }
@@ -103,40 +112,43 @@ fn streams_overlap_and_each_keeps_its_order() {
 
 #[test]
 fn copies_and_fills_move_the_right_bytes() {
-    on_each_runtime("memory", &[("ROCSCOPE_VGPU_GPUS", "2")], |_, log| {
-        assert!(
-            log.copies
-                .iter()
-                .any(|copy| copy.engine == Engine::Sdma && copy.bytes == 5 << 20)
-        );
-        assert!(
-            !log.kernels_named("__amd_rocclr_fillBufferAligned")
-                .is_empty()
-        );
-    });
+    for gpus in PAIRS {
+        on_each_runtime("memory", &[("ROCSCOPE_VGPU_ARCH", gpus)], |_, log| {
+            assert!(
+                log.copies
+                    .iter()
+                    .any(|copy| copy.engine == Engine::Sdma && copy.bytes == 5 << 20)
+            );
+            assert!(
+                !log.kernels_named("__amd_rocclr_fillBufferAligned")
+                    .is_empty()
+            );
+        });
+    }
 }
 
 #[test]
 fn copies_work_without_the_copy_engines() {
-    on_each_runtime(
-        "memory",
-        &[("ROCSCOPE_VGPU_GPUS", "2"), ("HSA_ENABLE_SDMA", "0")],
-        |_, log| {
+    for gpus in PAIRS {
+        let settings = [("ROCSCOPE_VGPU_ARCH", gpus), ("HSA_ENABLE_SDMA", "0")];
+        on_each_runtime("memory", &settings, |_, log| {
             assert!(log.copies.iter().all(|copy| copy.engine == Engine::Blit));
-        },
-    );
+        });
+    }
 }
 
 #[test]
 fn graphs_scratch_priorities_and_other_allocators_work() {
-    on_each_runtime("features", &[("ROCSCOPE_VGPU_ARCH", "gfx942")], |_, log| {
-        let mut own = names(&log.kernels);
-        own.retain(|name| !name.starts_with("__amd_rocclr_"));
-        assert_eq!(
-            own,
-            ["plain", "uses_scratch", "plain", "uses_scratch", "other"]
-        );
-    });
+    for gpu in ["gfx942", "gfx1100"] {
+        on_each_runtime("features", &[("ROCSCOPE_VGPU_ARCH", gpu)], |_, log| {
+            let mut own = names(&log.kernels);
+            own.retain(|name| !name.starts_with("__amd_rocclr_"));
+            assert_eq!(
+                own,
+                ["plain", "uses_scratch", "plain", "uses_scratch", "other"]
+            );
+        });
+    }
 }
 
 #[test]
@@ -215,7 +227,11 @@ fn each_process_has_its_own_log_across_fork_and_exec() {
 fn a_bad_setting_is_named_once_and_leaves_no_gpu() {
     for (name, value, problem) in [
         ("GPUS", "0", "'0' is not a number from 1 to 16"),
-        ("ARCH", "gfx90a,sm_90", "'sm_90' is not gfx90a or gfx942"),
+        (
+            "ARCH",
+            "gfx90a,sm_90",
+            "'sm_90' is not one of gfx90a, gfx942, gfx1100",
+        ),
         ("KERNELS", "gemm", "'gemm' is not PATTERN=DURATION"),
         ("KERNELS", "gemm=3", "'3' is not a duration"),
         ("STRICT", "clock,late", "'late' is not one of 0, 1, latch"),

@@ -3,6 +3,7 @@
 mod files;
 mod hip;
 mod hsa;
+mod sharing;
 mod strict;
 
 use rocscope_abi_tests::{Run, Runtime, Scratch};

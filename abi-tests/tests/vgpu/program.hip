@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <string>
 #include <vector>
@@ -52,7 +53,8 @@ static void devices() {
         hipDeviceProp_t properties;
         HIP(hipSetDevice(device));
         HIP(hipGetDeviceProperties(&properties, device));
-        printf("%.6s %s\n", properties.gcnArchName, properties.name);
+        printf("%s %d %zu %s\n", strtok(properties.gcnArchName, ":"), properties.warpSize,
+               properties.totalGlobalMem >> 30, properties.name);
         plain<<<dim3(device + 1, 2, 3), dim3(32, 4, 2)>>>();
         HIP(hipDeviceSynchronize());
     }
@@ -185,7 +187,7 @@ static void memory() {
     REQUIRE(hipMalloc(&block, before + (1 << 30)) == hipErrorOutOfMemory);
     HIP(hipMalloc(&block, size_t{8} << 30));
     HIP(hipMemGetInfo(&after, &total));
-    REQUIRE(total == size_t{64} << 30 && before - after >= size_t{7} << 30);
+    REQUIRE(total >= size_t{24} << 30 && before - after >= size_t{7} << 30);
 }
 
 static void features() {
@@ -213,6 +215,9 @@ static void features() {
     HIP(hipStreamSynchronize(masked));
     HIP(hipLaunchCooperativeKernel(reinterpret_cast<void*>(other), 1, 1, nullptr, 0, urgent));
     HIP(hipDeviceSynchronize());
+    // ROCr 7 asserts at exit that no queue still holds scratch memory.
+    HIP(hipGraphExecDestroy(replay));
+    HIP(hipStreamDestroy(masked));
 }
 
 // More packets than a ring holds.

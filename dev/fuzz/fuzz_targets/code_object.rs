@@ -19,15 +19,14 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         return;
     };
     let mut image = image.to_vec();
-    let mut memory = Memory::new(Vec::new());
+    let mut memory = Memory::default();
     let allocation = Allocation {
         address: BASE,
         bytes: image.len() as u64,
         host: image.as_mut_ptr() as u64,
-        owner: None,
     };
     // SAFETY: the image outlives `memory`.
-    if unsafe { memory.insert(allocation) }.is_err() {
+    if unsafe { memory.buffers.insert(allocation) }.is_err() {
         return;
     }
     let object = BASE + u64::from(offset);

@@ -1,5 +1,12 @@
 //! The ioctls' numbers, and their structures as far as we use them: those grow between versions.
 
+/// The types of the requests to `/dev/kfd` and to a render node.
+pub const KFD: u8 = b'K';
+pub const DRM: u8 = b'd';
+
+/// The one request to a render node. Its argument is a buffer's handle, and then its offset.
+pub const GEM_MMAP: u8 = 0x41;
+
 pub const GET_VERSION: u8 = 0x01;
 pub const CREATE_QUEUE: u8 = 0x02;
 pub const DESTROY_QUEUE: u8 = 0x03;
@@ -21,11 +28,17 @@ pub const FREE_MEMORY_OF_GPU: u8 = 0x17;
 pub const MAP_MEMORY_TO_GPU: u8 = 0x18;
 pub const UNMAP_MEMORY_FROM_GPU: u8 = 0x19;
 pub const SET_CU_MASK: u8 = 0x1a;
+pub const GET_DMABUF_INFO: u8 = 0x1c;
+pub const IMPORT_DMABUF: u8 = 0x1d;
 pub const ALLOC_QUEUE_GWS: u8 = 0x1e;
 pub const SMI_EVENTS: u8 = 0x1f;
 pub const SET_XNACK_MODE: u8 = 0x21;
 pub const AVAILABLE_MEMORY: u8 = 0x23;
+pub const EXPORT_DMABUF: u8 = 0x24;
 pub const RUNTIME_ENABLE: u8 = 0x25;
+// Only AMD's own builds of the driver have these two.
+pub const IPC_IMPORT_HANDLE: u8 = 0x80;
+pub const IPC_EXPORT_HANDLE: u8 = 0x81;
 
 #[repr(C)]
 pub struct Version {
@@ -98,7 +111,7 @@ pub struct WaitEntry {
 pub struct TileConfig {
     _tables: [u64; 2],
     pub table_lengths: [u32; 2],
-    _gpu_id: u32,
+    pub gpu_id: u32,
     pub address_config: u32,
     pub banks_and_ranks: [u32; 2],
 }
@@ -147,4 +160,45 @@ pub struct AvailableMemory {
 pub struct OpenSmi {
     pub gpu_id: u32,
     pub fd: i32,
+}
+
+#[repr(C)]
+pub struct DmaBufInfo {
+    pub bytes: u64,
+    _metadata: u64,
+    pub metadata_bytes: u32,
+    pub gpu_id: u32,
+    pub flags: u32,
+    pub fd: i32,
+}
+
+#[repr(C)]
+pub struct ImportDmaBuf {
+    pub address: u64,
+    pub handle: u64,
+    _gpu_id: u32,
+    pub fd: i32,
+}
+
+#[repr(C)]
+pub struct ExportDmaBuf {
+    pub handle: u64,
+    _flags: u32,
+    pub fd: i32,
+}
+
+#[repr(C)]
+pub struct ImportIpc {
+    pub handle: u64,
+    pub address: u64,
+    pub mmap_offset: u64,
+    pub ipc_handle: [u32; 4],
+    _gpu_id: u32,
+    pub flags: u32,
+}
+
+#[repr(C)]
+pub struct ExportIpc {
+    pub handle: u64,
+    pub ipc_handle: [u32; 4],
 }

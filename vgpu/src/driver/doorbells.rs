@@ -1,9 +1,9 @@
 //! Doorbells: shared memory that the program stores to and the GPU polls.
 
 use std::fs::File;
-use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::sys::Mapping;
 use crate::{Errno, errno_of};
 
 const PER_GPU: usize = 1024;
@@ -14,18 +14,9 @@ pub struct Doorbells(&'static [AtomicU64]);
 
 impl Doorbells {
     pub fn map(file: &File, gpus: usize) -> Result<Doorbells, Errno> {
-        let count = gpus * PER_GPU;
-        let bytes = count * size_of::<AtomicU64>();
-        file.set_len(bytes as u64).map_err(errno_of)?;
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        // SAFETY: the mapping is new, lies within the file, and is never removed.
-        unsafe {
-            let null = std::ptr::null_mut();
-            match libc::mmap(null, bytes, access, libc::MAP_SHARED, file.as_raw_fd(), 0) {
-                libc::MAP_FAILED => Err(libc::ENOMEM),
-                start => Ok(Doorbells(std::slice::from_raw_parts(start.cast(), count))),
-            }
-        }
+        let bytes = (gpus * PER_GPU * size_of::<AtomicU64>()) as u64;
+        file.set_len(bytes).map_err(errno_of)?;
+        Ok(Doorbells(Mapping::new(file, 0, bytes)?.leak()))
     }
 
     /// Takes the first of the GPU's doorbells whose number isn't `taken`.

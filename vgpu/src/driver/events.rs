@@ -48,13 +48,13 @@ impl Event {
 }
 
 #[derive(Default)]
-struct Table {
+struct EventTable {
     events: BTreeMap<u32, Event>,
     unused_ids: Vec<u32>,
 }
 
 #[derive(Default)]
-pub struct Events(Mutex<Table>);
+pub struct Events(Mutex<EventTable>);
 
 impl Events {
     pub fn create(&self, kind: u32, auto_reset: bool) -> Result<u32, Errno> {
@@ -126,7 +126,7 @@ impl Events {
             Ok((entry.id, event.begin_wait(entry.data[0])))
         };
         let ages: Vec<(u32, u64)> = entries.iter().map(begin).collect::<Result<_, Errno>>()?;
-        let over = |table: &Table| {
+        let over = |table: &EventTable| {
             let mut fired = ages
                 .iter()
                 .map(|(id, age)| table.events.get(id).is_none_or(|event| event.age > *age));

@@ -1,4 +1,4 @@
-//! The ioctls of `/dev/kfd`.
+//! The ioctls of `/dev/kfd` and the render nodes.
 
 use std::ffi::{c_ulong, c_void};
 use std::os::fd::IntoRawFd;
@@ -8,13 +8,10 @@ use libc::{EFAULT, EINVAL};
 
 use super::Device;
 use super::arguments::*;
+use super::shared_buffer::{FRESH_MEMORY_OFFSET, SharedBuffer, mmap_offset};
 use crate::clock::Counter;
-use crate::gpu::Allocation;
-use crate::topology::FIRST_GPU_ID;
-use crate::{Errno, clock, lock};
-
-/// Where in the device every buffer is said to lie. Mapping it gives fresh memory.
-pub const BUFFER_OFFSET: u64 = 1 << 40;
+use crate::sysfs::FIRST_GPU_ID;
+use crate::{Errno, clock, errno_of, lock};
 
 /// # Safety
 /// `argument`, and the arrays that it points to, are as long as the request says.
@@ -26,11 +23,16 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
         };
     }
     match request as u8 {
-        // From 1.14, events have ages.
+        GEM_MMAP if (request >> 8) as u8 == DRM => {
+            let word: &mut u64 = argument!();
+            *word = mmap_offset(*word as i32);
+        }
+        _ if (request >> 8) as u8 == DRM => return Err(libc::ENOTTY),
+        // From 1.14 events have ages, and from 1.15 a buffer needs no address.
         GET_VERSION => {
             *argument!() = Version {
                 major: 1,
-                minor: 14,
+                minor: 15,
             }
         }
         CREATE_QUEUE => device.create_queue(argument!())?,
@@ -56,7 +58,8 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
         GET_TILE_CONFIG => {
             let tiles: &mut TileConfig = argument!();
             (tiles.table_lengths, tiles.banks_and_ranks) = ([0; 2], [0; 2]);
-            tiles.address_config = 0x2a11_4042;
+            let model = device.settings.gpus[device.gpu_with_id(tiles.gpu_id)? as usize];
+            tiles.address_config = model.by_family(0x2a11_4042, 0x545);
         }
         GET_PROCESS_APERTURES_NEW => {
             let list: &mut AperturesList = argument!();
@@ -64,12 +67,15 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
             list.count = device.describe_apertures(unsafe { array(list.entries, list.count) }?);
         }
         ALLOC_MEMORY_OF_GPU => device.allocate(argument!())?,
-        FREE_MEMORY_OF_GPU => device
-            .processor
-            .lock()
-            .memory
-            .remove(*argument!())
-            .ok_or(EINVAL)?,
+        FREE_MEMORY_OF_GPU => {
+            let handle = *argument!();
+            device.with_buffers(|buffers, memory| buffers.free(handle, memory))?;
+        }
+        EXPORT_DMABUF => device.export_dma_buf(argument!())?,
+        GET_DMABUF_INFO => describe_dma_buf(argument!())?,
+        IMPORT_DMABUF => device.import_dma_buf(argument!())?,
+        IPC_EXPORT_HANDLE => device.export_ipc(argument!())?,
+        IPC_IMPORT_HANDLE => device.import_ipc(argument!())?,
         // Every GPU reaches every allocation.
         MAP_MEMORY_TO_GPU | UNMAP_MEMORY_FROM_GPU => {
             let map: &mut MapToGpus = argument!();
@@ -88,7 +94,7 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
         AVAILABLE_MEMORY => {
             let query: &mut AvailableMemory = argument!();
             let gpu = device.gpu_with_id(query.gpu_id)?;
-            query.bytes = device.processor.lock().memory.available(gpu);
+            query.bytes = lock(&device.buffers).available(gpu);
         }
         // These matter only to code that runs.
         SET_MEMORY_POLICY
@@ -138,7 +144,7 @@ impl Device {
         let id = self.events.create(request.kind, request.auto_reset != 0)?;
         (request.id, request.trigger, request.slot) = (id, id, id);
         // With an offset of 0, signals would get no mailbox and raise no event.
-        request.page_offset = BUFFER_OFFSET;
+        request.page_offset = FRESH_MEMORY_OFFSET;
         Ok(())
     }
 
@@ -162,23 +168,46 @@ impl Device {
     }
 
     fn allocate(&self, request: &mut Allocate) -> Result<(), Errno> {
-        const VIDEO_MEMORY: u32 = 1 << 0;
-        const PROGRAMS_OWN: u32 = 1 << 2;
         let gpu = self.gpu_with_id(request.gpu_id)?;
-        let host = if request.flags & PROGRAMS_OWN != 0 {
-            request.mmap_offset
-        } else {
-            request.address
-        };
-        let allocation = Allocation {
-            address: request.address,
-            bytes: request.bytes,
-            host,
-            owner: (request.flags & VIDEO_MEMORY != 0).then_some(gpu),
-        };
-        // SAFETY: the runtime maps what it allocates before use, and frees it before unmapping.
-        request.handle = unsafe { self.processor.lock().memory.insert(allocation) }?;
-        request.mmap_offset = BUFFER_OFFSET;
+        request.handle =
+            self.with_buffers(|buffers, memory| buffers.allocate(gpu, request, memory))?;
+        request.mmap_offset = FRESH_MEMORY_OFFSET;
         Ok(())
     }
+
+    fn export_dma_buf(&self, request: &mut ExportDmaBuf) -> Result<(), Errno> {
+        self.with_buffers(|buffers, memory| {
+            let file = &buffers.export(request.handle, memory)?.file;
+            request.fd = file.try_clone().map_err(errno_of)?.into_raw_fd();
+            Ok(())
+        })
+    }
+
+    fn import_dma_buf(&self, request: &mut ImportDmaBuf) -> Result<(), Errno> {
+        let shared = SharedBuffer::from_descriptor(request.fd)?;
+        (request.handle, _) =
+            self.with_buffers(|buffers, memory| buffers.import(shared, request.address, memory))?;
+        Ok(())
+    }
+
+    fn export_ipc(&self, request: &mut ExportIpc) -> Result<(), Errno> {
+        request.ipc_handle = self
+            .with_buffers(|buffers, memory| buffers.export(request.handle, memory)?.ipc_handle())?;
+        Ok(())
+    }
+
+    fn import_ipc(&self, request: &mut ImportIpc) -> Result<(), Errno> {
+        let shared = SharedBuffer::from_ipc_handle(request.ipc_handle)?;
+        request.flags = shared.flags;
+        (request.handle, request.mmap_offset) =
+            self.with_buffers(|buffers, memory| buffers.import(shared, request.address, memory))?;
+        Ok(())
+    }
+}
+
+fn describe_dma_buf(request: &mut DmaBufInfo) -> Result<(), Errno> {
+    let shared = SharedBuffer::from_descriptor(request.fd)?;
+    (request.bytes, request.gpu_id, request.flags) = (shared.bytes, shared.gpu_id, shared.flags);
+    request.metadata_bytes = 0;
+    Ok(())
 }

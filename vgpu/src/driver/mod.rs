@@ -1,32 +1,37 @@
 //! The kernel driver's side: one open device for each process, and its ioctls.
 
 mod arguments;
+#[allow(unsafe_code)]
+mod buffers;
+#[allow(unsafe_code)]
+mod current;
 mod doorbells;
 mod events;
+#[allow(unsafe_code)]
 mod ioctls;
 mod queues;
+mod shared_buffer;
 mod smi;
 
 use std::ffi::c_int;
 use std::fs::File;
-use std::mem::MaybeUninit;
-use std::os::unix::fs::MetadataExt;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::os::fd::AsRawFd;
 use std::sync::{Arc, Mutex};
 
+pub use arguments::{DRM, KFD};
 pub use doorbells::Doorbell;
 pub use events::Events;
-pub use ioctls::{BUFFER_OFFSET, ioctl};
+pub use ioctls::ioctl;
+pub use shared_buffer::{FRESH_MEMORY_OFFSET, Metadata, SharedBuffer, descriptor_at};
 
-use crate::gpu::Processor;
+use crate::gpu::{Memory, Processor};
 use crate::machine::Machine;
 use crate::settings::Settings;
-use crate::topology::FIRST_GPU_ID;
-use crate::{Errno, errno_of, lock, sysfs};
+use crate::sysfs::FIRST_GPU_ID;
+use crate::{Errno, lock, sys};
+use buffers::Buffers;
 use doorbells::Doorbells;
 use smi::SmiEvents;
-
-static DEVICE: AtomicPtr<Device> = AtomicPtr::new(std::ptr::null_mut());
 
 pub struct Device {
     settings: &'static Settings,
@@ -36,60 +41,29 @@ pub struct Device {
     doorbells: Doorbells,
     events: Arc<Events>,
     processor: Processor,
+    buffers: Mutex<Buffers>,
     smi: Mutex<SmiEvents>,
 }
 
 impl Device {
-    /// This process's device, made on first use and never dropped.
-    pub fn open() -> Result<&'static Device, Errno> {
-        if let Some(device) = Device::current() {
-            return Ok(device);
-        }
-        static FORK_HANDLED: AtomicBool = AtomicBool::new(false);
-        if !FORK_HANDLED.swap(true, Ordering::Relaxed) {
-            // SAFETY: the handler only stores to an atomic.
-            unsafe { libc::pthread_atfork(None, None, Some(forget_parents_device)) };
-        }
-        // Threads race rather than lock, so that a fork can't leave a lock held.
-        let new = Box::into_raw(Box::new(Device::new()?));
-        let null = std::ptr::null_mut();
-        if DEVICE
-            .compare_exchange(null, new, Ordering::AcqRel, Ordering::Acquire)
-            .is_err()
-        {
-            // SAFETY: nobody else has seen it.
-            drop(unsafe { Box::from_raw(new) });
-        }
-        Device::current().ok_or(libc::ENODEV)
-    }
-
     /// The device, if `fd` is open on it.
     pub fn open_as(fd: c_int) -> Option<&'static Device> {
-        let device = Device::current()?;
-        let mut status = MaybeUninit::uninit();
-        // SAFETY: fstat takes any descriptor, and fills `status` when it succeeds.
-        let status =
-            unsafe { (libc::fstat(fd, status.as_mut_ptr()) == 0).then(|| status.assume_init()) }?;
-        ((status.st_dev, status.st_ino) == device.identity).then_some(device)
-    }
-
-    pub fn current() -> Option<&'static Device> {
-        // SAFETY: a published device is never freed.
-        unsafe { DEVICE.load(Ordering::Acquire).as_ref() }
+        Device::current().filter(|device| sys::identity(fd) == Some(device.identity))
     }
 
     fn new() -> Result<Device, Errno> {
         let settings = &Machine::get().ok_or(libc::ENODEV)?.settings;
-        let file = sysfs::memory_file("")?;
-        let status = file.metadata().map_err(errno_of)?;
+        let file = sys::memory_file("")?;
+        let video_memory = settings.gpus.iter().map(|model| model.memory_bytes);
         let events = Arc::new(Events::default());
         Ok(Device {
             settings,
-            identity: (status.dev(), status.ino()),
+            identity: sys::identity(file.as_raw_fd()).ok_or(libc::EIO)?,
             doorbells: Doorbells::map(&file, settings.gpus.len())?,
             file,
             processor: Processor::new(settings, events.clone())?,
             events,
+            buffers: Mutex::new(Buffers::new(video_memory.collect())),
             smi: Mutex::default(),
         })
     }
@@ -100,6 +74,11 @@ impl Device {
 
     pub fn file(&self) -> &File {
         &self.file
+    }
+
+    /// The GPUs stand still while `action` changes what they can reach.
+    pub fn with_buffers<T>(&self, action: impl FnOnce(&mut Buffers, &mut Memory) -> T) -> T {
+        action(&mut lock(&self.buffers), &mut self.processor.lock().memory)
     }
 
     /// Returns how many listeners got the event.
@@ -114,9 +93,4 @@ impl Device {
             .then_some(gpu)
             .ok_or(libc::EINVAL)
     }
-}
-
-/// As with the real driver, a child inherits no queue, event or allocation, and may start afresh.
-extern "C" fn forget_parents_device() {
-    DEVICE.store(std::ptr::null_mut(), Ordering::Release);
 }

@@ -67,6 +67,7 @@ fn is_suspended(percentage: u32) -> bool {
     percentage as u8 == 0
 }
 
+#[allow(unsafe_code)]
 fn map_ring(ring: Ring, memory: &Memory) -> Result<MappedRing, Fault> {
     // SAFETY: the runtime destroys a queue before it frees the queue's memory.
     let words = |address, count| unsafe { memory.words(address, count) };

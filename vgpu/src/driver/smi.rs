@@ -5,10 +5,9 @@
 
 use std::ffi::c_int;
 use std::io::{ErrorKind, Read};
-use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 
-use crate::{Errno, errno_of};
+use crate::{Errno, errno_of, sys};
 
 struct Listener {
     gpu: u32,
@@ -26,13 +25,6 @@ impl Listener {
                 Err(error) => return error.kind() == ErrorKind::WouldBlock,
             }
         }
-    }
-
-    /// Like the driver, this drops the line if the listener has fallen behind.
-    fn send(&self, line: &[u8]) -> bool {
-        let fd = self.socket.as_raw_fd();
-        // SAFETY: the line has the length given.
-        unsafe { libc::send(fd, line.as_ptr().cast(), line.len(), libc::MSG_NOSIGNAL) > 0 }
     }
 }
 
@@ -68,6 +60,7 @@ impl SmiEvents {
             .0
             .iter()
             .filter(|it| it.gpu == gpu && it.mask & bit != 0);
-        Ok(wanting.filter(|listener| listener.send(&line)).count() as c_int)
+        // Like the driver, this drops the line if a listener has fallen behind.
+        Ok(wanting.filter(|it| sys::send(&it.socket, &line)).count() as c_int)
     }
 }

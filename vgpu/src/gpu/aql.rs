@@ -199,8 +199,8 @@ impl AqlQueue {
             let met = context.completions.time_of(signal, 0, submitted);
             self.earliest_start = self.earliest_start.max(met);
         }
-        let (bytes, idle) = (dispatch.private_bytes, self.running.is_empty());
-        self.scratch.admit(bytes, self.descriptor, idle, context)
+        let idle = self.running.is_empty();
+        self.scratch.admit(dispatch, self.descriptor, idle, context)
     }
 
     fn start_time(&mut self, packet: &Packet, submitted: u64, context: &Context) -> u64 {

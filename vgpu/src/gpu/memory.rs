@@ -13,10 +13,8 @@ pub struct Fault(pub u64);
 pub struct Allocation {
     pub address: u64,
     pub bytes: u64,
-    /// Where the host has it. It differs from `address` for memory that the program has pinned.
+    /// Where the host has it. It differs from `address` for pinned and imported memory.
     pub host: u64,
-    /// The GPU whose video memory it takes.
-    pub owner: Option<u32>,
 }
 
 /// Rows of bytes, in layers.
@@ -35,60 +33,42 @@ impl Surface {
     }
 }
 
+/// Allocations by their address.
+#[derive(Default)]
+pub struct Allocations(BTreeMap<u64, Allocation>);
+
+impl Allocations {
+    /// # Safety
+    /// From its first use until it is removed, the host's range is mapped and the GPU's to access.
+    pub unsafe fn insert(&mut self, allocation: Allocation) -> Result<(), Errno> {
+        let address = allocation.address;
+        if address == 0 || allocation.bytes == 0 || self.0.contains_key(&address) {
+            return Err(libc::EINVAL);
+        }
+        self.0.insert(address, allocation);
+        Ok(())
+    }
+
+    pub fn remove(&mut self, address: u64) {
+        self.0.remove(&address);
+    }
+
+    fn at(&self, address: u64) -> Option<&Allocation> {
+        let (_, below) = self.0.range(..=address).next_back()?;
+        (address - below.address < below.bytes).then_some(below)
+    }
+}
+
+#[derive(Default)]
 pub struct Memory {
-    /// By address, which also serves as the handle.
-    allocations: BTreeMap<u64, Allocation>,
-    available: Vec<u64>,
+    pub buffers: Allocations,
+    /// Of shared buffers. They come first, as ROCr 6.3 reserves their addresses with a buffer.
+    pub views: Allocations,
 }
 
 impl Memory {
-    pub fn new(bytes_of_each_gpu: Vec<u64>) -> Memory {
-        Memory {
-            allocations: BTreeMap::new(),
-            available: bytes_of_each_gpu,
-        }
-    }
-
-    /// Returns the allocation's handle.
-    ///
-    /// # Safety
-    /// From its first use until it is removed, the host's range is mapped and the GPU's to access.
-    pub unsafe fn insert(&mut self, allocation: Allocation) -> Result<u64, Errno> {
-        let handle = allocation.address;
-        if handle == 0 || allocation.bytes == 0 || self.allocations.contains_key(&handle) {
-            return Err(libc::EINVAL);
-        }
-        if let Some(gpu) = allocation.owner {
-            let available = &mut self.available[gpu as usize];
-            *available = available
-                .checked_sub(allocation.bytes)
-                .ok_or(libc::ENOMEM)?;
-        }
-        self.allocations.insert(handle, allocation);
-        Ok(handle)
-    }
-
-    pub fn remove(&mut self, handle: u64) -> Option<()> {
-        let allocation = self.allocations.remove(&handle)?;
-        if let Some(gpu) = allocation.owner {
-            self.available[gpu as usize] += allocation.bytes;
-        }
-        Some(())
-    }
-
-    pub fn available(&self, gpu: u32) -> u64 {
-        self.available[gpu as usize]
-    }
-
     pub(super) fn allocation_at(&self, address: u64) -> Result<&Allocation, Fault> {
-        let below = self
-            .allocations
-            .range(..=address)
-            .next_back()
-            .map(|(_, it)| it);
-        below
-            .filter(|it| address - it.address < it.bytes)
-            .ok_or(Fault(address))
+        (self.views.at(address).or_else(|| self.buffers.at(address))).ok_or(Fault(address))
     }
 
     /// The host's address of a range that lies within one allocation.
@@ -99,6 +79,13 @@ impl Memory {
             return Err(Fault(allocation.address + allocation.bytes));
         }
         Ok((allocation.host + offset) as *mut u8)
+    }
+
+    /// How many of `bytes` lie in the allocation at `address`. The rest may be in the next one, as
+    /// virtual memory management puts buffers side by side.
+    fn contiguous(&self, address: u64, bytes: u64) -> Result<u64, Fault> {
+        let allocation = self.allocation_at(address)?;
+        Ok(bytes.min(allocation.bytes - (address - allocation.address)))
     }
 
     fn locate_word<T>(&self, address: u64) -> Result<*mut T, Fault> {
@@ -163,13 +150,14 @@ impl Memory {
     }
 
     pub(super) fn copy(&self, source: u64, destination: u64, bytes: u64) -> Result<(), Fault> {
-        if bytes != 0 {
-            let (from, to) = (
-                self.locate(source, bytes)?,
-                self.locate(destination, bytes)?,
-            );
+        let mut done = 0;
+        while done < bytes {
+            let (source, destination) = (source + done, destination + done);
+            let step = self.contiguous(source, self.contiguous(destination, bytes - done)?)?;
+            let (from, to) = (self.locate(source, step)?, self.locate(destination, step)?);
             // SAFETY: both ranges are mapped.
-            unsafe { ptr::copy(from, to, bytes as usize) };
+            unsafe { ptr::copy(from, to, step as usize) };
+            done += step;
         }
         Ok(())
     }
@@ -185,9 +173,19 @@ impl Memory {
     }
 
     pub(super) fn fill(&self, destination: u64, bytes: u64, pattern: &[u8]) -> Result<(), Fault> {
-        if bytes == 0 || pattern.is_empty() {
-            return Ok(());
+        let mut pattern = pattern.to_vec();
+        let mut done = 0;
+        while done < bytes && !pattern.is_empty() {
+            let step = self.contiguous(destination + done, bytes - done)?;
+            self.fill_contiguous(destination + done, step, &pattern)?;
+            let phase = step as usize % pattern.len();
+            pattern.rotate_left(phase);
+            done += step;
         }
+        Ok(())
+    }
+
+    fn fill_contiguous(&self, destination: u64, bytes: u64, pattern: &[u8]) -> Result<(), Fault> {
         let (to, bytes) = (self.locate(destination, bytes)?, bytes as usize);
         let mut done = pattern.len().min(bytes);
         // SAFETY: the range is mapped. Each step doubles what is filled, up to the range's end.

@@ -5,6 +5,7 @@ mod blit;
 mod descriptor;
 mod kernel;
 mod log;
+#[allow(unsafe_code)]
 mod memory;
 mod packet;
 mod processor;
@@ -24,7 +25,7 @@ pub use submissions::{MappedRing, Submissions};
 use crate::clock::Counter;
 use crate::driver::{Doorbell, Events};
 use crate::settings::Strictness;
-use crate::topology::FIRST_GPU_ID;
+use crate::sysfs::FIRST_GPU_ID;
 use aql::AqlQueue;
 use kernel::KernelCache;
 use log::LogWriter;

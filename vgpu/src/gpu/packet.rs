@@ -97,6 +97,19 @@ impl Packet {
     }
 }
 
+impl Dispatch {
+    /// From the properties in the kernel's descriptor.
+    pub fn lanes_per_wave(&self, memory: &Memory) -> Result<u32, Fault> {
+        const WAVES_OF_32: u32 = 1 << 10;
+        let properties = memory.load32(self.kernel_object.wrapping_add(56))?;
+        Ok(if properties & WAVES_OF_32 != 0 {
+            32
+        } else {
+            64
+        })
+    }
+}
+
 impl Dependencies {
     pub fn kind(&self) -> BarrierKind {
         match self {

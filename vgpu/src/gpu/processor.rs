@@ -15,7 +15,7 @@ use rocscope_sync::{Notifier, thread};
 use super::{Activity, Completions, Hardware, KernelCache, LogWriter, Memory, Submissions};
 use crate::driver::Events;
 use crate::settings::Settings;
-use crate::{Errno, clock, errno_of, lock};
+use crate::{Errno, clock, errno_of, lock, sys};
 
 /// A sleep shorter than this costs more than polling through it.
 const SPIN_NS: u64 = 20_000;
@@ -45,13 +45,7 @@ impl Processor {
     pub fn new(settings: &'static Settings, events: Arc<Events>) -> Result<Processor, Errno> {
         let hardware = Mutex::new(Hardware {
             queues: BTreeMap::new(),
-            memory: Memory::new(
-                settings
-                    .gpus
-                    .iter()
-                    .map(|model| model.memory_bytes)
-                    .collect(),
-            ),
+            memory: Memory::default(),
             strict: settings.strict,
             events,
             completions: Completions::default(),
@@ -138,8 +132,7 @@ impl Processor {
 }
 
 fn run(shared: &Shared) {
-    // SAFETY: this only makes the thread's own timers precise.
-    unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1000 as libc::c_ulong) };
+    sys::use_precise_timers();
     let mut last_progress = clock::now();
     loop {
         let mut hardware = lock(&shared.hardware);

@@ -18,6 +18,7 @@ const POLL: u32 = 8;
 const ATOMIC_ADD: u32 = 10;
 const FILL: u32 = 11;
 const TIMESTAMP: u32 = 13;
+const CACHE_CONTROL: u32 = 17;
 const RECTANGLE: u32 = 4;
 
 /// The words of one packet.
@@ -173,6 +174,7 @@ impl SdmaQueue {
                 let _ = context.events.raise(packet.bits(1, 0, 28)? as u32);
                 2
             }
+            CACHE_CONTROL => 5,
             opcode => {
                 crate::warn(format_args!(
                     "SDMA opcode {opcode} isn't supported; its queue stops"

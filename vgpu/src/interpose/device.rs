@@ -1,4 +1,4 @@
-//! What a program does with an open device, and the virtual GPU's one function of its own.
+//! What a program does with an open device, and the function by which it raises the driver's events.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_ulong, c_void};
 
@@ -7,8 +7,8 @@ use crate::driver::{self, Device};
 
 export! {
     fn [ioctl](fd: c_int, request: c_ulong, argument: *mut c_void) -> c_int {
-        let is_for_kfd = (request >> 8) as u8 == b'K';
-        match is_for_kfd.then(|| Device::open_as(fd)).flatten() {
+        let is_for_driver = matches!((request >> 8) as u8, driver::KFD | driver::DRM);
+        match is_for_driver.then(|| Device::open_as(fd)).flatten() {
             Some(device) => or_errno(driver::ioctl(device, request, argument).map(|()| 0), -1),
             None => next!(ioctl: fn(c_int, c_ulong, ...) -> c_int)(fd, request, argument),
         }
@@ -19,8 +19,11 @@ export! {
             let [protection, flags, fd] = [protection, flags, fd].map(i64::from);
             libc::syscall(libc::SYS_mmap, address, length, protection, flags, fd, offset) as *mut c_void
         };
-        if offset as u64 != driver::BUFFER_OFFSET || Device::open_as(fd).is_none() {
+        if (offset as u64) < driver::FRESH_MEMORY_OFFSET || Device::open_as(fd).is_none() {
             return map(protection, flags, fd, offset);
+        }
+        if let Some(shared) = driver::descriptor_at(offset as u64) {
+            return map(protection, flags, shared, 0);
         }
         // The GPU is a thread of this process, so it needs access even where the host asks for none.
         let private = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;

@@ -7,7 +7,8 @@ use std::ptr::null_mut;
 
 use libc::{DIR, dirent64};
 
-use super::{errno, export, next, or_errno, paths, set_errno};
+use super::{export, next, or_errno, paths};
+use crate::sys::{errno, set_errno};
 use crate::{Errno, errno_of, sysfs};
 
 /// libc opens a stream only on a real folder, so one takes the descriptor's place for that moment.

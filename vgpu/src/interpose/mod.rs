@@ -9,6 +9,7 @@ mod ring_reads;
 mod signals;
 
 use crate::Errno;
+use crate::sys::set_errno;
 
 /// The definition that ours hides, as a function with the signature given.
 macro_rules! next {
@@ -37,23 +38,6 @@ macro_rules! export {
     )+)*};
 }
 use export;
-
-fn errno() -> Errno {
-    // SAFETY: the location is this thread's.
-    unsafe { *libc::__errno_location() }
-}
-
-fn set_errno(value: Errno) {
-    // SAFETY: the location is this thread's.
-    unsafe { *libc::__errno_location() = value };
-}
-
-pub fn keeping_errno<T>(action: impl FnOnce() -> T) -> T {
-    let saved = errno();
-    let result = action();
-    set_errno(saved);
-    result
-}
 
 /// A result in C's manner: on an error, `failure` and `errno`.
 fn or_errno<T>(result: Result<T, Errno>, failure: T) -> T {

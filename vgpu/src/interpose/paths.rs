@@ -12,7 +12,7 @@ use libc::{AT_FDCWD, AT_SYMLINK_NOFOLLOW, FILE};
 use super::{export, next, or_errno};
 use crate::driver::Device;
 use crate::sysfs::{self, Target};
-use crate::{Errno, errno_of};
+use crate::{Errno, errno_of, sys};
 
 /// # Safety
 /// `path` is null or a C string.
@@ -35,8 +35,8 @@ fn reopen<T>(
         }
         Target::Folder(path) => sysfs::open_folder(path)?,
         _ if flags & libc::O_DIRECTORY != 0 => return Err(libc::ENOTDIR),
-        Target::File(text) => sysfs::memory_file(text)?,
-        Target::Device => Device::open()?.file().try_clone().map_err(errno_of)?,
+        Target::File(text) => sys::memory_file(text)?,
+        Target::Device { .. } => Device::open()?.file().try_clone().map_err(errno_of)?,
     };
     Ok(open(
         format!("/proc/self/fd/{}\0", file.as_raw_fd())
@@ -54,7 +54,7 @@ unsafe fn substitute(base: c_int, path: *const c_char) -> *const c_char {
     match unsafe { resolve(base, path) } {
         Some(Target::File(_)) => c"/proc/self/status".as_ptr(),
         Some(Target::Folder(_)) => c"/proc/self/task".as_ptr(),
-        Some(Target::Device) => c"/dev/null".as_ptr(),
+        Some(Target::Device { .. }) => c"/dev/null".as_ptr(),
         Some(Target::Missing) => c"/proc/self/missing".as_ptr(),
         None => path,
     }
@@ -67,7 +67,12 @@ export! {
             return real(base, path, flags, mode);
         };
         let kept = flags & (libc::O_ACCMODE | libc::O_CLOEXEC | libc::O_NONBLOCK);
-        or_errno(reopen(target, flags, |path| real(AT_FDCWD, path, kept)), -1)
+        let fd = or_errno(reopen(target, flags, |path| real(AT_FDCWD, path, kept)), -1);
+        // All the devices are one file, so a descriptor's offset says which GPU it was opened for.
+        if let (Target::Device { gpu }, 0..) = (target, fd) {
+            libc::lseek(fd, gpu.into(), libc::SEEK_SET);
+        }
+        fd
     }
     fn [open, open64](path: *const c_char, flags: c_int, mode: c_uint) -> c_int {
         openat(AT_FDCWD, path, flags, mode)
@@ -110,6 +115,24 @@ export! {
     fn [statx](base: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut c_void) -> c_int {
         let real = next!(statx: fn(c_int, *const c_char, c_int, c_uint, *mut c_void) -> c_int);
         real(base, substitute(base, path), flags, mask, status)
+    }
+    fn [readlinkat](base: c_int, path: *const c_char, buffer: *mut u8, capacity: usize) -> isize {
+        let target = match resolve(base, path) {
+            Some(Target::Folder(folder)) => sysfs::link_target(folder),
+            _ => None,
+        };
+        let Some(target) = target else {
+            return libc::syscall(libc::SYS_readlinkat, base, substitute(base, path), buffer, capacity) as isize;
+        };
+        let length = target.len().min(capacity);
+        buffer.copy_from_nonoverlapping(target.as_ptr(), length);
+        length as isize
+    }
+    fn [readlink](path: *const c_char, buffer: *mut u8, capacity: usize) -> isize {
+        readlinkat(AT_FDCWD, path, buffer, capacity)
+    }
+    fn [__readlink_chk](path: *const c_char, buffer: *mut u8, capacity: usize, room: usize) -> isize {
+        readlink(path, buffer, capacity.min(room))
     }
     fn [faccessat](base: c_int, path: *const c_char, mode: c_int, flags: c_int) -> c_int {
         let real = next!(faccessat: fn(c_int, *const c_char, c_int, c_int) -> c_int);

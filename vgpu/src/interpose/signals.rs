@@ -44,7 +44,7 @@ macro_rules! export_store {
             // SAFETY: the arguments are valid for ROCr's function of this name.
             unsafe { real($text, &REAL)(signal, value) };
             if let Some(device) = Device::current() {
-                super::keeping_errno(|| device.processor().check_doorbells());
+                crate::sys::keeping_errno(|| device.processor().check_doorbells());
             }
         }
     };

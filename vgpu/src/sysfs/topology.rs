@@ -1,48 +1,7 @@
 //! The text of the driver's topology files. Node 0 is the CPU, and GPU `n` is node `n + 1`.
 
-pub struct Model {
-    pub architecture: &'static str,
-    pub memory_bytes: u64,
-    chip: &'static str,
-    target_version: u64,
-    device_id: u64,
-    compute_units: u64,
-    shader_arrays: u64,
-    units_per_array: u64,
-    chiplets: u64,
-    clock_mhz: u64,
-    /// On gfx942, versions from 177 reclaim scratch memory by a protocol that we don't speak.
-    firmware: u64,
-}
-
-pub static MODELS: [Model; 2] = [
-    Model {
-        architecture: "gfx90a",
-        memory_bytes: 64 << 30,
-        chip: "aldebaran",
-        target_version: 90010,
-        device_id: 0x740f,
-        compute_units: 104,
-        shader_arrays: 8,
-        units_per_array: 14,
-        chiplets: 1,
-        clock_mhz: 1700,
-        firmware: 78,
-    },
-    Model {
-        architecture: "gfx942",
-        memory_bytes: 192 << 30,
-        chip: "ip discovery",
-        target_version: 90402,
-        device_id: 0x74a1,
-        compute_units: 304,
-        shader_arrays: 32,
-        units_per_array: 10,
-        chiplets: 8,
-        clock_mhz: 2100,
-        firmware: 150,
-    },
-];
+use crate::models::{Family, MEMORY_CLOCK_MHZ, Model, VENDOR_ID};
+use crate::sys::system_value;
 
 pub const FIRST_RENDER_MINOR: u32 = 128;
 /// The driver's id for GPU 0. The others follow it.
@@ -55,7 +14,8 @@ const PUBLIC_VIDEO_HEAP: u64 = 1;
 /// Doorbells of type 2, which take a packet's index, and firmware that reports queue errors.
 const CAPABILITY: u64 = 2 << 12 | 1 << 29;
 
-/// Every file, as its path below the `topology` folder and its text.
+/// Every file, as its path below the `topology` folder and its text. An empty folder
+/// ends in a slash.
 pub fn files(gpus: &[&Model]) -> Vec<(String, String)> {
     let system = lines(&[("platform_oem", 0), ("platform_id", 0), ("platform_rev", 0)]);
     let mut files = vec![
@@ -66,7 +26,8 @@ pub fn files(gpus: &[&Model]) -> Vec<(String, String)> {
     for node in 0..nodes {
         let mut add = |path: &str, text| files.push((format!("nodes/{node}/{path}"), text));
         let gpu = node.checked_sub(1).map(|gpu| (gpu, gpus[gpu as usize]));
-        add("properties", lines(&node_properties(gpu, nodes)));
+        add("properties", lines(&node_properties(gpu, gpus)));
+        add("p2p_links/", String::new());
         if let Some((gpu, model)) = gpu {
             add("gpu_id", format!("{}\n", u64::from(FIRST_GPU_ID) + gpu));
             add("name", format!("{}\n", model.chip));
@@ -83,13 +44,18 @@ pub fn files(gpus: &[&Model]) -> Vec<(String, String)> {
             add("mem_banks/0/properties", bank(SYSTEM_HEAP, bytes));
         }
         for (number, peer) in (0..nodes).filter(|&peer| peer != node).enumerate() {
-            add(&format!("io_links/{number}/properties"), link(node, peer));
+            add(
+                &format!("io_links/{number}/properties"),
+                link(node, peer, gpus),
+            );
         }
     }
     files
 }
 
-fn node_properties(gpu: Option<(u64, &Model)>, nodes: u64) -> Vec<(&'static str, u64)> {
+fn node_properties(gpu: Option<(u64, &Model)>, gpus: &[&Model]) -> Vec<(&'static str, u64)> {
+    let nodes = gpus.len() as u64 + 1;
+    let in_hive = gpu.is_some_and(|(gpu, _)| (1..nodes).any(|peer| has_xgmi(gpu + 1, peer, gpus)));
     let of_gpu = |value| gpu.map_or(0, |_| value);
     let of_model = |value: fn(&Model) -> u64| gpu.map_or(0, |(_, model)| value(model));
     let number = gpu.map_or(0, |(number, _)| number);
@@ -99,35 +65,44 @@ fn node_properties(gpu: Option<(u64, &Model)>, nodes: u64) -> Vec<(&'static str,
             "cpu_cores_count",
             of_cpu(system_value(libc::_SC_NPROCESSORS_ONLN)),
         ),
-        ("simd_count", of_model(|model| model.compute_units * 4)),
+        (
+            "simd_count",
+            of_model(|model| model.compute_units * model.simds_per_unit()),
+        ),
         ("mem_banks_count", 1),
         ("caches_count", of_gpu(2)),
         ("io_links_count", nodes - 1),
         ("p2p_links_count", 0),
         ("cpu_core_id_base", 0),
         ("simd_id_base", of_gpu(first_simd(number))),
-        ("max_waves_per_simd", of_gpu(8)),
+        (
+            "max_waves_per_simd",
+            of_model(|model| model.by_family(8, 16)),
+        ),
         ("lds_size_in_kb", of_gpu(64)),
         ("gds_size_in_kb", 0),
         ("num_gws", of_gpu(64)),
-        ("wave_front_size", of_gpu(64)),
+        ("wave_front_size", of_model(|model| model.by_family(64, 32))),
         ("array_count", of_model(|model| model.shader_arrays)),
-        ("simd_arrays_per_engine", of_gpu(1)),
+        ("simd_arrays_per_engine", of_model(Model::arrays_per_engine)),
         ("cu_per_simd_array", of_model(|model| model.units_per_array)),
-        ("simd_per_cu", of_gpu(4)),
+        ("simd_per_cu", of_model(Model::simds_per_unit)),
         ("max_slots_scratch_cu", of_gpu(32)),
         ("gfx_target_version", of_model(|model| model.target_version)),
-        ("vendor_id", of_gpu(0x1002)),
+        ("vendor_id", of_gpu(VENDOR_ID)),
         ("device_id", of_model(|model| model.device_id)),
-        ("location_id", of_gpu((0x10 + number) << 8)),
+        ("location_id", of_gpu(pci_bus(number) << 8)),
         ("domain", 0),
         (
             "drm_render_minor",
             of_gpu(u64::from(FIRST_RENDER_MINOR) + number),
         ),
-        ("hive_id", of_gpu(if nodes > 2 { 0x7667_7075 } else { 0 })),
+        ("hive_id", if in_hive { 0x7667_7075 } else { 0 }),
         ("num_sdma_engines", of_gpu(2)),
-        ("num_sdma_xgmi_engines", of_gpu(3)),
+        (
+            "num_sdma_xgmi_engines",
+            of_model(|model| model.by_family(3, 0)),
+        ),
         ("num_sdma_queues_per_engine", of_gpu(8)),
         ("num_cp_queues", of_gpu(24)),
         ("max_engine_clk_ccompute", 2000),
@@ -140,11 +115,19 @@ fn node_properties(gpu: Option<(u64, &Model)>, nodes: u64) -> Vec<(&'static str,
             ("capability", CAPABILITY),
             ("debug_prop", 0),
             ("sdma_fw_version", 8),
-            ("unique_id", 0x7667_7075_0000_0001 + number),
+            ("unique_id", unique_id(number)),
             ("num_xcc", model.chiplets),
         ]);
     }
     properties
+}
+
+pub fn pci_bus(gpu: u64) -> u64 {
+    0x10 + gpu
+}
+
+pub fn unique_id(gpu: u64) -> u64 {
+    0x7667_7075_0000_0001 + gpu
 }
 
 fn first_simd(gpu: u64) -> u64 {
@@ -157,7 +140,7 @@ fn bank(heap: u64, bytes: u64) -> String {
         ("size_in_bytes", bytes),
         ("flags", 0),
         ("width", if heap == SYSTEM_HEAP { 64 } else { 4096 }),
-        ("mem_clk_max", 1600),
+        ("mem_clk_max", MEMORY_CLOCK_MHZ),
     ])
 }
 
@@ -176,10 +159,16 @@ fn cache(gpu: u64, level: u64, kilobytes: u64) -> String {
     ])
 }
 
-fn link(from: u64, to: u64) -> String {
-    let (kind, weight, megabytes_per_second) = match from == 0 || to == 0 {
-        true => (PCIE, 20, 32_000),
-        false => (XGMI, 15, 50_000),
+fn has_xgmi(from: u64, to: u64, gpus: &[&Model]) -> bool {
+    let is_accelerator = |node: u64| node != 0 && gpus[node as usize - 1].family == Family::Cdna;
+    from != to && is_accelerator(from) && is_accelerator(to)
+}
+
+fn link(from: u64, to: u64, gpus: &[&Model]) -> String {
+    let (kind, weight, megabytes_per_second) = match has_xgmi(from, to, gpus) {
+        true => (XGMI, 15, 50_000),
+        false if from == 0 || to == 0 => (PCIE, 20, 32_000),
+        false => (PCIE, 40, 32_000),
     };
     lines(&[
         ("type", kind),
@@ -202,9 +191,4 @@ fn lines(properties: &[(&str, u64)]) -> String {
         .iter()
         .map(|(name, value)| format!("{name} {value}\n"))
         .collect()
-}
-
-fn system_value(name: libc::c_int) -> u64 {
-    // SAFETY: sysconf takes any number.
-    unsafe { libc::sysconf(name) }.max(1) as u64
 }

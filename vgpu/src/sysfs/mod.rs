@@ -4,18 +4,26 @@
 //! whose offset counts the entries that have been listed, so it needs no bookkeeping of ours to be
 //! duplicated, rewound, inherited or closed.
 
+mod drm;
+mod topology;
+
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::fs::File;
-use std::os::fd::FromRawFd;
-use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::machine::Machine;
-use crate::topology::FIRST_RENDER_MINOR;
-use crate::{Errno, errno_of};
+pub use topology::FIRST_GPU_ID;
 
-pub const ROOTS: [&str; 2] = ["/sys/devices/virtual/kfd", "/sys/class/kfd"];
+use crate::machine::Machine;
+use crate::settings::Settings;
+use crate::{Errno, sys};
+use topology::FIRST_RENDER_MINOR;
+
+const KFD_DEVICE: &str = "/sys/devices/virtual/kfd";
+const KFD_CLASS: &str = "/sys/class/kfd";
+const DRM_CLASS: &str = "/sys/class/drm";
+/// The folders that hide the machine's own.
+pub const ROOTS: [&str; 3] = [KFD_DEVICE, KFD_CLASS, DRM_CLASS];
 const FOLDER_MARK: &str = "rocscope-vgpu folder ";
 
 /// Spares programs that never list the topology a system call for each relative path.
@@ -26,35 +34,60 @@ enum Node {
     Folder(Vec<libc::dirent64>),
 }
 
-/// Nodes by their path below a root: empty for the root itself, else with a leading slash.
-pub struct Tree(BTreeMap<String, Node>);
+#[derive(Default)]
+pub struct Tree {
+    nodes: BTreeMap<String, Node>,
+    /// Folders that are links in the real sysfs, with their targets.
+    links: BTreeMap<String, String>,
+}
 
 impl Tree {
-    pub fn new(topology: Vec<(String, String)>) -> Tree {
-        let mut tree = Tree(BTreeMap::new());
-        for (path, text) in topology {
-            tree.insert(&format!("/kfd/topology/{path}"), Node::File(text));
+    pub fn new(settings: &Settings) -> Tree {
+        let mut tree = Tree::default();
+        let gpus = &settings.gpus;
+        for root in ROOTS.into_iter().filter(|root| !settings.is_missing(root)) {
+            tree.nodes.insert(root.to_owned(), Node::empty_folder());
+            if root == DRM_CLASS {
+                tree.add_files(root, drm::files(gpus));
+                let links = drm::links(gpus).map(|(name, to)| (format!("{root}/{name}"), to));
+                tree.links.extend(links);
+            } else {
+                tree.add_files(&format!("{root}/kfd/topology"), topology::files(gpus));
+            }
         }
         tree
     }
 
+    fn add_files(&mut self, folder: &str, files: Vec<(String, String)>) {
+        for (path, text) in files {
+            match path.strip_suffix('/') {
+                Some(path) => self.insert(&format!("{folder}/{path}"), Node::empty_folder()),
+                None => self.insert(&format!("{folder}/{path}"), Node::File(text)),
+            }
+        }
+    }
+
     fn insert(&mut self, path: &str, node: Node) {
-        let kind = if matches!(node, Node::File(_)) {
-            libc::DT_REG
-        } else {
-            libc::DT_DIR
+        let kind = match node {
+            Node::File(_) => libc::DT_REG,
+            Node::Folder(_) => libc::DT_DIR,
         };
-        self.0.insert(path.to_owned(), node);
+        self.nodes.insert(path.to_owned(), node);
         let Some((parent, name)) = path.rsplit_once('/') else {
             return;
         };
-        if !self.0.contains_key(parent) {
-            let dots = [".", ".."].map(|name| entry(name, libc::DT_DIR));
-            self.insert(parent, Node::Folder(dots.into()));
+        if !self.nodes.contains_key(parent) {
+            self.insert(parent, Node::empty_folder());
         }
-        if let Some(Node::Folder(entries)) = self.0.get_mut(parent) {
+        if let Some(Node::Folder(entries)) = self.nodes.get_mut(parent) {
             entries.push(entry(name, kind));
         }
+    }
+}
+
+impl Node {
+    fn empty_folder() -> Node {
+        Node::Folder([".", ".."].map(|name| entry(name, libc::DT_DIR)).into())
     }
 }
 
@@ -74,11 +107,14 @@ fn entry(name: &str, kind: u8) -> libc::dirent64 {
 }
 
 /// What a path of the driver's names.
+#[derive(Clone, Copy)]
 pub enum Target {
     File(&'static str),
     Folder(&'static str),
     /// `/dev/kfd` or a render node.
-    Device,
+    Device {
+        gpu: u32,
+    },
     Missing,
 }
 
@@ -89,17 +125,13 @@ pub fn resolve(base: c_int, path: &[u8]) -> Option<Target> {
         return Some(find(&format!("{folder}/{}", String::from_utf8_lossy(path))));
     }
     let path = str::from_utf8(path).ok()?;
-    let machine_with = |path| {
-        Machine::get().filter(|machine| !machine.settings.missing.iter().any(|it| it == path))
-    };
     if let Some(gpu) = gpu_of_device(path) {
-        let machine = machine_with(path).filter(|it| (gpu as usize) < it.settings.gpus.len());
-        return Some(machine.map_or(Target::Missing, |_| Target::Device));
+        let has_it = |it: &Settings| (gpu as usize) < it.gpus.len() && !it.is_missing(path);
+        let machine = Machine::get().filter(|machine| has_it(&machine.settings));
+        return Some(machine.map_or(Target::Missing, |_| Target::Device { gpu }));
     }
-    let (root, below) =
-        (ROOTS.into_iter()).find_map(|root| Some((root, path.strip_prefix(root)?)))?;
-    (below.is_empty() || below.starts_with('/'))
-        .then(|| machine_with(root).map_or(Target::Missing, |_| find(below)))
+    let below = ROOTS.iter().find_map(|root| path.strip_prefix(root))?;
+    (below.is_empty() || below.starts_with('/')).then(|| find(path))
 }
 
 /// The GPU that has to be there for `path` to exist, if that is one of the driver's devices.
@@ -119,28 +151,20 @@ fn find(path: &str) -> Target {
             _ => plain.extend(["/", name]),
         }
     }
-    match Machine::get().and_then(|machine| machine.sysfs.0.get_key_value(&plain)) {
+    match Machine::get().and_then(|machine| machine.sysfs.nodes.get_key_value(&plain)) {
         Some((_, Node::File(text))) => Target::File(text),
         Some((path, Node::Folder(_))) => Target::Folder(path),
         None => Target::Missing,
     }
 }
 
-pub fn memory_file(text: &str) -> Result<File, Errno> {
-    // SAFETY: the name is a C string.
-    let fd = unsafe { libc::memfd_create(c"rocscope-vgpu".as_ptr(), libc::MFD_CLOEXEC) };
-    if fd < 0 {
-        return Err(errno_of(std::io::Error::last_os_error()));
-    }
-    // SAFETY: the descriptor is new and nobody else's.
-    let file = unsafe { File::from_raw_fd(fd) };
-    file.write_all_at(text.as_bytes(), 0).map_err(errno_of)?;
-    Ok(file)
+pub fn link_target(folder: &str) -> Option<&'static str> {
+    Machine::get()?.sysfs.links.get(folder).map(String::as_str)
 }
 
 pub fn open_folder(path: &str) -> Result<File, Errno> {
     ANY_FOLDER_OPENED.store(true, Ordering::Relaxed);
-    memory_file(&format!("{FOLDER_MARK}{path}"))
+    sys::memory_file(&format!("{FOLDER_MARK}{path}"))
 }
 
 /// The path of the folder that `fd` stands for, if it stands for one.
@@ -148,17 +172,13 @@ pub fn folder_open_as(fd: c_int) -> Option<String> {
     if fd < 0 || !ANY_FOLDER_OPENED.load(Ordering::Relaxed) {
         return None;
     }
-    let mut text = [0u8; 128];
-    let length = crate::interpose::keeping_errno(|| {
-        // SAFETY: the buffer has the length given, and pread moves no descriptor's offset.
-        unsafe { libc::pread(fd, text.as_mut_ptr().cast(), text.len(), 0) }
-    });
-    let text = str::from_utf8(text.get(..usize::try_from(length).ok()?)?).ok()?;
+    let mut buffer = [0; 128];
+    let text = str::from_utf8(sys::read_start(fd, &mut buffer)?).ok()?;
     text.strip_prefix(FOLDER_MARK).map(str::to_owned)
 }
 
 pub fn entries(folder: &str) -> &'static [libc::dirent64] {
-    match Machine::get().and_then(|machine| machine.sysfs.0.get(folder)) {
+    match Machine::get().and_then(|machine| machine.sysfs.nodes.get(folder)) {
         Some(Node::Folder(entries)) => entries,
         _ => &[],
     }
