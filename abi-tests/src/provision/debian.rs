@@ -86,11 +86,11 @@ fn unpack_alone(packages: &[&str], prefix: &Path) -> Result<()> {
 }
 
 /// An apt state of our own, in which nothing is installed. apt checks Debian's signatures as usual.
-struct Archive(Scratch);
+pub(super) struct Archive(Scratch);
 
 impl Archive {
     /// Takes packages from `suite` where it has them, and else from [`SUITE`].
-    fn open(suite: &str) -> Result<Self> {
+    pub(super) fn open(suite: &str) -> Result<Self> {
         apt::install(&["debian-archive-keyring"])?;
         let state = Scratch::new();
         for folder in ["lists/partial", "archives/partial", "empty"] {
@@ -123,11 +123,11 @@ impl Archive {
         Ok(archive)
     }
 
-    fn download(&self, packages: &[&str]) -> Result<()> {
+    pub(super) fn download(&self, packages: &[&str]) -> Result<()> {
         self.apt_get(&["download"], packages)
     }
 
-    fn download_with_dependencies(&self, packages: &[&str]) -> Result<()> {
+    pub(super) fn download_with_dependencies(&self, packages: &[&str]) -> Result<()> {
         self.apt_get(
             &[
                 "install",
@@ -148,9 +148,8 @@ impl Archive {
         host::output(command.args(action).args(packages)).map(drop)
     }
 
-    /// Fills `prefix/lib` and `prefix/include` from what was downloaded.
-    fn unpack(self, prefix: &Path) -> Result<()> {
-        let root = prefix.join("root");
+    /// Puts the files of all that was downloaded, but glibc, under `root`.
+    pub(super) fn extract(self, root: &Path) -> Result<()> {
         for entry in fs::read_dir(self.0.join("archives"))? {
             let name = entry?.file_name().to_string_lossy().into_owned();
             if name.ends_with(".deb") && !name.starts_with("libc6_") && !name.starts_with("libc-") {
@@ -159,10 +158,17 @@ impl Archive {
                     Command::new("dpkg-deb")
                         .arg("--extract")
                         .arg(package)
-                        .arg(&root),
+                        .arg(root),
                 )?;
             }
         }
+        Ok(())
+    }
+
+    /// Fills `prefix/lib` and `prefix/include` from what was downloaded.
+    fn unpack(self, prefix: &Path) -> Result<()> {
+        let root = prefix.join("root");
+        self.extract(&root)?;
         fs::rename(root.join("usr/lib").join(multiarch()), prefix.join("lib"))?;
         fs::rename(root.join("usr/include"), prefix.join("include"))?;
         fs::remove_dir_all(root)?;

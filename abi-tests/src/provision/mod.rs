@@ -1,5 +1,6 @@
 //! Installs what the tests and benchmarks depend on.
 
+pub mod applications;
 pub mod apt;
 pub(crate) mod conda;
 pub mod debian;

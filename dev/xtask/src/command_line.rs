@@ -31,7 +31,12 @@ pub fn command_line() -> Command {
             )
             .arg(arg!([AREA] "A folder of abi-tests/tests"))
             .arg(arg!([FILTER]... "Run the area's tests whose names contain one of these"))
-            .arg(arg!([OPTION]... "Options for the test program").last(true)),
+            .arg(arg!([OPTION]... "Options for the test program").last(true))
+            .arg(
+                arg!(--applications [FILTER] "Test others' programs, which takes about 6 GB")
+                    .num_args(0..)
+                    .conflicts_with("AREA"),
+            ),
             bench(command("bench", "Measure what tracing costs")),
             command(
                 "soak",

@@ -41,6 +41,10 @@ fn run(command: &str, matches: &ArgMatches) -> Result<()> {
             eprintln!("       Built {}", prefix.display());
             Ok(())
         }
+        "test" if matches.contains_id("applications") => {
+            let rest = ["applications", "OPTION"].map(|name| words(matches, name));
+            test::test(profile, &[&["applications"], &rest.concat()[..]].concat())
+        }
         "test" => {
             let selection = ["AREA", "FILTER", "OPTION"].map(|name| words(matches, name));
             test::test(profile, &selection.concat())

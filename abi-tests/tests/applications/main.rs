@@ -1,0 +1,22 @@
+//! Others' programs under `rocscope`, each trace held to the virtual GPU's log.
+//!
+//! They take gigabytes, so only `cargo xtask test --applications` runs this area.
+
+mod llama;
+mod rocblas;
+mod trace;
+
+use rocscope_abi_tests::provision::applications::Packages;
+use rocscope_abi_tests::provision::debian;
+
+/// One set, since llama.cpp needs rocBLAS too.
+const LLAMA_AND_ROCBLAS: Packages = Packages {
+    name: "llama-rocblas",
+    suite: debian::SUITE,
+    with_dependencies: &[
+        "llama.cpp-tools",
+        "libggml0-backend-hip",
+        "librocblas4-bench",
+    ],
+    alone: &[],
+};
