@@ -10,6 +10,12 @@
 extern "C" {
 #endif
 
+/// The program writes to a ring of ours, which is copied to the GPU's at each doorbell.
+#define ROCSCOPE_INTERCEPTION_PROXY 1
+
+/// The program writes to the GPU's ring, where packets are changed before the GPU hears of them.
+#define ROCSCOPE_INTERCEPTION_IN_PLACE 2
+
 /// The most packets that one service may add to one dispatch.
 #define ROCSCOPE_QUEUE_SERVICE_MAX_PACKETS 4
 
@@ -74,6 +80,23 @@ typedef struct rocscope_queue_services_t {
     uint64_t (*settle)(void);
     /// How many dispatches, copies and packets have gone by without a record.
     uint64_t (*lost)(void);
+    /// Has `watcher` hear of each loss as it happens, in place of the lines printed at exit.
+    /// It may run under locks, and must only count. False if there is a watcher already.
+    bool (*watch_losses)(void (*watcher)(uint32_t cause, uint64_t count));
+    /// Has a tool hear that work has finished before the program can, on the thread that waited
+    /// for it. This applies to the service `id` and to the contexts configured so far whose
+    /// callback lies in the same library as `function`. None of those may block. False if a tool
+    /// has asked for it already.
+    bool (*complete_before_waits)(const void *function, uint32_t id);
+    /// The arguments of the dispatch whose ENQUEUE callback is running on this thread, or null.
+    const void *(*kernel_arguments)(void);
+    /// The agent whose memory holds `address`: a CPU for ordinary host memory, 0 if HSA can't say.
+    uint64_t (*memory_owner)(uint64_t address);
+    /// How a queue is intercepted, or 0 if it isn't.
+    uint32_t (*interception)(uint64_t queue_id);
+    /// The dispatch that was last put in a slot of the GPU's ring while a service was on, or 0.
+    /// `packet_index` is the GPU's own, and is taken modulo the size of the ring.
+    uint64_t (*dispatch_at)(uint64_t queue_id, uint64_t packet_index);
 } rocscope_queue_services_t;
 
 #ifdef __cplusplus

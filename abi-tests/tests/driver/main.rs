@@ -159,6 +159,7 @@ fn scratch_memory_is_reported_as_rocr_hands_it_out() {
                 (record[0], &record[2..7], record[7]),
                 (exit[0], &exit[2..7], "1")
             );
+            assert_eq!(record[5], "0", "the correlation id, outside any call");
         }
     }
 }

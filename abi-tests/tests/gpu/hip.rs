@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use rocscope_abi_tests::{Client, Run, library, runtimes};
+use rocscope_abi_tests::{Client, Run, library, register_adapter, runtimes};
 
 use crate::trace::*;
 
@@ -15,7 +15,7 @@ fn run(mode: &str, check: impl Fn(Trace)) {
     each_trace(
         &PROGRAM,
         mode,
-        BOTH_WAYS,
+        ALL_WAYS,
         |run| run.env("GPU_MAX_HW_QUEUES", "2"),
         |trace| {
             trace.assert_losses(&[]);
@@ -97,8 +97,7 @@ fn callbacks_agree_with_records(trace: &Trace) {
             assert_eq!(callback.all(same), record.all(same));
             assert_eq!(callback.get("user"), enter.get("user"));
         }
-        // With intercept queues another thread's doorbell can get there first.
-        assert!(trace.way != Way::Gates || enter.get("on") == record.get("thread"));
+        assert_eq!(enter.get("on"), record.get("thread"));
     }
 }
 
@@ -185,10 +184,9 @@ fn allocations_have_their_owners(trace: &Trace) {
                 .map(|record| record.get("operation"))
                 .eq(operations.iter().copied())
         );
-        assert_eq!(
-            records[0].all(["agent", "bytes"]),
-            [trace.agent(node), 4 << 20]
-        );
+        for record in records {
+            assert_eq!(record.all(["agent", "bytes"]), [trace.agent(node), 4 << 20]);
+        }
         assert!(records[0].get("start") < records[0].get("end"));
     }
     assert_eq!(
@@ -199,11 +197,11 @@ fn allocations_have_their_owners(trace: &Trace) {
 
 #[test]
 fn work_carries_the_id_of_its_call_and_kernels_know_their_host_functions() {
-    let hip_tables = Client::library("calls/hip_tables.c")
-        .link("rocprofiler-register")
-        .build();
-    let with_register = |run: Run| run.preload(&hip_tables).env("GPU_MAX_HW_QUEUES", "2");
-    each_trace(&PROGRAM, "calls", BOTH_WAYS, with_register, |trace| {
+    let with_register = |run: Run| {
+        run.preload(register_adapter())
+            .env("GPU_MAX_HW_QUEUES", "2")
+    };
+    each_trace(&PROGRAM, "calls", ALL_WAYS, with_register, |trace| {
         trace.assert_dispatches_equal_the_log();
         let calls: BTreeMap<_, _> = trace
             .of("hip_call")
@@ -296,7 +294,7 @@ fn an_sdk_that_is_opened_late_needs_the_bridge_and_says_so() {
         run.env("TOOL", &tool)
             .preload(library("librocscope-bridge.so.0"))
     };
-    each_trace(&program, "", &[Way::Gates], with_bridge, |trace| {
+    each_trace(&program, "", &[Way::InPlace], with_bridge, |trace| {
         trace.assert_dispatches_are_in_the_log("first");
         assert_eq!(trace.tags("first"), [2]);
         assert_eq!(trace.kernel_name(trace.of("dispatch")[0]), Some("plain"));
@@ -341,7 +339,7 @@ fn a_forked_child_leaves_the_parents_work_alone() {
 #[test]
 fn a_long_run_loses_nothing() {
     let many = |run: Run| run.env("DISPATCHES", "40000");
-    each_trace(&PROGRAM, "soak", &[Way::Gates], many, |trace| {
+    each_trace(&PROGRAM, "soak", &[Way::Proxy], many, |trace| {
         assert_eq!(
             trace.of("finalized")[0].get("dispatches"),
             trace.log.kernels.len() as u64

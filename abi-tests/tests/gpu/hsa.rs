@@ -11,7 +11,8 @@ use crate::trace::*;
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let sources = with_tracer("gpu/packets.cpp")
         .source("gpu/services.cpp")
-        .source("gpu/copies.cpp");
+        .source("gpu/copies.cpp")
+        .source("gpu/transparency.cpp");
     sources
         .link_rocm("hsa-runtime64")
         .link_flag("-rdynamic")
@@ -24,14 +25,14 @@ static CHANGED_RUNTIME: LazyLock<PathBuf> = LazyLock::new(|| {
         .build()
 });
 
-const GATES: &[Way] = &[Way::Gates];
+const PROXY: &[Way] = &[Way::Proxy];
 
-fn run_with(mode: &str, ways: &[Way], set_up: impl Fn(Run) -> Run, check: impl Fn(Trace)) {
+pub fn run_with(mode: &str, ways: &[Way], set_up: impl Fn(Run) -> Run, check: impl Fn(Trace)) {
     let with_kernels = |run: Run| set_up(run.env("ROCSCOPE_VGPU_KERNELS", "*40=flag,*=argument"));
     each_trace(&PROGRAM, mode, ways, with_kernels, check);
 }
 
-fn run(mode: &str, ways: &[Way], check: impl Fn(Trace)) {
+pub fn run(mode: &str, ways: &[Way], check: impl Fn(Trace)) {
     run_with(mode, ways, |run| run, check);
 }
 
@@ -94,16 +95,25 @@ fn the_machines_own_topology_is_read_quietly() {
 
 #[test]
 fn the_programs_signals_may_be_reused_destroyed_or_shared() {
-    run("signals", BOTH_WAYS, |trace| {
+    run("signals", ALL_WAYS, |trace| {
         trace.assert_losses(&[]);
         trace.assert_dispatches_equal_the_log();
-        assert_eq!(trace.log.kernels.len(), 70);
+        assert_eq!(trace.log.kernels.len(), 60);
+    });
+    run("shared_signal", &[Way::Proxy, Way::Strict], |trace| {
+        trace.assert_losses(&[]);
+        trace.assert_dispatches_equal_the_log();
+        assert_eq!(trace.log.kernels.len(), 10);
+    });
+    run("shared_signal", &[Way::InPlace], |trace| {
+        trace.assert_losses(&[("shared a completion signal", 10)]);
+        assert_eq!((trace.log.kernels.len(), dropped(&trace)), (10, 10));
     });
 }
 
 #[test]
 fn extended_dispatches_are_read_and_the_unreadable_is_counted() {
-    run("other_packets", BOTH_WAYS, |trace| {
+    run("other_packets", ALL_WAYS, |trace| {
         trace.assert_dispatches_equal_the_log();
         assert_eq!(trace.of("dispatch")[0].size("grid"), [640, 3, 28]);
         assert_eq!(
@@ -121,7 +131,7 @@ fn extended_dispatches_are_read_and_the_unreadable_is_counted() {
 
 #[test]
 fn every_way_of_filling_a_queue_is_traced() {
-    run("producers", BOTH_WAYS, |trace| {
+    run("producers", ALL_WAYS, |trace| {
         trace.assert_dispatches_equal_the_log();
         assert_eq!(trace.log.kernels.len(), 3 + 8 + 2 + 1 + 300 + 600 + 43);
         let written = trace
@@ -134,21 +144,10 @@ fn every_way_of_filling_a_queue_is_traced() {
 }
 
 #[test]
-fn a_doorbell_that_bypasses_hsa_does_not_hang_the_program() {
-    run("direct_doorbell", GATES, |trace| {
-        assert_eq!(
-            (trace.log.kernels.len(), trace.of("dispatch").len()),
-            (20, 0)
-        );
-        trace.assert_losses(&[("queues not traced", 1), ("reached the GPU before us", 1)]);
-    });
-}
-
-#[test]
 fn a_stuck_kernel_delays_exit_for_a_bounded_time_and_is_counted() {
     run_with(
         "stuck",
-        GATES,
+        PROXY,
         |run| run.env("ROCSCOPE_WAIT_LIMIT_MS", "2000"),
         |trace| {
             assert_eq!((trace.tags("first"), dropped(&trace)), (vec![3], 2));
@@ -159,7 +158,7 @@ fn a_stuck_kernel_delays_exit_for_a_bounded_time_and_is_counted() {
 
 #[test]
 fn queues_and_hsa_may_end_and_start_again() {
-    run("restart", BOTH_WAYS, |trace| {
+    run("restart", ALL_WAYS, |trace| {
         assert_eq!(trace.tags("first"), [[1; 21], [2; 21], [3; 21]].concat());
         assert_eq!(dropped(&trace), 4);
         trace.assert_losses(&[("still unfinished", 4)]);
@@ -168,7 +167,7 @@ fn queues_and_hsa_may_end_and_start_again() {
 
 #[test]
 fn without_a_thread_a_flush_collects_the_work() {
-    run("no_thread", GATES, |trace| {
+    run("no_thread", PROXY, |trace| {
         assert_eq!(trace.tags("first"), [1, 2, 3, 4]);
         assert!(
             matches!(&trace.warnings[..], [only] if only.starts_with("no thread")),
@@ -181,7 +180,7 @@ fn without_a_thread_a_flush_collects_the_work() {
 #[test]
 fn without_signals_the_program_runs_and_the_loss_is_counted() {
     let refusing = |run: Run| with_changed_runtime(run).env("REFUSE_SIGNALS", "1");
-    run_with("no_signals", BOTH_WAYS, refusing, |trace| {
+    run_with("no_signals", PROXY, refusing, |trace| {
         assert_eq!(trace.log.kernels.len(), 4);
         // The last is traced if the one before had already left it the signal.
         let lost = 4 - trace.assert_dispatches_are_in_the_log("first") as u64;
@@ -194,7 +193,7 @@ fn without_signals_the_program_runs_and_the_loss_is_counted() {
 fn a_blocked_tool_costs_counted_records_and_not_the_program() {
     run_with(
         "slow_tool",
-        GATES,
+        PROXY,
         |run| run.env("ROCSCOPE_WAIT_LIMIT_MS", "2000"),
         |trace| {
             let [traced, dropped] = trace.of("finalized")[0].all(["dispatches", "dropped"]);
@@ -206,21 +205,21 @@ fn a_blocked_tool_costs_counted_records_and_not_the_program() {
 
 #[test]
 fn a_tools_exception_leaves_the_queue_running() {
-    run("throwing_tool", GATES, |trace| {
+    run("throwing_tool", ALL_WAYS, |trace| {
         assert_eq!((trace.tags("first"), trace.log.kernels.len()), (vec![2], 2));
     });
 }
 
 #[test]
 fn the_thread_sleeps_when_idle_and_wakes_without_a_flush() {
-    run("idle", GATES, |trace| {
+    run("idle", PROXY, |trace| {
         trace.assert_dispatches_equal_the_log()
     });
 }
 
 #[test]
 fn a_service_surrounds_dispatches_and_hears_of_completions() {
-    run("added_packets", BOTH_WAYS, |trace| {
+    run("added_packets", ALL_WAYS, |trace| {
         trace.assert_losses(&[]);
         trace.assert_dispatches_equal_the_log();
         let dependencies_at = |kernel: &Kernel, offset| {
@@ -238,6 +237,22 @@ fn a_service_surrounds_dispatches_and_hears_of_completions() {
                 around == [1, 2, 3],
                 kernel.grid[0] == 2,
                 "{around:?} at {kernel:?}"
+            );
+        }
+
+        // The last 64 packets hold eleven or more of the service's dispatches, at their own slots.
+        let (mut records, slots) = (trace.of("dispatch"), trace.of("slot"));
+        records.sort_by_key(|it| it.get("dispatch"));
+        let served = trace
+            .log
+            .kernels
+            .iter()
+            .zip(&records)
+            .filter(|(it, _)| it.grid[0] == 2);
+        for (kernel, record) in served.skip(34 - 11) {
+            assert_eq!(
+                slots[kernel.index as usize % 64].get("dispatch"),
+                record.get("dispatch")
             );
         }
 
@@ -273,7 +288,7 @@ fn a_service_surrounds_dispatches_and_hears_of_completions() {
 
 #[test]
 fn serialised_kernels_never_overlap() {
-    run("serialize", BOTH_WAYS, |trace| {
+    run("serialize", ALL_WAYS, |trace| {
         trace.assert_losses(&[("still unfinished", 1)]);
         trace.assert_dispatches_equal_the_log();
         let overlapping = |tag| {
@@ -300,7 +315,7 @@ fn serialised_kernels_never_overlap() {
 
 #[test]
 fn every_copy_function_is_timed_and_the_program_keeps_its_times() {
-    run("copies", GATES, |trace| {
+    run("copies", PROXY, |trace| {
         trace.assert_losses(&[]);
         trace.assert_copies_are_in_the_log();
         let mut found: Vec<_> = trace
@@ -343,7 +358,7 @@ fn every_copy_function_is_timed_and_the_program_keeps_its_times() {
 fn queues_and_copies_of_newer_runtimes_are_traced() {
     run_with(
         "newer_functions",
-        BOTH_WAYS,
+        &[Way::Proxy, Way::Strict],
         with_changed_runtime,
         |trace| {
             trace.assert_dispatches_equal_the_log();

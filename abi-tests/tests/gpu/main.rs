@@ -3,3 +3,4 @@
 mod hip;
 mod hsa;
 mod trace;
+mod transparency;

@@ -1,6 +1,5 @@
 // HSA programs that trace themselves, and use queues in ways that HIP doesn't.
 #include <dlfcn.h>
-#include <hsa/amd_hsa_signal.h>
 
 #include <filesystem>
 #include <fstream>
@@ -39,9 +38,16 @@ void signals() {
             reused = new_signal();
         }
     }
+}
 
+void shared_signal() {
+    new_tracer().add();
+    Machine machine;
+    hsa_queue_t* queue = new_queue(machine.gpu);
     hsa_signal_t shared = new_signal(10);
-    for (uint32_t tag = 100; tag < 110; tag++) launch(queue, machine.kernel(tag, shared));
+    uint64_t first = hsa_queue_add_write_index_relaxed(queue, 10);
+    for (uint32_t i = 0; i < 10; i++) fill(queue, first + i, machine.kernel(100 + i, shared));
+    ring(queue, first + 9);
     await(shared);
 }
 
@@ -107,7 +113,6 @@ void write_batches(Machine& machine, hsa_queue_t* queue) {
     fill(queue, first + 1, machine.kernel(5, signal));
     ring(queue, first + 1);
     await(signal);
-    // No race can lose a barrier's record.
     fill(queue, first + 2, barrier({}));
     ring(queue, first + 2);
     finish(queue);
@@ -159,18 +164,6 @@ void producers() {
     finish(queue);
     queue_behind_a_blocked_kernel(machine, queue);
     write_batches(machine, queue);
-}
-
-void direct_doorbell() {
-    new_tracer().add();
-    Machine machine;
-    hsa_queue_t* queue = new_queue(machine.gpu);
-    for (uint32_t tag = 1; tag <= 20; tag++) {
-        hsa_signal_t signal = new_signal();
-        uint64_t index = write_packet(queue, machine.kernel(tag, signal));
-        *reinterpret_cast<amd_signal_t*>(queue->doorbell_signal.handle)->hardware_doorbell_ptr = index;
-        await(signal);
-    }
 }
 
 void stuck() {
@@ -304,9 +297,19 @@ int main(int argc, char** argv) {
     return run_mode(argc, argv,
                     {{"agents", agents},
                      {"signals", signals},
+                     {"shared_signal", shared_signal},
                      {"other_packets", other_packets},
                      {"producers", producers},
+                     {"demanding_producers", demanding_producers},
+                     {"own_queue", own_queue},
                      {"direct_doorbell", direct_doorbell},
+                     {"cooperative_queue", cooperative_queue},
+                     {"reads_of_the_ring", reads_of_the_ring},
+                     {"launch_past_a_callback", launch_past_a_callback},
+                     {"clocks", clocks},
+                     {"copy_before_the_tool", copy_before_the_tool},
+                     {"every_wait", every_wait},
+                     {"one_kernel", one_kernel},
                      {"stuck", stuck},
                      {"restart", restart},
                      {"no_thread", no_thread},

@@ -1,17 +1,10 @@
 // Programs that use the queue services.
-#include <dlfcn.h>
-#include <rocscope/queue_services.h>
-
 #include <fstream>
 
+#include "gpu/queue_services.hpp"
 #include "gpu/queues.hpp"
 
 namespace {
-
-const rocscope_queue_services_t& services() {
-    auto find = reinterpret_cast<const void* (*)(const char*)>(dlsym(RTLD_DEFAULT, "rocscope_bridge_find"));
-    return *static_cast<const rocscope_queue_services_t*>(find("queue_services"));
-}
 
 void print(const char* kind, const rocscope_queue_work_t* work) {
     say("%s\tdispatch=%" PRIu64 "\tqueue=%" PRIu64 "\tthread=%" PRIu64 "\tstart=%" PRIu64 "\tend=%" PRIu64, kind,
@@ -72,6 +65,9 @@ void added_packets() {
     launch(queue, machine.kernel(1));
     finish(queue);
     REQUIRE(services().settle() == 0 && services().lost() == 0);
+    for (uint64_t slot = 0; slot < queue->size; slot++) {
+        say("slot\tslot=%" PRIu64 "\tdispatch=%" PRIu64, slot, services().dispatch_at(queue->id, slot));
+    }
 }
 
 // Kernels with the tag 2 are launched while serialisation is on, and the others while it is off.

@@ -1,7 +1,8 @@
-//! Running a client in both ways of intercepting, and reading what its tool printed.
+//! Running a client in each way of intercepting, and reading what its tool printed.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use rocscope_abi_tests::{Client, Run, Scratch, runtimes};
 use rocscope_vgpu_log::{Log, MemoryCopy};
@@ -14,13 +15,25 @@ pub const UNLOAD: u64 = EXIT;
 /// How far a record's times may be from the log's: too little to mistake a kernel for its neighbour.
 pub const TOLERANCE_NS: u64 = 400;
 
+/// How far the strict virtual GPU's clocks are off.
+pub const CLOCK_ERROR_NS: u64 = 200_000;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Way {
-    Gates,
-    InterceptQueues,
+    Proxy,
+    /// On the strict virtual GPU, but with exact clocks.
+    InPlace,
+    /// A proxy on the strict virtual GPU, with the setting that selects AMD's other mechanism.
+    Strict,
 }
 
-pub const BOTH_WAYS: &[Way] = &[Way::Gates, Way::InterceptQueues];
+pub const ALL_WAYS: &[Way] = &[Way::Proxy, Way::InPlace, Way::Strict];
+
+static UNWATCHED_QUEUES: LazyLock<PathBuf> = LazyLock::new(|| {
+    Client::library("gpu/unwatched_queues.c")
+        .rocm_headers()
+        .build()
+});
 
 pub fn with_tracer(program: &str) -> Client {
     Client::program(program)
@@ -32,6 +45,8 @@ pub fn with_tracer(program: &str) -> Client {
 #[derive(Debug)]
 pub struct Line {
     pub kind: String,
+    /// How far its times may be shifted from the log's.
+    clock_error: u64,
     fields: BTreeMap<String, String>,
 }
 
@@ -68,8 +83,10 @@ impl Line {
     }
 
     pub fn matches_times(&self, start: u64, end: u64) -> bool {
-        self.get("start").abs_diff(start) <= TOLERANCE_NS
-            && self.get("end").abs_diff(end) <= TOLERANCE_NS
+        let [own_start, own_end] = self.all(["start", "end"]);
+        let limit = TOLERANCE_NS + self.clock_error;
+        own_start.abs_diff(start).max(own_end.abs_diff(end)) <= limit
+            && (own_end - own_start).abs_diff(end - start) <= TOLERANCE_NS
     }
 }
 
@@ -99,17 +116,37 @@ pub fn each_trace(
                 .env("ROCSCOPE_VGPU_LOG", &logs)
                 .env("ROCSCOPE_VGPU_GPUS", "2");
             let output = set_up(match way {
-                Way::Gates => run,
-                Way::InterceptQueues => run.env("ROCPROFILER_QUEUE_INTERPOSITION", "0"),
+                Way::Proxy => run,
+                Way::InPlace => run
+                    .preload(&*UNWATCHED_QUEUES)
+                    .env("HSA_TOOLS_DISABLE_REGISTER", "1")
+                    .env("ROCSCOPE_VGPU_STRICT", "latch,overlap,fetch"),
+                Way::Strict => run
+                    .env("ROCSCOPE_VGPU_STRICT", "1")
+                    .env("ROCPROFILER_QUEUE_INTERPOSITION", "0"),
             })
             .succeed();
             let ours = output
                 .stderr
                 .lines()
                 .filter_map(|line| line.strip_prefix("rocscope: "));
+            let mut lines = parse(&output.stdout);
+            for line in &mut lines {
+                line.clock_error = if way == Way::Strict {
+                    CLOCK_ERROR_NS
+                } else {
+                    0
+                };
+                if line.kind == "queue" {
+                    assert_eq!(
+                        line.get("interception"),
+                        if way == Way::InPlace { 2 } else { 1 }
+                    );
+                }
+            }
             check(Trace {
                 way,
-                lines: parse(&output.stdout),
+                lines,
                 warnings: ours.map(str::to_owned).collect(),
                 log: Log::read_dir(&logs).unwrap().remove(0),
             });
@@ -124,6 +161,7 @@ pub fn parse(output: &str) -> Vec<Line> {
         let fields = parts.map(|part| part.split_once('=').unwrap());
         Line {
             kind,
+            clock_error: 0,
             fields: fields
                 .map(|(name, value)| (name.into(), value.into()))
                 .collect(),
@@ -177,7 +215,10 @@ impl Trace {
     #[track_caller]
     pub fn assert_dispatches_are_in_the_log(&self, tool: &str) -> usize {
         let mut left: Vec<_> = self.log.kernels.iter().collect();
-        let records = self.of_tool(tool, "dispatch");
+        let mut records = self.of_tool(tool, "dispatch");
+        // With a clock that is off, a record may fit several kernels, and must take the earliest.
+        left.sort_by_key(|kernel| kernel.start);
+        records.sort_by_key(|record| record.get("start"));
         for record in &records {
             let name = self.kernel_name(record);
             let found = left.iter().position(|kernel| {
@@ -209,8 +250,8 @@ impl Trace {
             let within = destination..destination + bytes;
             let is_part = |part: &&MemoryCopy| {
                 within.contains(&part.destination)
-                    && part.start + TOLERANCE_NS >= record.get("start")
-                    && part.end <= record.get("end") + TOLERANCE_NS
+                    && part.start + TOLERANCE_NS + record.clock_error >= record.get("start")
+                    && part.end <= record.get("end") + TOLERANCE_NS + record.clock_error
             };
             let moved: u64 = self
                 .log

@@ -3,6 +3,8 @@
 #include <cstdarg>
 #include <cstring>
 
+#include "gpu/queue_services.hpp"
+
 void say(const char* format, ...) {
     char line[2048];
     va_list arguments;
@@ -111,6 +113,9 @@ void on_callback(rocprofiler_callback_tracing_record_t record, rocprofiler_user_
     } else if (record.kind == ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH) {
         auto& it = as<rocprofiler_callback_tracing_kernel_dispatch_data_t>(record.payload);
         Line(tracer, "dispatch_callback").callback(record, user).times(it).dispatch(it.dispatch_info);
+        if (record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER && tracer.enqueued == 0) {
+            Line(tracer, "queue")("interception", services().interception(it.dispatch_info.queue_id.handle));
+        }
         tracer.enqueued += record.phase == ROCPROFILER_CALLBACK_PHASE_ENTER;
         tracer.completed += record.operation == ROCPROFILER_KERNEL_DISPATCH_COMPLETE;
     } else if (record.kind == ROCPROFILER_CALLBACK_TRACING_MEMORY_COPY) {

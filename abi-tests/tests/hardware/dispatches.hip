@@ -13,6 +13,8 @@
 #include <thread>
 #include <vector>
 
+#include "gpu/queue_services.hpp"
+
 #define EXPECT(condition) \
     ((condition) ? void() : (std::fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(1)))
 #define SUCCEED(call) EXPECT((call) == 0)
@@ -89,6 +91,13 @@ struct Worker {
         ended = now();
 
         counted = *counter;
+        SUCCEED(rocprofiler_flush_buffer(buffer));
+        std::unique_lock lock(mutex);
+        uint64_t queue = records_by_groups[groups].back().dispatch_info.queue_id.handle;
+        lock.unlock();
+        bool is_proxy = services().interception(queue) == ROCSCOPE_INTERCEPTION_PROXY;
+        EXPECT(is_proxy || services().interception(queue) == ROCSCOPE_INTERCEPTION_IN_PLACE);
+        std::printf("thread %u: %s\n", groups, is_proxy ? "proxy" : "in place");
         SUCCEED(hipStreamDestroy(stream));
     }
 
@@ -118,8 +127,6 @@ struct Worker {
 
     void verify(bool kernels_ran) const {
         constexpr unsigned expected = launches + graph_kernels * replays + 1;
-        // ROCr relates the GPU's clock to the host's only so well.
-        constexpr rocprofiler_timestamp_t slack = 100'000;
         auto& records = records_by_groups[groups];
         EXPECT(records.size() == expected);
         EXPECT(!kernels_ran || counted == expected);
@@ -128,7 +135,7 @@ struct Worker {
             EXPECT(record.thread_id == thread);
             EXPECT(record.dispatch_info.agent_id.handle == last->dispatch_info.agent_id.handle);
             EXPECT(record.start_timestamp < record.end_timestamp);
-            EXPECT(started < record.start_timestamp + slack && record.end_timestamp < ended + slack);
+            EXPECT(started < record.start_timestamp && record.end_timestamp < ended);
             if (record.start_timestamp > last->start_timestamp) last = &record;
         }
         // The program's own timing must still span the kernel.

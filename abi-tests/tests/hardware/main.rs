@@ -1,7 +1,7 @@
 //! What must hold on any GPU, with no log to compare with. These run on the virtual GPU like all
 //! other tests, and on a real one under `cargo xtask hardware-check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rocscope_abi_tests::{Client, Run, prefix, repository, runtimes};
 
@@ -11,29 +11,59 @@ fn pipeline() -> PathBuf {
         .build()
 }
 
-fn check_dispatches(queue_interposition: &str) {
-    let program = Client::program("hardware/dispatches.hip")
-        .link("rocprofiler-sdk")
+/// Runs the program with each mechanism, which every line of its output with a colon must name.
+fn with_each_mechanism(program: &Path, check: impl Fn(&str, usize)) {
+    let unwatched = Client::library("gpu/unwatched_queues.c")
+        .rocm_headers()
         .build();
     for runtime in runtimes() {
-        let output = Run::new(&program)
+        let run = Run::new(program)
             .on(runtime)
             .args((!runtime.is_virtual).then_some("real"))
-            .env("ROCPROFILER_QUEUE_INTERPOSITION", queue_interposition)
-            .succeed();
-        assert!(output.stdout.ends_with(" threads verified\n"), "{output}");
-        print!("{}", output.stdout);
+            .env("ROCSCOPE_VGPU_STRICT", "1");
+        let in_place = run
+            .clone()
+            .preload(&unwatched)
+            .env("HSA_TOOLS_DISABLE_REGISTER", "1");
+        for (mechanism, run) in [("proxy", run), ("in place", in_place)] {
+            let output = run.succeed();
+            print!("{}", output.stdout);
+            let lines = output
+                .stdout
+                .lines()
+                .filter(|line| !line.starts_with("GPU"));
+            let named: Vec<_> = lines
+                .filter_map(|line| Some(line.split_once(": ")?.1))
+                .collect();
+            assert!(named.iter().all(|&it| it == mechanism), "{output}");
+            check(&output.stdout, named.len());
+        }
     }
 }
 
 #[test]
-fn dispatches_are_traced_on_the_programs_own_queues() {
-    check_dispatches("1");
+fn dispatches_are_traced_by_each_mechanism() {
+    let program = Client::program("hardware/dispatches.hip")
+        .link("rocprofiler-sdk")
+        .build();
+    with_each_mechanism(&program, |output, threads| {
+        assert!(
+            output.ends_with(&format!("\n{threads} threads verified\n")),
+            "{output}"
+        );
+    });
 }
 
 #[test]
-fn dispatches_are_traced_on_intercept_queues() {
-    check_dispatches("0");
+fn a_queue_may_be_filled_in_any_way_under_each_mechanism() {
+    let program = Client::program("hardware/producers.cpp")
+        .rocm_headers()
+        .link("rocprofiler-sdk")
+        .link_rocm("hsa-runtime64")
+        .build();
+    with_each_mechanism(&program, |output, cases| {
+        assert_eq!(cases, if output.contains("proxy") { 6 } else { 5 });
+    });
 }
 
 #[test]

@@ -3,12 +3,14 @@
 //! Enumerations are plain integers here, because their values come from the runtime.
 
 mod copy;
+mod losses;
 mod packet;
 mod services;
 pub mod slots;
 mod types;
 
 pub use copy::*;
+pub use losses::*;
 pub use packet::*;
 pub use services::*;
 pub use types::*;

@@ -5,6 +5,11 @@
 
 use core::ffi::c_void;
 
+/// The program writes to a ring of ours, which is copied to the GPU's at each doorbell.
+pub const ROCSCOPE_INTERCEPTION_PROXY: u32 = 1;
+/// The program writes to the GPU's ring, where packets are changed before the GPU hears of them.
+pub const ROCSCOPE_INTERCEPTION_IN_PLACE: u32 = 2;
+
 /// The most packets that one service may add to one dispatch.
 pub const ROCSCOPE_QUEUE_SERVICE_MAX_PACKETS: usize = 4;
 
@@ -84,4 +89,21 @@ pub struct rocscope_queue_services_t {
     pub settle: extern "C-unwind" fn() -> u64,
     /// How many dispatches, copies and packets have gone by without a record.
     pub lost: extern "C" fn() -> u64,
+    /// Has `watcher` hear of each loss as it happens, in place of the lines printed at exit.
+    /// It may run under locks, and must only count. False if there is a watcher already.
+    pub watch_losses: extern "C" fn(watcher: extern "C" fn(cause: u32, count: u64)) -> bool,
+    /// Has a tool hear that work has finished before the program can, on the thread that waited
+    /// for it. This applies to the service `id` and to the contexts configured so far whose
+    /// callback lies in the same library as `function`. None of those may block. False if a tool
+    /// has asked for it already.
+    pub complete_before_waits: extern "C" fn(function: *const c_void, id: u32) -> bool,
+    /// The arguments of the dispatch whose ENQUEUE callback is running on this thread, or null.
+    pub kernel_arguments: extern "C" fn() -> *const c_void,
+    /// The agent whose memory holds `address`: a CPU for ordinary host memory, 0 if HSA can't say.
+    pub memory_owner: extern "C" fn(address: u64) -> u64,
+    /// How a queue is intercepted, or 0 if it isn't.
+    pub interception: extern "C" fn(queue_id: u64) -> u32,
+    /// The dispatch that was last put in a slot of the GPU's ring while a service was on, or 0.
+    /// `packet_index` is the GPU's own, and is taken modulo the size of the ring.
+    pub dispatch_at: extern "C" fn(queue_id: u64, packet_index: u64) -> u64,
 }

@@ -16,6 +16,7 @@ macro_rules! handles {
 
 handles! {
     hsa_agent_t hsa_signal_t hsa_region_t hsa_amd_memory_pool_t hsa_amd_vmem_alloc_handle_t
+    hsa_signal_group_t
     hsa_executable_t hsa_executable_symbol_t hsa_loaded_code_object_t
 }
 
@@ -27,6 +28,13 @@ pub const HSA_AMD_AGENT_INFO_DRIVER_NODE_ID: u32 = 0xA004;
 pub const HSA_AMD_AGENT_INFO_DRIVER_UID: u32 = 0xA112;
 pub const HSA_AMD_AGENT_INFO_NEAREST_CPU: u32 = 0xA113;
 pub const HSA_AMD_QUEUE_INFO_AGENT: u32 = 0;
+/// The address that rings the queue's doorbell.
+pub const HSA_AMD_QUEUE_INFO_DOORBELL_ID: u32 = 1;
+
+pub const HSA_REGION_INFO_GLOBAL_FLAGS: u32 = 1;
+pub const HSA_REGION_GLOBAL_FLAG_FINE_GRAINED: u32 = 2;
+pub const HSA_EXT_POINTER_TYPE_UNKNOWN: u32 = 0;
+pub const HSA_EXT_POINTER_TYPE_LOCKED: u32 = 2;
 
 pub const HSA_EXECUTABLE_INFO_STATE: u32 = 2;
 pub const HSA_EXECUTABLE_STATE_FROZEN: u32 = 1;
@@ -70,6 +78,19 @@ pub struct hsa_dim3_t {
     pub x: u32,
     pub y: u32,
     pub z: u32,
+}
+
+/// `size` tells the runtime how much of it to fill.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct hsa_amd_pointer_info_t {
+    pub size: u32,
+    pub type_: u32,
+    pub agent_base_address: u64,
+    pub host_base_address: u64,
+    pub size_in_bytes: usize,
+    pub user_data: u64,
+    pub agent_owner: hsa_agent_t,
 }
 
 /// Starts every table. `minor_id` is the table's size in bytes.

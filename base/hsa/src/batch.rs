@@ -33,7 +33,7 @@ pub unsafe fn group_by_signal(operations: &[hsa_amd_memory_copy_op_t]) -> Option
             });
             groups.len() - 1
         });
-        let group = &mut groups[position];
+        let group = groups.get_mut(position)?;
         group.members.push(member);
         for entry in 0..usize::from(operation.num_entries.max(1)) {
             // SAFETY: the entry is within the operation's arrays.

@@ -1,11 +1,10 @@
 //! Every asynchronous copy function, behind one interface.
 
 use crate::batch::{Group, group_by_signal, volume};
-use crate::{Hook, Interval, Runtime, Signal, Tables};
+use crate::{Interval, Runtime, Signal, SlotHook, Tables};
 use rocscope_abi::bridge::Layer;
 use rocscope_abi::hsa::*;
 use std::slice;
-use std::sync::atomic::{AtomicBool, Ordering::Acquire, Ordering::Release};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Transfer {
@@ -34,29 +33,34 @@ pub trait Observer: Sized {
     fn unreadable(operations: usize);
 }
 
-static LINEAR: Hook<slots::hsa_amd_memory_async_copy> = Hook::new(slots::hsa_amd_memory_async_copy);
-static ON_ENGINE: Hook<slots::hsa_amd_memory_async_copy_on_engine> =
-    Hook::new(slots::hsa_amd_memory_async_copy_on_engine);
-static RECT: Hook<slots::hsa_amd_memory_async_copy_rect> =
-    Hook::new(slots::hsa_amd_memory_async_copy_rect);
-static BATCH: Hook<slots::hsa_amd_memory_async_batch_copy> =
-    Hook::new(slots::hsa_amd_memory_async_batch_copy);
-static GET_TIME: Hook<slots::hsa_amd_profiling_get_async_copy_time> =
-    Hook::new(slots::hsa_amd_profiling_get_async_copy_time);
-static SWITCH_TIMING: Hook<slots::hsa_amd_profiling_async_copy_enable> =
-    Hook::new(slots::hsa_amd_profiling_async_copy_enable);
-
-static TIMING_IS_ON: AtomicBool = AtomicBool::new(false);
+static LINEAR: SlotHook<slots::hsa_amd_memory_async_copy> =
+    SlotHook::new(slots::hsa_amd_memory_async_copy);
+static ON_ENGINE: SlotHook<slots::hsa_amd_memory_async_copy_on_engine> =
+    SlotHook::new(slots::hsa_amd_memory_async_copy_on_engine);
+static RECT: SlotHook<slots::hsa_amd_memory_async_copy_rect> =
+    SlotHook::new(slots::hsa_amd_memory_async_copy_rect);
+static BATCH: SlotHook<slots::hsa_amd_memory_async_batch_copy> =
+    SlotHook::new(slots::hsa_amd_memory_async_batch_copy);
+static GET_TIME: SlotHook<slots::hsa_amd_profiling_get_async_copy_time> =
+    SlotHook::new(slots::hsa_amd_profiling_get_async_copy_time);
+static SWITCH_TIMING: SlotHook<slots::hsa_amd_profiling_async_copy_enable> =
+    SlotHook::new(slots::hsa_amd_profiling_async_copy_enable);
 
 /// Call it for each run of HSA. A library can have one observer.
+///
+/// Timing is on from here: the runtime does some copies on queues of its own, and the firmware
+/// decides at a queue's first dispatch whether to time it.
 pub fn observe<O: Observer>(tables: &Tables, layer: Layer) {
-    TIMING_IS_ON.store(false, Release);
     LINEAR.install(tables, layer, linear::<O>);
     ON_ENGINE.install(tables, layer, on_engine::<O>);
     RECT.install(tables, layer, rect::<O>);
     BATCH.install(tables, layer, batch::<O>);
     GET_TIME.install(tables, layer, get_time::<O>);
     SWITCH_TIMING.install(tables, layer, switch_timing);
+    if let Some(runtime) = O::runtime() {
+        // SAFETY: the function has no preconditions.
+        unsafe { (runtime.call.hsa_amd_profiling_async_copy_enable)(true) };
+    }
 }
 
 /// Tells the observer, and replaces `signal` if it asks for that.
@@ -73,11 +77,7 @@ unsafe fn begin<O: Observer>(
     runtime.relays.forget(theirs);
     let transfers = O::is_watching().then(|| transfers(runtime))??;
     let (observer, used) = O::begin(transfers.as_slice(), theirs, count)?;
-    if !TIMING_IS_ON.load(Acquire) {
-        // SAFETY: the function has no preconditions.
-        unsafe { (runtime.call.hsa_amd_profiling_async_copy_enable)(true) };
-        TIMING_IS_ON.store(true, Release);
-    }
+    used.clear_ticks();
     *signal = used.handle();
     Some(observer)
 }
@@ -216,7 +216,9 @@ unsafe extern "C-unwind" fn batch<O: Observer>(
                 Some(Transfers::Many(transfers))
             }));
             for member in members {
-                ours[member].completion_signal = signal;
+                if let Some(operation) = ours.get_mut(member) {
+                    operation.completion_signal = signal;
+                }
             }
         }
         end(observers, submit(ours.as_ptr()))
@@ -240,9 +242,8 @@ unsafe extern "C-unwind" fn get_time<O: Observer>(
     }
 }
 
-unsafe extern "C-unwind" fn switch_timing(on: bool) -> hsa_status_t {
+/// The program can't switch off what we need.
+unsafe extern "C-unwind" fn switch_timing(_: bool) -> hsa_status_t {
     // SAFETY: this is the hook's wrapper.
-    let status = unsafe { SWITCH_TIMING.next()(on) };
-    TIMING_IS_ON.fetch_and(on, Release);
-    status
+    unsafe { SWITCH_TIMING.next()(true) }
 }

@@ -2,11 +2,26 @@
 //!
 //! Our own calls go to the functions beneath every wrapper, so no tool sees them.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
+)]
+
 pub mod copy;
 pub mod loader;
 pub mod packet;
 
 mod batch;
+mod proxy;
 mod relay;
 mod ring;
 mod runtime;
@@ -14,9 +29,10 @@ mod signal;
 mod table;
 mod timeline;
 
+pub use proxy::ProxyQueue;
 pub use relay::Relay;
 pub use ring::Ring;
 pub use runtime::{Interval, Runtime};
 pub use signal::Signal;
-pub use table::{Hook, Tables};
+pub use table::{SlotHook, Tables};
 pub use timeline::Timeline;

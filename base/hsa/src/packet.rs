@@ -67,21 +67,32 @@ fn clustered_launch(packet: &aql_packet_t) -> Launch {
         packet.cluster_count_y.into(),
         packet.cluster_count_z.into(),
     ];
+    let mut grid = clusters;
+    for ((items, groups), group) in grid.iter_mut().zip(packet.cluster_size).zip(workgroup) {
+        *items = items.saturating_mul(u32::from(groups) * group);
+    }
     Launch {
         kernel_object: packet.kernel_object,
         workgroup,
-        grid: [0, 1, 2].map(|axis| {
-            clusters[axis].saturating_mul(u32::from(packet.cluster_size[axis]) * workgroup[axis])
-        }),
+        grid,
         private_segment_size: packet.private_segment_size,
         group_segment_size: packet.group_segment_size,
     }
 }
 
-/// Whether the packet starts only when all before it in its queue have finished.
+/// The address of a dispatch's arguments. Both kinds of dispatch have it in the same place.
 #[inline]
-pub fn waits_for_earlier(packet: &aql_packet_t) -> bool {
-    packet.header & (1 << HSA_PACKET_HEADER_BARRIER) != 0
+pub fn kernel_arguments(dispatch: &aql_packet_t) -> u64 {
+    dispatch.body[4]
+}
+
+/// The word that an ordinary dispatch leaves to its producer. 0 for any other packet.
+#[inline]
+pub fn label(packet: &aql_packet_t) -> u64 {
+    match packet.header as u8 {
+        HSA_PACKET_TYPE_KERNEL_DISPATCH => packet.body[5],
+        _ => 0,
+    }
 }
 
 /// Waits for nothing, flushes nothing and signals nothing.

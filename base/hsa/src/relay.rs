@@ -1,8 +1,9 @@
 //! Timing copies with a signal of our own, and passing their completion on to the program's.
 
 use crate::{Interval, Runtime, Signal};
-use rocscope_sync::Lock;
+use rocscope_sync::{Lock, memory};
 use std::collections::VecDeque;
+use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// How many of the program's signals can still be asked for the times of a relayed copy.
@@ -19,8 +20,10 @@ impl Shared {
     fn remember(&self, signal: Signal, ticks: Interval) {
         let mut times = self.times.lock();
         times.truncate(REMEMBERED - 1);
-        times.push_front((signal, ticks));
-        self.has_times.store(true, Relaxed);
+        if times.try_reserve(1).is_ok() {
+            times.push_front((signal, ticks));
+            self.has_times.store(true, Relaxed);
+        }
     }
 
     /// The signal is about to serve another copy.
@@ -40,27 +43,47 @@ impl Shared {
     }
 }
 
+/// No copy takes a signal this low.
+const CANCELLED: i64 = i64::MIN;
+
 /// Stands in for the program's completion signal. Drop it if the runtime refuses the copy.
 pub struct Relay {
     runtime: &'static Runtime,
     ours: Signal,
-    theirs: Signal,
-    count: i64,
 }
 
 impl Relay {
-    /// For work that would take `count` from `theirs`. `None` if no signal can be made.
-    pub fn new(runtime: &'static Runtime, theirs: Signal, count: i64) -> Option<Self> {
+    /// For work that would take `count` from `theirs`. All that can fail is done here, while the
+    /// copy can still go ahead without us.
+    ///
+    /// `finished` gets the relay's signal and its times in nanoseconds, on the runtime's event
+    /// thread and before the program can see the completion, so it must not block.
+    pub fn new(
+        runtime: &'static Runtime,
+        theirs: Signal,
+        count: i64,
+        finished: impl FnOnce(Signal, Option<Interval>) + Send + 'static,
+    ) -> Option<Self> {
         let spare = runtime.relays.spare_signals.lock().pop();
         let ours = spare.or_else(|| runtime.waking_signal(count))?;
         // Not when it is put back: a wrapper beneath ours may not have seen it finish yet.
         runtime.store(ours, count);
-        Some(Self {
-            runtime,
-            ours,
-            theirs,
-            count,
-        })
+        let put_back = move || _ = memory::try_push(&mut runtime.relays.spare_signals.lock(), ours);
+        let pass_on = move || {
+            if ours.value() != CANCELLED {
+                let ticks = runtime.copy_ticks(ours);
+                ticks.inspect(|&ticks| runtime.relays.remember(theirs, ticks));
+                finished(ours, ticks.map(|ticks| runtime.in_nanoseconds(ticks)));
+                // SAFETY: the program keeps its signal until the copy completes.
+                unsafe { (runtime.call.hsa_signal_subtract_screlease)(theirs.handle(), count) };
+            }
+            put_back();
+        };
+        if runtime.when_below(ours, 1, pass_on) {
+            return Some(Self { runtime, ours });
+        }
+        put_back();
+        None
     }
 
     /// What to give the runtime.
@@ -68,33 +91,14 @@ impl Relay {
         self.ours
     }
 
-    /// For a copy that the runtime has accepted. `finished` gets its times in nanoseconds, on the
-    /// runtime's event thread and before the program can see the completion, so it must not block.
-    pub fn start(self, finished: impl FnOnce(Option<Interval>) + Send + 'static) {
-        let (runtime, ours) = (self.runtime, self.ours);
-        let pass_on = move || {
-            let relay = self;
-            let ticks = runtime.copy_ticks(ours);
-            if let Some(ticks) = ticks {
-                runtime.relays.remember(relay.theirs, ticks);
-            }
-            finished(ticks.map(|ticks| runtime.in_nanoseconds(ticks)));
-            let subtract = runtime.call.hsa_signal_subtract_screlease;
-            // SAFETY: the program keeps its signal until the copy completes.
-            unsafe { subtract(relay.theirs.handle(), relay.count) };
-        };
-        if let Err(pass_on) = runtime.when_below(ours, 1, pass_on) {
-            // The program would wait for ever if nobody passed the completion on.
-            while ours.value() > 0 {
-                std::thread::yield_now();
-            }
-            pass_on();
-        }
+    /// The runtime has accepted the copy.
+    pub fn accepted(self) {
+        mem::forget(self);
     }
 }
 
 impl Drop for Relay {
     fn drop(&mut self) {
-        self.runtime.relays.spare_signals.lock().push(self.ours);
+        self.runtime.store(self.ours, CANCELLED);
     }
 }

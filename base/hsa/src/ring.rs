@@ -1,4 +1,4 @@
-//! A hardware queue's ring of packets.
+//! A queue's ring of packets and its two indices.
 
 use crate::{Signal, packet};
 use rocscope_abi::hsa::{
@@ -6,7 +6,8 @@ use rocscope_abi::hsa::{
     hsa_queue_t,
 };
 use std::mem::{offset_of, transmute};
-use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU64, fence};
 
 const WORDS: usize = size_of::<aql_packet_t>() / size_of::<u64>();
 
@@ -15,34 +16,57 @@ pub struct Ring {
     queue: usize,
     base: usize,
     size: u64,
+    doorbell: Signal,
 }
 
 impl Ring {
-    /// `None` unless hardware takes kernel dispatches straight from this queue.
+    /// `None` unless hardware takes kernel dispatches straight from this queue. A runtime may give
+    /// out several handles for one queue, and all have the same ring.
     ///
     /// # Safety
     /// `queue` is live, and the result isn't used after it is destroyed.
     pub unsafe fn of(queue: *const hsa_queue_t) -> Option<Self> {
-        // SAFETY: the queue is live, and so is its doorbell.
+        // SAFETY: the queue is live, and so are its doorbell and the queue which that names.
         unsafe {
-            let readable = (*queue).features & HSA_QUEUE_FEATURE_KERNEL_DISPATCH != 0
-                && (*queue).size.is_power_of_two()
-                && Signal::new((*queue).doorbell_signal)?.doorbell_of() == Some(queue);
-            readable.then(|| Self::of_any(queue))
+            let public = &*queue;
+            if public.features & HSA_QUEUE_FEATURE_KERNEL_DISPATCH == 0 {
+                return None;
+            }
+            let doorbell = Signal::new(public.doorbell_signal)?;
+            let hardware = doorbell.queue();
+            let is_readable = doorbell.is_hardware_doorbell()
+                && public.size.is_power_of_two()
+                && hardware.as_ref()?.base_address == public.base_address;
+            is_readable.then(|| Self::new(hardware, doorbell))
         }
     }
 
     /// # Safety
-    /// As for [`Self::of`], and `queue` is a hardware queue or one of ROCr's intercept queues.
-    #[inline]
-    pub unsafe fn of_any(queue: *const hsa_queue_t) -> Self {
+    /// `queue` is an `amd_queue_t` that outlives the result, and its size is a power of two.
+    pub(crate) unsafe fn new(queue: *const hsa_queue_t, doorbell: Signal) -> Self {
         // SAFETY: the queue is live.
         let public = unsafe { &*queue };
         Self {
             queue: queue as usize,
             base: public.base_address as usize,
             size: public.size.into(),
+            doorbell,
         }
+    }
+
+    #[inline]
+    pub fn queue(&self) -> *const hsa_queue_t {
+        self.queue as _
+    }
+
+    pub fn id(&self) -> u64 {
+        // SAFETY: the queue is live.
+        unsafe { (*self.queue()).id }
+    }
+
+    #[inline]
+    pub fn doorbell(&self) -> Signal {
+        self.doorbell
     }
 
     #[inline]
@@ -50,20 +74,44 @@ impl Ring {
         self.size
     }
 
+    /// # Safety
+    /// `queue` is an `amd_queue_t` that lives for `'a`.
     #[inline]
-    fn index(&self, offset: usize) -> u64 {
-        // SAFETY: a hardware queue is an `amd_queue_t`, and the offset is that of an index.
-        unsafe { AtomicU64::from_ptr((self.queue + offset) as *mut u64) }.load(Acquire)
+    pub unsafe fn read_index_of<'a>(queue: *const hsa_queue_t) -> &'a AtomicU64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            AtomicU64::from_ptr(queue.byte_add(offset_of!(amd_queue_t, read_dispatch_id)) as _)
+        }
+    }
+
+    /// # Safety
+    /// `queue` is an `amd_queue_t` that lives for `'a`.
+    #[inline]
+    pub unsafe fn write_index_of<'a>(queue: *const hsa_queue_t) -> &'a AtomicU64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            AtomicU64::from_ptr(queue.byte_add(offset_of!(amd_queue_t, write_dispatch_id)) as _)
+        }
     }
 
     #[inline]
     pub fn read_index(&self) -> u64 {
-        self.index(offset_of!(amd_queue_t, read_dispatch_id))
+        // SAFETY: the queue is live.
+        unsafe { Self::read_index_of(self.queue()) }.load(Acquire)
     }
 
     #[inline]
     pub fn write_index(&self) -> u64 {
-        self.index(offset_of!(amd_queue_t, write_dispatch_id))
+        // SAFETY: the queue is live.
+        unsafe { Self::write_index_of(self.queue()) }.load(Acquire)
+    }
+
+    /// Shows the GPU every slot below `index`, after all that was written to them.
+    #[inline]
+    pub fn set_write_index(&self, index: u64) {
+        order_stores();
+        // SAFETY: the queue is live.
+        unsafe { Self::write_index_of(self.queue()) }.store(index, Release);
     }
 
     #[inline]
@@ -73,45 +121,88 @@ impl Ring {
         unsafe { &*(self.base as *const [AtomicU64; WORDS]).add(position) }
     }
 
-    /// Whether packet `index` has been written and is waiting for the GPU.
+    /// The packet in a slot of a ring in host memory, if it has been written.
     #[inline]
-    pub fn holds(&self, index: u64) -> bool {
+    pub(crate) fn load(&self, index: u64) -> Option<aql_packet_t> {
+        let slot = self.slot(index);
+        let header = slot[0].load(Acquire);
+        (header as u8 != HSA_PACKET_TYPE_INVALID).then(|| {
+            let [_, a, b, c, d, e, f, g] = slot;
+            let [a, b, c, d, e, f, g] = [a, b, c, d, e, f, g].map(|word| word.load(Relaxed));
+            packet::from_words([header, a, b, c, d, e, f, g])
+        })
+    }
+
+    /// The same for a ring that may be in device memory. Reads there are slow, and may pass the
+    /// program's writes, so this is one copy after a fence.
+    ///
+    /// The slot's writer must have finished or not begun.
+    #[inline]
+    pub fn fetch(&self, index: u64) -> Option<aql_packet_t> {
         // In a full ring the slot still shows the packet of the turn before.
-        index.wrapping_sub(self.read_index()) < self.size
-            && self.slot(index)[0].load(Acquire) as u8 != HSA_PACKET_TYPE_INVALID
+        if index.wrapping_sub(self.read_index()) >= self.size {
+            return None;
+        }
+        order_loads();
+        let packet = read_slot(self.slot(index));
+        (packet.header as u8 != HSA_PACKET_TYPE_INVALID).then_some(packet)
     }
 
+    /// Fills a slot that the GPU hasn't been shown yet.
     #[inline]
-    pub fn packet(&self, index: u64) -> aql_packet_t {
-        packet::from_words(self.slot(index).each_ref().map(|word| word.load(Relaxed)))
-    }
-
-    /// Fills a slot, the header last: the GPU may take the packet from then on.
-    #[inline]
-    pub fn publish(&self, index: u64, packet: &aql_packet_t) {
+    pub fn store(&self, index: u64, packet: &aql_packet_t) {
         // SAFETY: a packet is plain integers, without padding.
         let words = unsafe { transmute::<aql_packet_t, [u64; WORDS]>(*packet) };
-        let slot = self.slot(index);
-        for (place, word) in slot[1..].iter().zip(&words[1..]) {
-            place.store(*word, Relaxed);
+        for (place, word) in self.slot(index).iter().zip(words).rev() {
+            place.store(word, Release);
         }
-        order_stores();
-        slot[0].store(words[0], Release);
     }
 
-    /// Takes back a packet that the GPU cannot have reached.
-    pub fn withdraw(&self, index: u64) {
-        self.slot(index)[0].store(HSA_PACKET_TYPE_INVALID.into(), Release);
+    /// Marks a slot as empty, as a GPU does. The rest of the packet stays.
+    #[inline]
+    pub(crate) fn invalidate(&self, index: u64, packet: &aql_packet_t) {
+        // SAFETY: a packet is plain integers, without padding.
+        let [first, ..] = unsafe { transmute::<aql_packet_t, [u64; WORDS]>(*packet) };
+        self.slot(index)[0].store(
+            first & !0xffff | u64::from(HSA_PACKET_TYPE_INVALID),
+            Release,
+        );
     }
 
-    /// One store, so a GPU that reads the packet meanwhile finds the old signal or the new one.
     #[inline]
     pub fn set_signal(&self, index: u64, signal: Signal) {
         self.slot(index)[WORDS - 1].store(signal.handle().handle, Release);
     }
 }
 
-/// A ring in device memory is write-combined, where a release store orders nothing.
+/// Takes the slot with the fewest loads that the processor allows, the header's first.
+#[inline]
+fn read_slot(slot: &[AtomicU64; WORDS]) -> aql_packet_t {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a slot is 64 aligned bytes, of which any content makes a packet.
+    unsafe {
+        let quarters = slot.as_ptr().cast::<std::arch::x86_64::__m128i>();
+        transmute([0, 1, 2, 3].map(|quarter| quarters.add(quarter).read_volatile()))
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    packet::from_words(slot.each_ref().map(|word| word.load(Acquire)))
+}
+
+/// Device memory is write-combined, which the fences of ordinary memory don't order.
+#[inline]
+fn order_loads() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_mfence()
+    };
+    fence(if cfg!(target_arch = "x86_64") {
+        Acquire
+    } else {
+        SeqCst
+    });
+}
+
 #[inline]
 fn order_stores() {
     #[cfg(target_arch = "x86_64")]
@@ -119,6 +210,9 @@ fn order_stores() {
     unsafe {
         std::arch::x86_64::_mm_sfence()
     };
-    #[cfg(not(target_arch = "x86_64"))]
-    std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+    fence(if cfg!(target_arch = "x86_64") {
+        Release
+    } else {
+        SeqCst
+    });
 }

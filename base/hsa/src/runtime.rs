@@ -2,6 +2,7 @@
 
 use crate::{Signal, Tables, Timeline, relay};
 use rocscope_abi::hsa::*;
+use rocscope_sync::memory;
 use std::ffi::c_void;
 use std::ptr;
 
@@ -25,6 +26,7 @@ macro_rules! functions {
 functions! {
     hsa_system_get_info hsa_system_get_major_extension_table hsa_iterate_agents hsa_agent_get_info
     hsa_agent_iterate_regions hsa_amd_agent_iterate_memory_pools
+    hsa_region_get_info hsa_memory_allocate hsa_memory_free hsa_amd_pointer_info hsa_signal_create
     hsa_amd_signal_create hsa_signal_store_screlease hsa_signal_subtract_screlease
     hsa_amd_signal_async_handler hsa_signal_destroy
     hsa_executable_get_info hsa_executable_iterate_agent_symbols hsa_executable_symbol_get_info
@@ -115,6 +117,25 @@ impl Runtime {
         self.agent_info(agent, HSA_AMD_AGENT_INFO_NEAREST_CPU)
     }
 
+    /// The agent whose memory holds `address`. Ordinary host memory belongs to the first CPU.
+    pub fn memory_owner(&self, address: u64) -> Option<hsa_agent_t> {
+        let mut info = hsa_amd_pointer_info_t {
+            size: size_of::<hsa_amd_pointer_info_t>() as u32,
+            ..Default::default()
+        };
+        let null = ptr::null_mut();
+        // SAFETY: the structure states its size, and the list of agents is optional.
+        let status =
+            unsafe { (self.call.hsa_amd_pointer_info)(address, &mut info, null, null, null) };
+        match (status, info.type_) {
+            (HSA_STATUS_SUCCESS, HSA_EXT_POINTER_TYPE_UNKNOWN | HSA_EXT_POINTER_TYPE_LOCKED) => {
+                self.agents().first().copied()
+            }
+            (HSA_STATUS_SUCCESS, _) => Some(info.agent_owner),
+            _ => None,
+        }
+    }
+
     /// # Safety
     /// `queue` is a live hardware queue, or one of ROCr's intercept queues.
     pub unsafe fn queue_agent(&self, queue: *const hsa_queue_t) -> Option<hsa_agent_t> {
@@ -160,18 +181,19 @@ impl Runtime {
     }
 
     /// Sets a signal and wakes its waiters, or rings a doorbell.
+    #[inline]
     pub fn store(&self, signal: Signal, value: i64) {
         // SAFETY: the signal is live.
         unsafe { (self.call.hsa_signal_store_screlease)(signal.handle(), value) };
     }
 
-    /// Runs `action` once, on the runtime's event thread. Gives it back if the runtime refuses.
+    /// Runs `action` once, on the runtime's event thread. False if it never will.
     pub fn when_below<F: FnOnce() + Send + 'static>(
         &self,
         signal: Signal,
         limit: i64,
         action: F,
-    ) -> Result<(), F> {
+    ) -> bool {
         unsafe extern "C-unwind" fn run<F: FnOnce()>(_: i64, action: *mut c_void) -> bool {
             // SAFETY: this is the box from below, and returning false ends the calls.
             let action = unsafe { Box::from_raw(action.cast::<F>()) };
@@ -179,20 +201,18 @@ impl Runtime {
             false
         }
 
-        let action = Box::into_raw(Box::new(action));
+        let Some(action) = memory::try_box(action).map(Box::into_raw) else {
+            return false;
+        };
         let watch = self.call.hsa_amd_signal_async_handler;
         // SAFETY: the signal is live. The runtime owns the box if it accepts, and we do if not.
         unsafe {
-            match watch(
-                signal.handle(),
-                HSA_SIGNAL_CONDITION_LT,
-                limit,
-                run::<F>,
-                action.cast(),
-            ) {
-                HSA_STATUS_SUCCESS => Ok(()),
-                _ => Err(*Box::from_raw(action)),
+            let (condition, data) = (HSA_SIGNAL_CONDITION_LT, action.cast());
+            let status = watch(signal.handle(), condition, limit, Some(run::<F>), data);
+            if status != HSA_STATUS_SUCCESS {
+                drop(Box::from_raw(action));
             }
+            status == HSA_STATUS_SUCCESS
         }
     }
 

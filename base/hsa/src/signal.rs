@@ -4,7 +4,8 @@ use crate::Interval;
 use rocscope_abi::hsa::{AMD_SIGNAL_KIND_DOORBELL, amd_signal_t, hsa_queue_t, hsa_signal_t};
 use std::mem::offset_of;
 use std::num::NonZeroU64;
-use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Signal(NonZeroU64);
@@ -55,13 +56,35 @@ impl Signal {
             .store(value as u64, Release);
     }
 
-    /// The hardware queue whose doorbell this is.
+    /// Leaves nothing that could pass for the times of the signal's next use.
+    pub fn clear_ticks(self) {
+        for offset in [
+            offset_of!(amd_signal_t, start_ts),
+            offset_of!(amd_signal_t, end_ts),
+        ] {
+            self.field(offset).store(0, Relaxed);
+        }
+    }
+
+    /// The hardware queue or the proxy whose doorbell this is. Null for an ordinary signal.
     #[inline]
-    pub fn doorbell_of(self) -> Option<*const hsa_queue_t> {
-        let kind = self.field(offset_of!(amd_signal_t, kind)).load(Relaxed) as i64;
-        (kind == AMD_SIGNAL_KIND_DOORBELL).then(|| {
-            self.field(offset_of!(amd_signal_t, queue_ptr))
-                .load(Relaxed) as _
-        })
+    pub fn queue(self) -> *const hsa_queue_t {
+        self.field(offset_of!(amd_signal_t, queue_ptr))
+            .load(Relaxed) as _
+    }
+
+    pub(crate) fn set_queue(self, queue: *const hsa_queue_t) {
+        self.field(offset_of!(amd_signal_t, queue_ptr))
+            .store(queue as u64, Release);
+    }
+
+    #[inline]
+    pub(crate) fn is_hardware_doorbell(self) -> bool {
+        self.field(offset_of!(amd_signal_t, kind)).load(Relaxed) as i64 == AMD_SIGNAL_KIND_DOORBELL
+    }
+
+    pub(crate) fn swap(self, value: i64) -> i64 {
+        self.field(offset_of!(amd_signal_t, value))
+            .swap(value as u64, AcqRel) as i64
     }
 }

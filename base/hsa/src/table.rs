@@ -1,12 +1,11 @@
 //! Reading and wrapping entries of ROCr's tables, within the size that each table states.
 
-use rocscope_abi::bridge::{Layer, rocscope_bridge_original, rocscope_bridge_wrap};
+use rocscope_abi::bridge::{Layer, rocscope_bridge_original};
 use rocscope_abi::hsa::slots::{Slot, SlotTable};
 use rocscope_abi::hsa::{ApiTableVersion, HsaApiTable};
+use rocscope_lean::hook::Hook;
 use std::ffi::c_void;
 use std::mem::{offset_of, transmute_copy};
-use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering::Acquire};
 
 #[derive(Clone, Copy)]
 pub struct Tables {
@@ -50,17 +49,17 @@ impl Tables {
     }
 }
 
-/// What a wrapper of one entry must call.
-pub struct Hook<F> {
+/// A [`Hook`] that knows its entry in ROCr's tables.
+pub struct SlotHook<F> {
     slot: Slot<F>,
-    next: AtomicPtr<c_void>,
+    hook: Hook<F>,
 }
 
-impl<F> Hook<F> {
+impl<F: Copy> SlotHook<F> {
     pub const fn new(slot: Slot<F>) -> Self {
         Self {
             slot,
-            next: AtomicPtr::new(ptr::null_mut()),
+            hook: Hook::new(),
         }
     }
 
@@ -68,15 +67,17 @@ impl<F> Hook<F> {
     pub fn install(&'static self, tables: &Tables, layer: Layer, wrapper: F) {
         if let Some(entry) = tables.entry(&self.slot) {
             // SAFETY: the entry lies inside its table, and `F` is its function pointer type.
-            unsafe { rocscope_bridge_wrap(entry, transmute_copy(&wrapper), &self.next, layer) };
+            unsafe { self.hook.install(entry, layer, wrapper) };
         }
     }
 
+    /// What the wrapper must call.
+    ///
     /// # Safety
     /// The hook has been installed, as it has whenever its wrapper runs.
     #[inline]
     pub unsafe fn next(&self) -> F {
-        // SAFETY: the bridge stored a function of type `F` before it published the wrapper.
-        unsafe { transmute_copy(&self.next.load(Acquire)) }
+        // SAFETY: the caller's promise.
+        unsafe { self.hook.next() }
     }
 }

@@ -2,7 +2,7 @@
 
 use rocscope_abi::roctracer::*;
 use rocscope_hsa::copy::{Observer, Transfer};
-use rocscope_hsa::{Relay, Runtime, Signal};
+use rocscope_hsa::{Interval, Relay, Runtime, Signal};
 use rocscope_sync::PerThread;
 
 use crate::domain::ActivityDomain::HsaOps;
@@ -10,11 +10,7 @@ use crate::pool::Pool;
 use crate::subscriptions::POOLS;
 use crate::thread::Thread;
 
-pub struct Copy {
-    relay: Relay,
-    correlation_id: u64,
-    bytes: u64,
-}
+pub struct Copy(Relay);
 
 fn pool() -> Option<&'static Pool> {
     POOLS.listener(HsaOps, HSA_OP_ID_COPY)
@@ -30,35 +26,11 @@ impl Observer for Copy {
     }
 
     fn begin(transfers: &[Transfer], signal: Signal, count: i64) -> Option<(Self, Signal)> {
-        let Some(relay) = Relay::new(Self::runtime()?, signal, count) else {
-            Self::unreadable(1);
-            return None;
-        };
-        let ours = relay.signal();
         let correlation_id = Thread::existing()
             .and_then(|thread| thread.calls.top())
             .unwrap_or(0);
         let bytes = transfers.iter().map(|transfer| transfer.bytes).sum();
-        Some((
-            Self {
-                relay,
-                correlation_id,
-                bytes,
-            },
-            ours,
-        ))
-    }
-
-    fn submitted(self, accepted: bool) {
-        let Self {
-            relay,
-            correlation_id,
-            bytes,
-        } = self;
-        if !accepted {
-            return;
-        }
-        relay.start(move |times| {
+        let finished = move |_, times: Option<Interval>| {
             let (Some(pool), Some(times)) = (pool(), times) else {
                 return Self::unreadable(1);
             };
@@ -72,7 +44,19 @@ impl Observer for Copy {
                 ..Default::default()
             };
             pool.write_work(record, None);
-        });
+        };
+        let Some(relay) = Relay::new(Self::runtime()?, signal, count, finished) else {
+            Self::unreadable(1);
+            return None;
+        };
+        let ours = relay.signal();
+        Some((Self(relay), ours))
+    }
+
+    fn submitted(self, accepted: bool) {
+        if accepted {
+            self.0.accepted();
+        }
     }
 
     fn unreadable(operations: usize) {

@@ -64,7 +64,13 @@ fn round_trip() -> Option<()> {
             original(&hsa_core::TABLE, hsa_core::hsa_signal_destroy)?;
         (create(0, 0, ptr::null(), 0, &mut signal) == HSA_STATUS_SUCCESS).then_some(())?;
         let ticket = SENT.fetch_add(1, SeqCst) + 1;
-        let status = watch(signal, HSA_SIGNAL_CONDITION_LT, 1, handler, ticket as _);
+        let status = watch(
+            signal,
+            HSA_SIGNAL_CONDITION_LT,
+            1,
+            Some(handler),
+            ticket as _,
+        );
         destroy(signal);
         (ticket, status)
     };

@@ -3,8 +3,10 @@
 use crate::session::{LAYER, Session};
 use rocscope_abi::hsa::*;
 use rocscope_abi::sdk::*;
-use rocscope_hsa::{Hook, Tables};
+use rocscope_hsa::{SlotHook, Tables};
 use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin, now};
+use rocscope_sync::{Lock, memory};
+use std::collections::BTreeMap;
 
 type Payload = rocprofiler_callback_tracing_memory_allocation_data_t;
 type Record = rocprofiler_buffer_tracing_memory_allocation_record_t;
@@ -13,16 +15,19 @@ type Kind = rocprofiler_memory_allocation_operation_t;
 /// The agent of each region and memory pool, by handle.
 pub type Owners = Vec<(u64, rocprofiler_agent_id_t)>;
 
-static ALLOCATE: Hook<slots::hsa_memory_allocate> = Hook::new(slots::hsa_memory_allocate);
-static FREE: Hook<slots::hsa_memory_free> = Hook::new(slots::hsa_memory_free);
-static POOL_ALLOCATE: Hook<slots::hsa_amd_memory_pool_allocate> =
-    Hook::new(slots::hsa_amd_memory_pool_allocate);
-static POOL_FREE: Hook<slots::hsa_amd_memory_pool_free> =
-    Hook::new(slots::hsa_amd_memory_pool_free);
-static CREATE_HANDLE: Hook<slots::hsa_amd_vmem_handle_create> =
-    Hook::new(slots::hsa_amd_vmem_handle_create);
-static RELEASE_HANDLE: Hook<slots::hsa_amd_vmem_handle_release> =
-    Hook::new(slots::hsa_amd_vmem_handle_release);
+/// The region or pool and the size of each allocation, by whether it is a handle and by its address.
+static LIVE: Lock<BTreeMap<(bool, u64), (u64, u64)>> = Lock::new(BTreeMap::new());
+
+static ALLOCATE: SlotHook<slots::hsa_memory_allocate> = SlotHook::new(slots::hsa_memory_allocate);
+static FREE: SlotHook<slots::hsa_memory_free> = SlotHook::new(slots::hsa_memory_free);
+static POOL_ALLOCATE: SlotHook<slots::hsa_amd_memory_pool_allocate> =
+    SlotHook::new(slots::hsa_amd_memory_pool_allocate);
+static POOL_FREE: SlotHook<slots::hsa_amd_memory_pool_free> =
+    SlotHook::new(slots::hsa_amd_memory_pool_free);
+static CREATE_HANDLE: SlotHook<slots::hsa_amd_vmem_handle_create> =
+    SlotHook::new(slots::hsa_amd_vmem_handle_create);
+static RELEASE_HANDLE: SlotHook<slots::hsa_amd_vmem_handle_release> =
+    SlotHook::new(slots::hsa_amd_vmem_handle_release);
 
 pub fn watch(tables: &Tables) {
     ALLOCATE.install(tables, LAYER, allocate);
@@ -127,15 +132,39 @@ unsafe fn allocation(
         ..Payload::default()
     };
     // SAFETY: this runs only after a success.
-    trace(kind, describe, call, || unsafe { *out })
+    let address = || unsafe { *out };
+    let status = trace(kind, describe, call, address);
+    if status == HSA_STATUS_SUCCESS && !memory::is_short() {
+        let key = (
+            kind == ROCPROFILER_MEMORY_ALLOCATION_VMEM_ALLOCATE,
+            address(),
+        );
+        LIVE.lock().insert(key, (source, size as u64));
+    }
+    status
 }
 
 fn release(kind: Kind, address: u64, call: impl FnOnce() -> hsa_status_t) -> hsa_status_t {
+    let key = (kind == ROCPROFILER_MEMORY_ALLOCATION_VMEM_FREE, address);
+    // First, since another thread may be given the address before the call returns.
+    let known = LIVE.lock().remove(&key);
     let describe = || Payload {
         address: rocprofiler_address_t::new(address),
+        agent_id: known
+            .and_then(|(source, _)| owner(source))
+            .unwrap_or_default(),
+        allocation_size: known.map_or(0, |(_, size)| size),
         ..Payload::default()
     };
-    trace(kind, describe, call, || address)
+    let status = trace(kind, describe, call, || address);
+    if let Some(known) = known.filter(|_| status != HSA_STATUS_SUCCESS) {
+        LIVE.lock().insert(key, known);
+    }
+    status
+}
+
+pub fn hsa_ended() {
+    LIVE.lock().clear();
 }
 
 fn trace(

@@ -2,13 +2,16 @@
 
 use crate::across;
 use crate::agents::is_gpu;
-use crate::completion::{Subject, Work, borrowed};
-use crate::losses::Loss;
+use crate::attribution::{self, Submitted};
+use crate::completion::{Prompt, Subject, Work, borrowed};
+use crate::losses::{self, GpuLoss};
 use crate::session::{LAYER, Session};
+use rocscope_abi::hsa::hsa_agent_t;
 use rocscope_abi::sdk::*;
 use rocscope_hsa::copy::{self, Observer, Transfer};
 use rocscope_hsa::{Interval, Relay, Runtime, Signal, Tables};
 use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin};
+use rocscope_sync::contain;
 
 type Payload = rocprofiler_callback_tracing_memory_copy_data_t;
 type Record = rocprofiler_buffer_tracing_memory_copy_record_t;
@@ -39,14 +42,29 @@ impl MemoryCopy {
         if audience.is_empty() {
             return None;
         }
-        let mut copy = Self {
-            event: Event::begin(audience, direction as Operation, Origin::current()),
-            direction,
-            agents: [from.id, to.id],
-            transfer: *transfer,
+        let submitted = Submitted::Copy {
+            source: transfer.source,
+            destination: transfer.destination,
+            bytes: transfer.bytes,
         };
-        copy.call_back(ROCPROFILER_CALLBACK_PHASE_ENTER, Interval::default());
-        Some(copy)
+        Some(attribution::with_origin(
+            submitted,
+            Origin::current(),
+            |origin| {
+                let mut copy = Self {
+                    event: Event::begin(audience, direction as Operation, origin),
+                    direction,
+                    agents: [from.id, to.id],
+                    transfer: *transfer,
+                };
+                copy.call_back(
+                    audience,
+                    ROCPROFILER_CALLBACK_PHASE_ENTER,
+                    Interval::default(),
+                );
+                copy
+            },
+        ))
     }
 
     fn payload(&self, times: Interval) -> Payload {
@@ -63,14 +81,38 @@ impl MemoryCopy {
         }
     }
 
-    fn call_back(&mut self, phase: rocprofiler_callback_phase_t, times: Interval) {
+    fn call_back(
+        &mut self,
+        audience: Audience,
+        phase: rocprofiler_callback_phase_t,
+        times: Interval,
+    ) {
         let mut payload = self.payload(times);
         self.event
-            .callback(self.direction as Operation, phase, &mut payload);
+            .callback_to(audience, self.direction as Operation, phase, &mut payload);
     }
 
-    pub fn complete(&mut self, times: Interval) {
-        self.call_back(ROCPROFILER_CALLBACK_PHASE_EXIT, times);
+    /// `None` unless the copy is between the host and a GPU.
+    pub fn only_gpu(&self) -> Option<hsa_agent_t> {
+        match self.direction {
+            ROCPROFILER_MEMORY_COPY_HOST_TO_DEVICE => Some(self.transfer.destination_agent),
+            ROCPROFILER_MEMORY_COPY_DEVICE_TO_HOST => Some(self.transfer.source_agent),
+            _ => None,
+        }
+    }
+
+    /// Tells the prompt listeners, and returns whether there are others.
+    pub fn complete_for(&mut self, prompt: &Prompt, times: Interval) -> bool {
+        self.call_back(prompt.copies, ROCPROFILER_CALLBACK_PHASE_EXIT, times);
+        self.event.wants_record(self.direction as Operation)
+            || !self.event.audience().without(prompt.copies).is_empty()
+    }
+
+    /// Tells every listener but those in `told`.
+    pub fn complete(&mut self, told: Option<&Prompt>, times: Interval) {
+        let everybody = self.event.audience();
+        let audience = told.map_or(everybody, |told| everybody.without(told.copies));
+        self.call_back(audience, ROCPROFILER_CALLBACK_PHASE_EXIT, times);
         let copy = self.payload(times);
         self.event
             .record(self.direction as Operation, |stamp| Record {
@@ -91,7 +133,11 @@ impl MemoryCopy {
 
     /// The runtime refused the copy: ENTER gets its EXIT, with no times, and there is no record.
     pub fn cancel(&mut self) {
-        self.call_back(ROCPROFILER_CALLBACK_PHASE_EXIT, Interval::default());
+        self.call_back(
+            self.event.audience(),
+            ROCPROFILER_CALLBACK_PHASE_EXIT,
+            Interval::default(),
+        );
     }
 }
 
@@ -116,7 +162,7 @@ impl Observer for Submission {
         if is_alone {
             borrowed::before_reuse(session, signal, count);
         }
-        let begin = |transfer| MemoryCopy::begin(session, transfer);
+        let begin = |transfer| contain(|| MemoryCopy::begin(session, transfer))?;
         let copies: Vec<_> = transfers.iter().filter_map(begin).collect();
         if copies.is_empty() {
             return None;
@@ -125,8 +171,11 @@ impl Observer for Submission {
         if is_alone {
             return borrowed::watch(signal, work).then_some((Self::Borrowed(signal), signal));
         }
-        let Some(relay) = Relay::new(&session.runtime, signal, count) else {
-            work.lose(Loss::NoResources);
+        let finished = |ours, _| {
+            _ = Session::current().inspect(|session| borrowed::end_if_finished(session, ours))
+        };
+        let Some(relay) = Relay::new(&session.runtime, signal, count, finished) else {
+            work.lose(GpuLoss::NoResources);
             return None;
         };
         // The relay's signal is watched like the program's would be.
@@ -140,13 +189,11 @@ impl Observer for Submission {
                 borrowed::cancel(signal);
             }
             Self::Borrowed(_) => {}
-            Self::Relayed(relay, ours) => relay.start(move |_| {
-                Session::current().inspect(|session| borrowed::before_store(session, ours));
-            }),
+            Self::Relayed(relay, _) => relay.accepted(),
         }
     }
 
     fn unreadable(operations: usize) {
-        Loss::UnreadableCopy.count(operations as u64);
+        losses::count(GpuLoss::UnreadableCopy, operations as u64);
     }
 }

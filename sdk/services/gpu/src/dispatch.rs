@@ -1,6 +1,7 @@
 //! What tools and queue services are told about a dispatch or a barrier.
 
 use crate::code_objects::kernel_ids;
+use crate::completion::Prompt;
 use crate::queue::Identity;
 use crate::queue::services::Services;
 use rocscope_abi::hsa::rocscope_queue_work_t;
@@ -9,6 +10,7 @@ use rocscope_hsa::Interval;
 use rocscope_hsa::packet::Launch;
 use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin};
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -19,6 +21,11 @@ const ENQUEUE: Operation = ROCPROFILER_KERNEL_DISPATCH_ENQUEUE as Operation;
 const COMPLETE: Operation = ROCPROFILER_KERNEL_DISPATCH_COMPLETE as Operation;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
+#[inline]
+pub fn next_id() -> u64 {
+    NEXT_ID.load(Relaxed)
+}
 
 #[inline]
 pub fn audience() -> Audience {
@@ -37,6 +44,12 @@ pub struct ThreadDispatches {
 
 thread_local! {
     static SUBMITTED: Cell<Option<ThreadDispatches>> = const { Cell::new(None) };
+    static KERNEL_ARGUMENTS: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Those of the dispatch that is being announced on this thread.
+pub extern "C" fn kernel_arguments() -> *const c_void {
+    KERNEL_ARGUMENTS.get() as _
 }
 
 pub fn thread_dispatches() -> ThreadDispatches {
@@ -60,7 +73,7 @@ pub struct Packet {
     kernel_id: u64,
     thread_id: u64,
     correlation_id: u64,
-    services: Services,
+    pub services: Services,
     pub event: Option<Event>,
 }
 
@@ -79,44 +92,46 @@ impl Packet {
     }
 
     #[inline]
-    pub fn dispatch(
-        queue: Identity,
-        launch: Launch,
-        origin: &Origin,
-        services: Services,
-        audience: Audience,
-    ) -> Self {
-        let event = (!audience.is_empty()).then(|| Event::begin(audience, ENQUEUE, origin.clone()));
+    pub fn dispatch(queue: Identity, launch: Launch, origin: Origin, audience: Audience) -> Self {
+        let (thread_id, call) = (origin.thread_id(), origin.id());
+        let event = (!audience.is_empty()).then(|| Event::begin(audience, ENQUEUE, origin));
         Self {
             queue,
             launch: Some(launch),
             dispatch_id: NEXT_ID.fetch_add(1, Relaxed),
             kernel_id: kernel_ids::of(launch.kernel_object),
-            thread_id: origin.thread_id(),
-            correlation_id: event.as_ref().map_or(origin.id(), Event::id),
-            services,
+            thread_id,
+            correlation_id: event.as_ref().map_or(call, Event::id),
+            services: Services::NONE,
             event,
         }
     }
 
     /// The two ENQUEUE callbacks.
     #[inline]
-    pub fn announce(&mut self) {
-        if self
+    pub fn announce(&mut self, arguments: u64) {
+        struct Restore(u64);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                KERNEL_ARGUMENTS.set(self.0);
+            }
+        }
+
+        if let Some(event) = self
             .event
             .as_ref()
-            .is_some_and(|event| event.wants_callback(ENQUEUE))
+            .filter(|event| event.wants_callback(ENQUEUE))
         {
-            self.call_back(
-                ENQUEUE,
+            let (everybody, _restore) = (
+                event.audience(),
+                Restore(KERNEL_ARGUMENTS.replace(arguments)),
+            );
+            for phase in [
                 ROCPROFILER_CALLBACK_PHASE_ENTER,
-                Interval::default(),
-            );
-            self.call_back(
-                ENQUEUE,
                 ROCPROFILER_CALLBACK_PHASE_EXIT,
-                Interval::default(),
-            );
+            ] {
+                self.call_back(everybody, ENQUEUE, phase, Interval::default());
+            }
         }
     }
 
@@ -126,14 +141,34 @@ impl Packet {
         self.event.as_ref().is_some_and(wanted) || self.services.hear_of_dispatches()
     }
 
+    /// Tells the prompt listeners, and returns whether there are others.
     #[inline]
-    pub fn complete(&mut self, times: Interval) {
-        if self
+    pub fn complete_for(&mut self, prompt: &Prompt, times: Interval) -> bool {
+        self.call_back(
+            prompt.dispatches,
+            COMPLETE,
+            ROCPROFILER_CALLBACK_PHASE_NONE,
+            times,
+        );
+        self.tell_services(self.services.within(prompt.services), times);
+        let is_owed = |event: &Event| {
+            event.wants_record(COMPLETE) || !event.audience().without(prompt.dispatches).is_empty()
+        };
+        self.event.as_ref().is_some_and(is_owed)
+            || self.services.without(prompt.services).has_callbacks()
+    }
+
+    /// Tells every listener but those in `told`.
+    #[inline]
+    pub fn complete(&mut self, told: Option<&Prompt>, times: Interval) {
+        if let Some(event) = self
             .event
             .as_ref()
-            .is_some_and(|event| event.wants_callback(COMPLETE))
+            .filter(|event| event.wants_callback(COMPLETE))
         {
-            self.call_back(COMPLETE, ROCPROFILER_CALLBACK_PHASE_NONE, times);
+            let everybody = event.audience();
+            let audience = told.map_or(everybody, |told| everybody.without(told.dispatches));
+            self.call_back(audience, COMPLETE, ROCPROFILER_CALLBACK_PHASE_NONE, times);
         }
         if let (Some(event), Some(launch)) = (&self.event, &self.launch) {
             event.record(COMPLETE, |stamp| Record {
@@ -147,13 +182,20 @@ impl Packet {
                 dispatch_info: self.info(launch),
             });
         }
-        if self.services.has_callbacks() {
-            self.services.completed(&self.for_services(times));
+        let services = told.map_or(self.services, |told| self.services.without(told.services));
+        self.tell_services(services, times);
+    }
+
+    #[inline]
+    fn tell_services(&self, services: Services, times: Interval) {
+        if services.has_callbacks() {
+            services.completed(&self.for_services(times));
         }
     }
 
     fn call_back(
         &mut self,
+        audience: Audience,
         operation: Operation,
         phase: rocprofiler_callback_phase_t,
         times: Interval,
@@ -166,7 +208,7 @@ impl Packet {
             dispatch_info: self.info(launch),
         };
         if let Some(event) = &mut self.event {
-            event.callback(operation, phase, &mut payload);
+            event.callback_to(audience, operation, phase, &mut payload);
         }
     }
 

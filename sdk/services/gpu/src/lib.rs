@@ -2,11 +2,23 @@
 
 #![cfg_attr(
     not(test),
-    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
 )]
+
+pub mod attribution;
 
 mod agents;
 mod allocations;
+mod bounded_lock;
 mod code_objects;
 mod completion;
 mod copies;
@@ -14,6 +26,7 @@ mod dispatch;
 mod losses;
 mod queue;
 mod session;
+mod variants;
 
 pub use agents::{Agent, agent_by_gpu_id, agent_by_node, agents};
 pub use dispatch::{ThreadDispatches, thread_dispatches};
@@ -96,7 +109,7 @@ impl Service for Gpu {
             return;
         };
         session.engage_if_wanted();
-        code_objects::catch_up();
+        code_objects::audiences_changed();
         completion::settle_if_somebody_stopped();
     }
 

@@ -1,50 +1,42 @@
 //! Counting work that went by without a record, and saying so once, when the process ends.
 
+pub use rocscope_abi::hsa::GpuLoss;
+
 use rocscope_sync::warn;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-#[derive(Clone, Copy)]
-pub enum Loss {
-    UnreadableQueue,
-    UnreadablePacket,
-    UnreadableCopy,
-    OutOfReach,
-    SharedSignal,
-    NoResources,
-    NoTimes,
-    Unfinished,
-}
+static COUNTS: [AtomicU64; GpuLoss::ALL.len()] = [const { AtomicU64::new(0) }; _];
+static WATCHER: OnceLock<extern "C" fn(u32, u64)> = OnceLock::new();
 
-const REASONS: [&str; 8] = [
-    "queues not traced, since they aren't a GPU's own or their doorbell bypasses HSA",
-    "packets of an unknown kind, passed on untraced",
-    "copies of an unknown kind, passed on untraced",
-    "packets that reached the GPU before us (ROCPROFILER_QUEUE_INTERPOSITION=0 avoids that)",
-    "packets not timed, since they shared a completion signal",
-    "dispatches or copies not traced, for lack of memory or a signal, or since a tool fell behind",
-    "dispatches or copies that ended without timestamps",
-    "dispatches or copies still unfinished when their queue, HSA or the process ended",
-];
-
-static COUNTS: [AtomicU64; REASONS.len()] = [const { AtomicU64::new(0) }; _];
-
-impl Loss {
-    #[cold]
-    pub fn count(self, amount: u64) {
-        COUNTS[self as usize].fetch_add(amount, Relaxed);
+#[cold]
+pub fn count(cause: GpuLoss, amount: u64) {
+    if let Some(count) = COUNTS.get(cause as usize).filter(|_| amount != 0) {
+        count.fetch_add(amount, Relaxed);
+        WATCHER
+            .get()
+            .inspect(|watcher| watcher(cause as u32, amount));
     }
 }
 
-pub fn total() -> u64 {
-    COUNTS.iter().map(|count| count.load(Relaxed)).sum()
+pub extern "C" fn watch(watcher: extern "C" fn(u32, u64)) -> bool {
+    WATCHER.set(watcher).is_ok()
+}
+
+fn losses() -> impl Iterator<Item = (GpuLoss, u64)> {
+    let counts = GpuLoss::ALL
+        .into_iter()
+        .zip(COUNTS.iter().map(|count| count.load(Relaxed)));
+    counts.filter(|&(cause, count)| cause.is_loss() && count != 0)
+}
+
+pub extern "C" fn total() -> u64 {
+    losses().map(|(_, count)| count).sum()
 }
 
 pub fn report() {
-    for (count, reason) in COUNTS.iter().zip(REASONS) {
-        match count.load(Relaxed) {
-            0 => {}
-            count => warn!("{reason}: {count}"),
-        }
+    if WATCHER.get().is_none() {
+        losses().for_each(|(cause, count)| warn!("{}: {count}", cause.description()));
     }
 }
 

@@ -5,26 +5,30 @@ use crate::{DOMAINS, across, allocations, code_objects, completion, copies, loss
 use once_cell::race::OnceBox;
 use rocscope_abi::bridge::Layer;
 use rocscope_abi::hsa::{hsa_agent_t, hsa_status_t, slots};
-use rocscope_hsa::{Hook, Runtime, Tables};
+use rocscope_hsa::{Runtime, SlotHook, Tables};
 use rocscope_sdk_core::Audience;
 use rocscope_sync::{Lock, LockGuard, warn_once};
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Acquire, Ordering::Release};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, Ordering::Acquire, Ordering::Release};
 
 /// Our wrappers sit next to the runtime, so that tools see the program's own arguments.
 pub const LAYER: Layer = Layer::SdkWork;
 
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
-static SHUT_DOWN: Hook<slots::hsa_shut_down> = Hook::new(slots::hsa_shut_down);
+static SHUT_DOWN: SlotHook<slots::hsa_shut_down> = SlotHook::new(slots::hsa_shut_down);
 
 /// Never freed: a wrapper on another thread may still hold it.
 pub struct Session {
     pub runtime: Runtime,
     pub tables: Tables,
     agents: OnceBox<Vec<(hsa_agent_t, &'static Agent)>>,
+    /// For each of `agents`, what is added to the times that it measures, in nanoseconds.
+    clock_offsets: OnceBox<Vec<AtomicI64>>,
     pub memory_owners: OnceBox<allocations::Owners>,
     engaged: AtomicBool,
+    /// No thread can still be in a queue function that it entered before we wrapped it.
+    pub is_quiescent: AtomicBool,
     /// The calls of `hsa_shut_down` under way. The last one is counted for good.
     shutdowns: Lock<u32>,
 }
@@ -39,7 +43,8 @@ impl Session {
         unsafe { CURRENT.load(Acquire).as_ref() }
     }
 
-    /// Wraps only what we must not miss, since most processes never trace their GPU.
+    /// Wraps all that a tool which comes later can't do without: queues need their proxies and
+    /// their timing from the start, and a free needs its allocation.
     ///
     /// # Safety
     /// `root` is ROCr's table.
@@ -59,11 +64,16 @@ impl Session {
             agents: OnceBox::new(),
             memory_owners: OnceBox::new(),
             engaged: AtomicBool::new(false),
+            is_quiescent: AtomicBool::new(false),
+            clock_offsets: OnceBox::new(),
             shutdowns: Lock::new(0),
         }));
         CURRENT.store(ptr::from_ref(session).cast_mut(), Release);
         SHUT_DOWN.install(&tables, LAYER, shut_down);
         code_objects::watch(session);
+        queue::watch(session);
+        copies::watch(&tables);
+        allocations::watch(&tables);
     }
 
     /// Whether anybody has asked for any of our work.
@@ -72,14 +82,17 @@ impl Session {
         self.engaged.load(Acquire) || DOMAINS.iter().any(subscribed) || queue::services::any_on()
     }
 
+    #[inline]
+    pub fn is_engaged(&self) -> bool {
+        self.engaged.load(Acquire)
+    }
+
     /// Wraps the rest once somebody has subscribed. The wrappers then stay, and idle when not needed.
     pub fn engage_if_wanted(&self) {
-        if !self.engaged.load(Acquire) && self.is_wanted() {
+        if !self.is_engaged() && self.is_wanted() {
             // Kernels need their ids before another thread's dispatch can be traced.
             code_objects::read_all(self);
-            queue::watch(&self.tables);
-            copies::watch(&self.tables);
-            allocations::watch(&self.tables);
+            completion::waits::watch(&self.tables);
             self.engaged.store(true, Release);
         }
     }
@@ -103,6 +116,15 @@ impl Session {
     pub fn agent(&self, agent: hsa_agent_t) -> Option<&'static Agent> {
         let found = self.agents().iter().find(|(known, _)| *known == agent);
         found.map(|&(_, outline)| outline)
+    }
+
+    pub fn clock_offset(&self, agent: hsa_agent_t) -> Option<&AtomicI64> {
+        let new = || Box::new(self.agents().iter().map(|_| AtomicI64::new(0)).collect());
+        let position = self
+            .agents()
+            .iter()
+            .position(|&(known, _)| known == agent)?;
+        self.clock_offsets.get_or_init(new).get(position)
     }
 
     /// Keeps HSA from shutting down, for a thread that the program doesn't know to wait for.
@@ -129,6 +151,7 @@ unsafe extern "C-unwind" fn shut_down() -> hsa_status_t {
     };
     completion::settle();
     *session.shutdowns.lock() += 1;
+    queue::wait_until_out();
     let status = shut_down();
     if session.runtime.is_running() {
         *session.shutdowns.lock() -= 1;
@@ -137,6 +160,7 @@ unsafe extern "C-unwind" fn shut_down() -> hsa_status_t {
         queue::hsa_ended();
         completion::hsa_ended();
         code_objects::hsa_ended();
+        allocations::hsa_ended();
     }
     status
 }

@@ -157,7 +157,10 @@ fn begin(operation: Operation, payload: &mut Payload) {
     }
     let agent = payload.agent_id;
     let key = (payload.queue_id.handle, operation);
-    let mut event = Event::begin(audience, operation, Origin::current());
+    let mut event = match Origin::current() {
+        origin if origin.id() == 0 => Event::notice_with_external_ids(audience),
+        origin => Event::begin(audience, operation, origin),
+    };
     event.callback(operation, ROCPROFILER_CALLBACK_PHASE_ENTER, payload);
     let begun = Begun {
         key,

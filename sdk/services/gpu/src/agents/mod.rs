@@ -30,11 +30,22 @@ fn read(path: &str) -> io::Result<Vec<u8>> {
     fs::read(format!("{NODES}/{path}"))
 }
 
+/// The runtime skips a GPU whose device a container lacks or is refused, and so must we.
+fn has_render_node(minor: u32) -> bool {
+    let device = fs::File::options()
+        .read(true)
+        .write(true)
+        .open(format!("/dev/dri/renderD{minor}"));
+    !device.is_err_and(|error| matches!(error.raw_os_error(), Some(libc::ENOENT | libc::EPERM)))
+}
+
 /// The agents without their names, memory banks, caches and links. A large machine has thousands
 /// of files for those, which only a tool that asks should pay for.
 pub(crate) fn outlines() -> &'static [&'static Agent] {
     static OUTLINES: OnceBox<List> = OnceBox::new();
-    &OUTLINES.get_or_init(|| List::new(topology::nodes(&read))).0
+    &OUTLINES
+        .get_or_init(|| List::new(topology::nodes(&read, has_render_node)))
+        .0
 }
 
 /// Empty on a machine without the driver.

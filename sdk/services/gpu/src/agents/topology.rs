@@ -37,8 +37,9 @@ macro_rules! from_properties {
     }};
 }
 
-/// Every node that this process may use, without its [`Parts`].
-pub fn nodes(files: Files) -> Vec<rocprofiler_agent_v0_t> {
+/// Every node that this process may use, without its [`Parts`]. `has_render_node` is asked about
+/// each GPU's minor number.
+pub fn nodes(files: Files, has_render_node: impl Fn(u32) -> bool) -> Vec<rocprofiler_agent_v0_t> {
     let mut agents: Vec<rocprofiler_agent_v0_t> = Vec::new();
     for node_id in 0..MAX_NODES {
         let properties = match Properties::read(files, &format!("{node_id}/properties")) {
@@ -48,6 +49,9 @@ pub fn nodes(files: Files) -> Vec<rocprofiler_agent_v0_t> {
             _ => continue,
         };
         let mut agent = node(&properties);
+        if agent.r#type == ROCPROFILER_AGENT_TYPE_GPU && !has_render_node(agent.drm_render_minor) {
+            continue;
+        }
         let gpu_id = text(files, &format!("{node_id}/gpu_id"));
         let alike = agents.iter().filter(|other| other.r#type == agent.r#type);
         agent.logical_node_type_id = alike.count() as i32;
@@ -194,7 +198,10 @@ mod tests {
             text => text.cloned().ok_or(io::ErrorKind::NotFound.into()),
         };
         let with_parts = |agent| (agent, parts(&agent, &files));
-        nodes(&files).into_iter().map(with_parts).collect()
+        nodes(&files, |minor| minor != 129)
+            .into_iter()
+            .map(with_parts)
+            .collect()
     }
 
     #[test]
@@ -218,6 +225,20 @@ mod tests {
         assert_eq!(parts.model_name, "aldebaran");
         assert_eq!((parts.caches.len(), parts.caches[0].r#type), (1, 9));
         assert_eq!(parts.mem_banks[0].size_in_bytes, 68702699520);
+    }
+
+    #[test]
+    fn a_gpu_without_its_render_node_is_left_out() {
+        let mut folder = machine();
+        folder.insert(
+            "1/properties",
+            b"simd_count 4\ndrm_render_minor 129\n".into(),
+        );
+        let agents = parse(&folder);
+        let numbers = agents
+            .iter()
+            .map(|(it, _)| (it.node_id, it.logical_node_id));
+        assert_eq!(numbers.collect::<Vec<_>>(), [(0, 0), (2, 1)]);
     }
 
     #[test]

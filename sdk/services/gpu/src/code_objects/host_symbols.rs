@@ -2,16 +2,14 @@
 
 use super::notices;
 use crate::session::LAYER;
-use rocscope_abi::bridge::rocscope_bridge_wrap;
 use rocscope_abi::functions::hip_compiler;
 use rocscope_abi::sdk::*;
+use rocscope_lean::hook::Hook;
 use rocscope_sdk_core::{Audience, Domain, Operation};
 use rocscope_sync::Lock;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::mem::transmute;
-use std::ptr;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Acquire, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub type Data = rocprofiler_callback_tracing_code_object_host_kernel_symbol_register_data_t;
 
@@ -30,8 +28,8 @@ type Register = unsafe extern "C-unwind" fn(
 );
 type Unregister = unsafe extern "C-unwind" fn(u64);
 
-static REGISTER: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
-static UNREGISTER: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+static REGISTER: Hook<Register> = Hook::new();
+static UNREGISTER: Hook<Unregister> = Hook::new();
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 struct Function(Data);
@@ -45,25 +43,12 @@ static FUNCTIONS: Lock<BTreeMap<CString, Function>> = Lock::new(BTreeMap::new())
 /// # Safety
 /// `table` is HIP's compiler table.
 pub unsafe fn watch(table: *mut c_void) {
-    let wrappers = [
-        (
-            hip_compiler::__hipUnregisterFatBinary,
-            unregister as Unregister as *mut c_void,
-            &UNREGISTER,
-        ),
-        (
-            hip_compiler::__hipRegisterFunction,
-            register as Register as *mut c_void,
-            &REGISTER,
-        ),
-    ];
-    for (function, wrapper, next) in wrappers {
-        // SAFETY: the entry lies inside the table, and the wrapper has its signature.
-        unsafe {
-            if let Some(entry) = hip_compiler::TABLE.slot(table, function) {
-                rocscope_bridge_wrap(entry.as_ptr(), wrapper, next, LAYER);
-            }
-        }
+    // SAFETY: each entry lies inside the table, and its wrapper has its signature.
+    unsafe {
+        let entry = |function| Some(hip_compiler::TABLE.slot(table, function)?.as_ptr());
+        entry(hip_compiler::__hipUnregisterFatBinary)
+            .map(|it| UNREGISTER.install(it, LAYER, unregister));
+        entry(hip_compiler::__hipRegisterFunction).map(|it| REGISTER.install(it, LAYER, register));
     }
 }
 
@@ -116,7 +101,7 @@ unsafe extern "C-unwind" fn register(
                 .entry(CStr::from_ptr(device_name).into())
                 .or_insert(function);
         }
-        transmute::<*mut c_void, Register>(REGISTER.load(Acquire))(
+        REGISTER.next()(
             modules,
             host_function,
             device_function,
@@ -136,5 +121,5 @@ unsafe extern "C-unwind" fn unregister(modules: u64) {
         .lock()
         .retain(|_, function| function.0.modules.get() != modules);
     // SAFETY: the argument is the program's.
-    unsafe { transmute::<*mut c_void, Unregister>(UNREGISTER.load(Acquire))(modules) };
+    unsafe { UNREGISTER.next()(modules) };
 }

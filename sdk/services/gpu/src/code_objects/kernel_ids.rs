@@ -14,6 +14,7 @@ static CACHE: [AtomicU64; CACHE_SLOTS as usize] = [const { AtomicU64::new(0) }; 
 
 /// The object's slot, and the rest of its address.
 #[inline]
+#[expect(clippy::indexing_slicing, reason = "the index is a remainder")]
 fn place(object: u64) -> (&'static AtomicU64, u64) {
     let key = object / ALIGNMENT;
     (&CACHE[(key % CACHE_SLOTS) as usize], key / CACHE_SLOTS)

@@ -9,22 +9,24 @@ mod registers;
 use crate::session::{LAYER, Session};
 use notices::{Listeners, Notice};
 use rocscope_abi::hsa::*;
-use rocscope_hsa::Hook;
+use rocscope_hsa::SlotHook;
 use rocscope_hsa::loader::Loader;
 use rocscope_sdk_core::{Finalizing, thread_id, tool};
-use rocscope_sync::{Lock, Notifier, env};
+use rocscope_sync::{Lock, Notifier, contain, env};
 use std::ffi::c_char;
 use std::mem;
 use std::time::Instant;
 
-static FREEZE: Hook<slots::hsa_executable_freeze> = Hook::new(slots::hsa_executable_freeze);
-static DESTROY: Hook<slots::hsa_executable_destroy> = Hook::new(slots::hsa_executable_destroy);
+static FREEZE: SlotHook<slots::hsa_executable_freeze> = SlotHook::new(slots::hsa_executable_freeze);
+static DESTROY: SlotHook<slots::hsa_executable_destroy> =
+    SlotHook::new(slots::hsa_executable_destroy);
 
 /// In the order of loading.
 static EXECUTABLES: Lock<Executables> = Lock::new(Executables {
     list: Vec::new(),
     next_number: 0,
     departed: Listeners::nobody(),
+    told_of_all: Listeners::nobody(),
 });
 static LOAN_ENDED: Notifier = Notifier::new();
 
@@ -33,6 +35,8 @@ struct Executables {
     next_number: u64,
     /// Of tools that are leaving. They would not hear the unload of what loads from now on.
     departed: Listeners,
+    /// Some of those that have heard of every executable in the list.
+    told_of_all: Listeners,
 }
 
 struct Executable {
@@ -66,6 +70,7 @@ impl Executables {
             return None;
         }
         self.next_number += 1;
+        self.told_of_all = Listeners::nobody();
         self.list.push(Executable {
             number: self.next_number,
             handle: Some(handle),
@@ -149,7 +154,7 @@ unsafe extern "C-unwind" fn freeze(
             .add(handle)
             .filter(|_| session.is_wanted())
             .and_then(|added| {
-                added.read(session);
+                contain(|| added.read(session));
                 added.lend_for(listeners)
             });
         drop(executables);
@@ -204,8 +209,27 @@ pub fn read_all(session: &Session) {
         .for_each(|executable| executable.read(session));
 }
 
+/// Most contexts that start or stop have nothing to do with code objects, and cost no walk.
+pub fn audiences_changed() {
+    let mut executables = EXECUTABLES.lock();
+    let listeners = executables.listeners();
+    if executables.told_of_all.include(listeners) {
+        return;
+    }
+    let is_told = executables
+        .list
+        .iter()
+        .all(|known| known.told.include(listeners));
+    if is_told {
+        executables.told_of_all = listeners;
+    } else {
+        drop(executables);
+        catch_up();
+    }
+}
+
 /// Does what is owed to listeners that are new, and what had to wait for a loan to end.
-pub fn catch_up() {
+fn catch_up() {
     // A tool that is still initialising may not be ready for callbacks.
     while tool::initialization_status() >= 0 {
         let mut executables = EXECUTABLES.lock();

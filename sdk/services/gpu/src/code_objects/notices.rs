@@ -56,9 +56,8 @@ impl Listeners {
     }
 
     fn combine(self, others: Self, combine: fn(Audience, Audience) -> Audience) -> Self {
-        Self(std::array::from_fn(|kind| {
-            combine(self.0[kind], others.0[kind])
-        }))
+        let (Self([a, b, c]), Self([x, y, z])) = (self, others);
+        Self([combine(a, x), combine(b, y), combine(c, z)])
     }
 }
 
@@ -88,17 +87,17 @@ impl Notice {
         }
     }
 
-    /// Its position in `OPERATIONS`.
-    fn kind(&self) -> usize {
+    /// Its own among three things in the order of `OPERATIONS`.
+    fn pick<T>(&self, [object, kernel, host_function]: [T; 3]) -> T {
         match self.payload {
-            Payload::Object(_) => 0,
-            Payload::Kernel(_) => 1,
-            Payload::HostFunction(_) => 2,
+            Payload::Object(_) => object,
+            Payload::Kernel(_) => kernel,
+            Payload::HostFunction(_) => host_function,
         }
     }
 
     fn call_back(&mut self, audience: Audience, phase: rocprofiler_callback_phase_t) {
-        let operation = OPERATIONS[self.kind()];
+        let operation = self.pick(OPERATIONS);
         let Some(event) = &mut self.event else { return };
         match self.payload {
             Payload::Object(mut data) => event.callback_to(audience, operation, phase, &mut data),
@@ -113,7 +112,7 @@ impl Notice {
 /// Tells those of `listeners` that haven't heard yet.
 pub fn load(notices: &mut [Notice], listeners: Listeners) {
     for notice in notices {
-        let audience = listeners.0[notice.kind()];
+        let audience = notice.pick(listeners.0);
         if !audience.is_empty() {
             let nobody = Audience::nobody(Domain::CodeObject);
             let event = notice

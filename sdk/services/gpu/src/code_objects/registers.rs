@@ -23,6 +23,8 @@ pub fn count(descriptor: &amd_kernel_descriptor_t, target: u32) -> Registers {
             let split = ((descriptor.compute_pgm_rsrc3 & 0x3f) + 1) * 4;
             (split, (vector_blocks * 8).saturating_sub(split))
         }
+        // gfx1250 addresses 1,024 registers with the same field, so its blocks are twice as large.
+        120_500..=120_599 => (vector_blocks * 16, 0),
         _ if descriptor.kernel_code_properties & WAVE32 != 0 => (vector_blocks * 8, 0),
         _ => (vector_blocks * 4, 0),
     };
@@ -64,5 +66,7 @@ mod tests {
         assert_eq!(counts(&descriptor, 90500), [48, 160, 96]);
         descriptor.kernel_code_properties = WAVE32;
         assert_eq!(counts(&descriptor, 110000), [128, 256, 0]);
+        assert_eq!(counts(&descriptor, 120001), [128, 256, 0]);
+        assert_eq!(counts(&descriptor, 120500), [128, 512, 0]);
     }
 }

@@ -2,12 +2,34 @@
 
 use crate::copies::MemoryCopy;
 use crate::dispatch::Packet;
-use crate::losses::Loss;
+use crate::losses::{self, GpuLoss};
+use crate::queue::services::Services;
+use once_cell::race::OnceBox;
+use rocscope_abi::hsa::hsa_agent_t;
 use rocscope_hsa::Interval;
-use rocscope_sdk_core::Audience;
+use rocscope_sdk_core::{Audience, now};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 static ERA: AtomicU32 = AtomicU32::new(0);
+static PROMPT: OnceBox<Prompt> = OnceBox::new();
+
+/// The listeners that hear of finished work at once, on whichever thread has found it.
+pub struct Prompt {
+    pub dispatches: Audience,
+    pub copies: Audience,
+    pub services: Services,
+}
+
+impl Prompt {
+    pub fn get() -> Option<&'static Self> {
+        PROMPT.get()
+    }
+
+    /// False if there are such listeners already.
+    pub fn set(self) -> bool {
+        PROMPT.set(Box::new(self)).is_ok()
+    }
+}
 
 /// Separates the work so far, whose era is at most the result, from all later work.
 pub fn end_era() -> u32 {
@@ -18,6 +40,9 @@ pub fn end_era() -> u32 {
 pub struct Work {
     pub subject: Subject,
     pub era: u32,
+    /// The host's time just before the GPU could see it.
+    pub launched: u64,
+    is_prompt_told: bool,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a dispatch must not allocate")]
@@ -28,7 +53,7 @@ pub enum Subject {
 }
 
 /// Work that has ended, with its times in nanoseconds or the reason why it has none.
-pub type Finished = (Work, Result<Interval, Loss>);
+pub type Finished = (Work, Result<Interval, GpuLoss>);
 
 impl Work {
     #[inline]
@@ -36,6 +61,8 @@ impl Work {
         Self {
             subject,
             era: ERA.load(Relaxed),
+            launched: now(),
+            is_prompt_told: false,
         }
     }
 
@@ -51,20 +78,41 @@ impl Work {
         events.map(|event| event.audience())
     }
 
+    /// The GPU whose clock timed it, where that is certain.
+    pub fn gpu(&self) -> Option<hsa_agent_t> {
+        match &self.subject {
+            Subject::Packet(packet) => Some(packet.queue.hsa_agent),
+            Subject::Copies(copies) => copies.first()?.only_gpu(),
+        }
+    }
+
+    /// Returns whether any other listener is left.
     #[inline]
-    pub fn deliver(&mut self, outcome: Result<Interval, Loss>) {
-        match (outcome, &mut self.subject) {
-            (Err(loss), _) => self.lose(loss),
-            (Ok(times), Subject::Packet(packet)) => packet.complete(times),
-            (Ok(times), Subject::Copies(copies)) => {
-                copies.iter_mut().for_each(|copy| copy.complete(times));
-            }
+    pub fn deliver_promptly(&mut self, prompt: &Prompt, times: Interval) -> bool {
+        self.is_prompt_told = true;
+        match &mut self.subject {
+            Subject::Packet(packet) => packet.complete_for(prompt, times),
+            Subject::Copies(copies) => copies.iter_mut().fold(false, |is_left, copy| {
+                copy.complete_for(prompt, times) | is_left
+            }),
+        }
+    }
+
+    /// Tells the listeners that haven't been told.
+    #[inline]
+    pub fn deliver(&mut self, times: Interval) {
+        let told = Prompt::get().filter(|_| self.is_prompt_told);
+        match &mut self.subject {
+            Subject::Packet(packet) => packet.complete(told, times),
+            Subject::Copies(copies) => copies
+                .iter_mut()
+                .for_each(|copy| copy.complete(told, times)),
         }
     }
 
     #[cold]
-    pub fn lose(&self, loss: Loss) {
+    pub fn lose(&self, cause: GpuLoss) {
         self.audiences().for_each(|audience| audience.count_lost(1));
-        loss.count(self.audiences().count().max(1) as u64);
+        losses::count(cause, self.audiences().count().max(1) as u64);
     }
 }

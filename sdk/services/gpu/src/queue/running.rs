@@ -1,43 +1,24 @@
 //! The work on one queue that completes with a signal of ours, and the pool of those signals.
 
 use super::Queue;
-use crate::completion::{self, Finished, Work};
-use crate::losses::Loss;
+use crate::completion::{self, BACKLOG, Depth, Finished, OVERTAKEN, Work};
+use crate::losses::GpuLoss;
 use crate::session::Session;
+use rocscope_abi::hsa::hsa_agent_t;
 use rocscope_hsa::{Interval, Signal, Timeline};
 use std::collections::VecDeque;
 use std::mem;
-
-/// How much finished work may wait for a slow tool, beyond what the ring holds.
-const BACKLOG: usize = 16384;
-/// Packets without the barrier bit may overtake each other, but rarely this many.
-const OVERTAKEN: usize = 16;
-
-/// How far to look for finished work.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
-    Oldest,
-    Everything,
-}
-
-/// Where a packet stands in its queue.
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub index: u64,
-    pub waits_for_earlier: bool,
-    /// If not, the GPU may have read the packet before it got our signal.
-    pub was_held: bool,
-}
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 struct Running {
     signal: Signal,
-    place: Place,
     work: Work,
 }
 
 /// The launching threads' side.
 #[derive(Default)]
 pub struct Launched {
+    agent: hsa_agent_t,
     running: VecDeque<Running>,
     spare_signals: Vec<Signal>,
     signals_made: usize,
@@ -45,12 +26,9 @@ pub struct Launched {
 }
 
 impl Launched {
-    pub fn fit(&mut self, ring_size: u32) {
-        self.signal_limit = ring_size as usize + BACKLOG;
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.running.is_empty()
+    /// The signals stay for the entry's next queue.
+    pub fn fit(&mut self, agent: hsa_agent_t, ring_size: u64) {
+        (self.agent, self.signal_limit) = (agent, ring_size as usize + BACKLOG);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Work> {
@@ -58,22 +36,16 @@ impl Launched {
     }
 }
 
-/// The harvester's side.
+/// The collector's side.
 #[derive(Default)]
 pub struct Watched {
     running: VecDeque<Running>,
     /// Changes places with `Launched::running`.
     arrivals: VecDeque<Running>,
     freed_signals: Vec<Signal>,
-    /// Every packet below this index has finished.
-    finished_below: u64,
 }
 
 impl Watched {
-    pub fn is_empty(&self) -> bool {
-        self.running.is_empty()
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = &Work> {
         self.running.iter().map(|running| &running.work)
     }
@@ -81,29 +53,19 @@ impl Watched {
     /// Moves finished work to `batch`, with its times still in ticks.
     fn collect(&mut self, depth: Depth, batch: &mut Vec<Finished>) {
         let mut waiting = 0;
-        let mut finished_below = self.finished_below;
-        while let Some(&Running { signal, place, .. }) = self.running.get(waiting) {
-            let outcome = if signal.value() < 1 {
-                if place.waits_for_earlier {
-                    finished_below = finished_below.max(place.index);
+        while let Some(&Running { signal, .. }) = self.running.get(waiting) {
+            if signal.value() < 1 {
+                let ticks = Some(signal.ticks()).filter(|&ticks| Timeline::is_measured(ticks));
+                self.free(signal);
+                if let Some(running) = self.running.remove(waiting) {
+                    batch.push((running.work, ticks.ok_or(GpuLoss::NoTimes)));
                 }
-                Some(signal.ticks())
-                    .filter(|&ticks| Timeline::is_measured(ticks))
-                    .ok_or(Loss::NoTimes)
-            } else if !place.was_held && place.index < self.finished_below {
-                Err(Loss::OutOfReach)
             } else if depth == Depth::Oldest && waiting == OVERTAKEN {
                 break;
             } else {
                 waiting += 1;
-                continue;
-            };
-            self.free(signal);
-            if let Some(running) = self.running.remove(waiting) {
-                batch.push((running.work, outcome));
             }
         }
-        self.finished_below = finished_below;
     }
 
     fn free(&mut self, signal: Signal) {
@@ -115,68 +77,70 @@ impl Watched {
 impl Queue {
     /// The signal that the work's packet must get. `None` if the work was counted as lost instead.
     #[inline(always)]
-    pub(super) fn track(&self, session: &Session, place: Place, work: Work) -> Option<Signal> {
-        let mut state = self.state.lock();
-        let signal = match state.launched.spare_signals.pop() {
+    pub(super) fn track(&self, session: &Session, work: Work) -> Option<Signal> {
+        let mut launched = self.launched.lock();
+        let signal = match launched.spare_signals.pop() {
             Some(signal) => signal,
             None => {
-                drop(state);
+                drop(launched);
                 let Some(signal) = self.another_signal(session) else {
-                    work.lose(Loss::NoResources);
+                    work.lose(GpuLoss::NoResources);
                     return None;
                 };
-                state = self.state.lock();
+                launched = self.launched.lock();
                 signal
             }
         };
-        state.launched.running.push_back(Running {
-            signal,
-            place,
-            work,
-        });
-        drop(state);
-        completion::wake();
+        launched.running.push_back(Running { signal, work });
+        self.has_running.store(true, Release);
+        drop(launched);
+        completion::work_added();
         Some(signal)
     }
 
     #[cold]
     fn another_signal(&self, session: &Session) -> Option<Signal> {
         let has_room = || {
-            let pool = &self.state.lock().launched;
+            let pool = self.launched.lock();
             !pool.spare_signals.is_empty() || pool.signals_made < pool.signal_limit
         };
         if !completion::make_room(has_room) {
             return None;
         }
-        let spare = self.state.lock().launched.spare_signals.pop();
+        let spare = self.launched.lock().spare_signals.pop();
         spare.or_else(|| {
             let signal = session.runtime.quiet_signal(1)?;
-            self.state.lock().launched.signals_made += 1;
+            self.launched.lock().signals_made += 1;
             Some(signal)
         })
     }
 
-    /// Puts finished work into `batch`, which is empty. The caller keeps HSA from shutting down.
-    pub fn harvest(&self, session: &Session, depth: Depth, batch: &mut Vec<Finished>) {
+    pub fn has_running(&self) -> bool {
+        self.has_running.load(Acquire)
+    }
+
+    /// Adds finished work to `batch`. The caller keeps HSA from shutting down.
+    pub fn collect(&self, session: &Session, depth: Depth, batch: &mut Vec<Finished>) {
         let watched = &mut *self.watched.lock();
         let agent = {
-            let mut state = self.state.lock();
-            mem::swap(&mut state.launched.running, &mut watched.arrivals);
-            state.identity.hsa_agent
+            let mut launched = self.launched.lock();
+            mem::swap(&mut launched.running, &mut watched.arrivals);
+            launched.agent
         };
         if watched.running.is_empty() {
             mem::swap(&mut watched.running, &mut watched.arrivals);
         }
         watched.running.append(&mut watched.arrivals);
+        let before = batch.len();
         watched.collect(depth, batch);
-        if batch.is_empty() {
+        let Some(batch) = batch.get_mut(before..).filter(|new| !new.is_empty()) else {
             return;
-        }
-        self.state
-            .lock()
-            .launched
-            .spare_signals
-            .append(&mut watched.freed_signals);
+        };
+        let mut launched = self.launched.lock();
+        launched.spare_signals.append(&mut watched.freed_signals);
+        let has_more = !watched.running.is_empty() || !launched.running.is_empty();
+        self.has_running.store(has_more, Relaxed);
+        drop(launched);
 
         let measured = batch.iter().filter_map(|(_, ticks)| ticks.ok());
         let span = measured.reduce(|span, ticks| Interval {
@@ -184,28 +148,38 @@ impl Queue {
             end: span.end.max(ticks.end),
         });
         let timeline = span.and_then(|span| session.runtime.timeline(agent, span));
-        for (_, outcome) in batch {
+        for (_, outcome) in &mut *batch {
             let place = |ticks| timeline.as_ref()?.place(ticks);
-            *outcome = outcome.and_then(|ticks| place(ticks).ok_or(Loss::NoTimes));
+            *outcome = outcome.and_then(|ticks| place(ticks).ok_or(GpuLoss::NoTimes));
         }
+        completion::correct_times(session.clock_offset(agent), batch);
     }
 
     /// All the work of a queue that has been destroyed.
     pub(super) fn take_running(&self, session: &Session) -> Vec<Finished> {
         let mut batch = Vec::new();
-        self.harvest(session, Depth::Everything, &mut batch);
+        self.collect(session, Depth::Everything, &mut batch);
         let mut watched = self.watched.lock();
         while let Some(running) = watched.running.pop_front() {
             watched.free(running.signal);
-            batch.push((running.work, Err(Loss::Unfinished)));
+            batch.push((running.work, Err(GpuLoss::Unfinished)));
         }
-        watched.finished_below = 0;
+        self.has_running.store(false, Release);
         batch
+    }
+
+    /// For when the signals are gone.
+    pub(super) fn take_lists(&self) -> (Watched, Launched) {
+        self.has_running.store(false, Release);
+        (
+            mem::take(&mut *self.watched.lock()),
+            mem::take(&mut *self.launched.lock()),
+        )
     }
 
     /// Runs under locks.
     pub fn for_each_running(&self, visit: impl FnMut(&Work)) {
-        let (watched, state) = (self.watched.lock(), self.state.lock());
-        watched.iter().chain(state.launched.iter()).for_each(visit);
+        let (watched, launched) = (self.watched.lock(), self.launched.lock());
+        watched.iter().chain(launched.iter()).for_each(visit);
     }
 }

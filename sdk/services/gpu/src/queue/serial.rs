@@ -7,7 +7,7 @@
 
 use super::Queue;
 use super::rewrite::Rewrite;
-use crate::losses::Loss;
+use crate::losses::{self, GpuLoss};
 use crate::session::Session;
 use rocscope_abi::sdk::rocprofiler_agent_id_t;
 use rocscope_hsa::{Signal, packet};
@@ -71,12 +71,12 @@ pub fn surround(
     {
         return;
     }
-    let mut state = queue.state.lock();
-    if state.turnstile.is_none() {
-        state.turnstile = Turnstile::new(session, gpu);
+    let mut intake = queue.intake();
+    if intake.turnstile.is_none() {
+        intake.turnstile = Turnstile::new(session, gpu);
     }
-    let Some(&Turnstile { signal, .. }) = state.turnstile.as_deref() else {
-        return Loss::NoResources.count(1);
+    let Some(&Turnstile { signal, .. }) = intake.turnstile.as_deref() else {
+        return losses::count(GpuLoss::NoResources, 1);
     };
     let step = packet::signal_after_earlier(signal);
     rewrite
@@ -110,11 +110,7 @@ impl Turnstile {
     fn when_below(self: &Arc<Self>, limit: i64, action: fn(&Arc<Self>, &mut Gpu)) -> bool {
         let this = Arc::clone(self);
         let act = move || this.with_gpu(|gpu| action(&this, gpu));
-        let accepted = self
-            .session
-            .runtime
-            .when_below(self.signal, limit, act)
-            .is_ok();
+        let accepted = self.session.runtime.when_below(self.signal, limit, act);
         if !accepted {
             warn_once!("HSA refused to watch a signal, which serialising dispatches needs");
         }

@@ -1,14 +1,17 @@
 //! Queue services: adding packets around dispatches, hearing of completions, serialising.
 
 use super::rewrite::Rewrite;
-use super::serial;
+use super::{Mechanism, Queue, serial};
 use crate::agents::{self, is_gpu};
+use crate::completion::{self, Prompt};
 use crate::session::Session;
-use crate::{completion, dispatch, losses};
+use crate::{across, dispatch, losses};
 use rocscope_abi::bridge::rocscope_bridge_publish;
 use rocscope_abi::hsa::*;
 use rocscope_hsa::packet;
+use rocscope_sdk_core::{Audience, Domain};
 use rocscope_sync::Registry;
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::Acquire, Ordering::Release};
 
@@ -34,15 +37,27 @@ unsafe impl Sync for Service {}
 pub struct Services(u32);
 
 impl Services {
+    pub const NONE: Self = Self(0);
+
     #[inline(always)]
     pub fn current() -> Self {
         Self(ON.load(Acquire))
     }
 
-    /// Whether these services or any tool want to see packets.
+    /// Whether any tool or service wants to see packets.
     #[inline(always)]
-    pub fn is_wanted(self) -> bool {
-        self.0 != 0 || !dispatch::audience().is_empty()
+    pub fn is_wanted() -> bool {
+        !dispatch::audience().is_empty() || any_on()
+    }
+
+    #[inline]
+    pub fn within(self, others: Self) -> Self {
+        Self(self.0 & others.0)
+    }
+
+    #[inline]
+    pub fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
     }
 
     #[inline]
@@ -109,18 +124,15 @@ impl Services {
             unsafe { add_packets(dispatch, &mut added, wants.data) };
             let (before, after) = (added.before as usize, added.after as usize);
             let packets = added.packets.map(|packet| packet::from_words(packet.words));
-            let allowed = &packets[..wants.max_packets as usize];
             // An invalid packet would stop the queue for good.
             let is_valid = |packet: &aql_packet_t| packet.header as u8 != HSA_PACKET_TYPE_INVALID;
-            match allowed
+            let allowed = packets
                 .get(..before + after)
-                .filter(|all| all.iter().all(is_valid))
-            {
-                Some(packets) => {
-                    rewrite
-                        .before
-                        .splice(..0, packets[..before].iter().copied());
-                    rewrite.after.extend_from_slice(&packets[before..]);
+                .filter(|all| all.len() as u64 <= wants.max_packets && all.iter().all(is_valid));
+            match allowed.and_then(|all| all.split_at_checked(before)) {
+                Some((before, after)) => {
+                    rewrite.before.splice(..0, before.iter().copied());
+                    rewrite.after.extend_from_slice(after);
                 }
                 None => rocscope_sync::warn_once!(
                     "a queue service added invalid packets, or too many: they are left out"
@@ -141,6 +153,7 @@ impl Services {
     }
 }
 
+#[inline(always)]
 pub fn any_on() -> bool {
     ON.load(Acquire) != 0
 }
@@ -170,7 +183,13 @@ pub fn publish_queue_services() {
         switch_service,
         serialize,
         settle,
-        lost,
+        lost: losses::total,
+        watch_losses: losses::watch,
+        complete_before_waits,
+        kernel_arguments: dispatch::kernel_arguments,
+        memory_owner,
+        interception,
+        dispatch_at,
     };
     // SAFETY: the name is a C string, and the table is static.
     unsafe {
@@ -229,6 +248,38 @@ extern "C-unwind" fn settle() -> u64 {
     }
 }
 
-extern "C" fn lost() -> u64 {
-    losses::total()
+extern "C" fn complete_before_waits(function: *const c_void, id: u32) -> bool {
+    let in_library = |domain| {
+        let everybody = across(domain, Audience::configured);
+        everybody.without(everybody.without_library_of(function.addr()))
+    };
+    let service = SERVICES.get((id as usize).wrapping_sub(1));
+    Prompt {
+        dispatches: in_library(Domain::KernelDispatch),
+        copies: in_library(Domain::MemoryCopy),
+        services: Services(service.map_or(0, |service| service.bit)),
+    }
+    .set()
+}
+
+extern "C" fn memory_owner(address: u64) -> u64 {
+    let owner = Session::current().and_then(|it| it.agent(it.runtime.memory_owner(address)?));
+    owner.map_or(0, |agent| agent.id.handle)
+}
+
+fn queue_with(id: u64) -> Option<&'static Queue> {
+    super::live().find(|queue| queue.intake().identity.id.handle == id)
+}
+
+extern "C" fn interception(queue_id: u64) -> u32 {
+    match queue_with(queue_id).map_or(Mechanism::None, Queue::mechanism) {
+        Mechanism::Proxy => ROCSCOPE_INTERCEPTION_PROXY,
+        Mechanism::InPlace => ROCSCOPE_INTERCEPTION_IN_PLACE,
+        Mechanism::Bypassed | Mechanism::None => 0,
+    }
+}
+
+extern "C" fn dispatch_at(queue_id: u64, packet_index: u64) -> u64 {
+    let find = |queue: &Queue| queue.intake().forwarder.as_ref()?.dispatch_at(packet_index);
+    queue_with(queue_id).and_then(find).unwrap_or(0)
 }

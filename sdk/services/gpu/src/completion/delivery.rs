@@ -1,12 +1,11 @@
-//! The thread that collects finished work in batches.
+//! The thread that looks for finished work, and gives it to tools in batches.
 
-use super::{Finished, borrowed};
-use crate::queue::{self, Depth};
-use crate::session::Session;
+use super::{Depth, Finished, collector};
+use atomic::Atomic;
 use rocscope_sdk_core::internal_thread;
 use rocscope_sync::{Notifier, env, locking_is_safe, memory, warn_once};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 pub const TICK: Duration = Duration::from_millis(1);
@@ -16,13 +15,17 @@ const SLOW_TICK: Duration = Duration::from_millis(10);
 /// a program that waits for each kernel would otherwise pay for every one.
 const QUIET_PASSES: u32 = 20;
 
-const UNSTARTED: u8 = 0;
-const AWAKE: u8 = 1;
-const ASLEEP: u8 = 2;
-/// The thread could not be started or has ended, and whoever wants a pass makes it.
-const MISSING: u8 = 3;
+#[derive(Clone, Copy, PartialEq, Eq, bytemuck::NoUninit)]
+#[repr(u8)]
+enum State {
+    Unstarted,
+    Awake,
+    Asleep,
+    /// The thread could not be started or has ended, and whoever wants a pass makes it.
+    Missing,
+}
 
-static STATE: AtomicU8 = AtomicU8::new(UNSTARTED);
+static STATE: Atomic<State> = Atomic::new(State::Unstarted);
 /// Numbers of full passes.
 static REQUESTED: AtomicU64 = AtomicU64::new(0);
 static SERVED: AtomicU64 = AtomicU64::new(0);
@@ -35,21 +38,24 @@ thread_local! {
     static IN_PASS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Call it after adding work to a list, with no lock held.
 #[inline]
 pub fn wake() {
-    // The thread says that it sleeps before it looks at the lists a last time, under their locks.
-    if STATE.load(Relaxed) != AWAKE {
+    // The thread says that it sleeps before it looks for work a last time.
+    if STATE.load(SeqCst) != State::Awake {
         rouse();
     }
 }
 
 #[cold]
 fn rouse() {
-    let awaken = |from| STATE.compare_exchange(from, AWAKE, SeqCst, SeqCst).is_ok();
-    if awaken(ASLEEP) {
+    let awaken = |from| {
+        STATE
+            .compare_exchange(from, State::Awake, SeqCst, SeqCst)
+            .is_ok()
+    };
+    if awaken(State::Asleep) {
         CALLED.notify_all();
-    } else if awaken(UNSTARTED)
+    } else if awaken(State::Unstarted)
         && let Err(error) = internal_thread::spawn(c"rocscope-gpu", run)
     {
         warn_once!("no thread could be started ({error}): GPU work is reported late, at a flush");
@@ -58,22 +64,41 @@ fn rouse() {
 }
 
 fn do_without_thread() {
-    STATE.store(MISSING, SeqCst);
+    STATE.store(State::Missing, SeqCst);
     PASSED.notify_all();
 }
 
+#[inline]
+pub fn is_idle() -> bool {
+    // In this order, since work passes from the first to the second.
+    !collector::has_uncollected() && !collector::has_undelivered()
+}
+
+fn may_wait() -> bool {
+    !IN_PASS.get() && !collector::is_collecting_on_this_thread() && locking_is_safe()
+}
+
 /// Has everything that is finished now delivered. False if that wasn't possible within `limit`.
-pub fn full_pass(limit: impl FnOnce() -> Duration) -> bool {
-    if STATE.load(SeqCst) == UNSTARTED {
+pub fn settle(limit: impl Fn() -> Duration) -> bool {
+    if is_idle() {
         return true;
     }
-    if IN_PASS.get() || !locking_is_safe() {
+    if !may_wait() {
         return false;
     }
+    // The thread is needed only if there is something for it to deliver.
+    let is_done = collector::has_room()
+        && collector::collect(Depth::Everything, &limit).is_some()
+        && !collector::has_undelivered();
+    is_done || wait_for_pass(limit())
+}
+
+fn wait_for_pass(limit: Duration) -> bool {
     let number = REQUESTED.fetch_add(1, SeqCst) + 1;
+    wake();
     CALLED.notify_all();
-    let is_missing = || STATE.load(SeqCst) == MISSING;
-    let served = PASSED.wait_for(limit(), || SERVED.load(SeqCst) >= number || is_missing());
+    let is_missing = || STATE.load(SeqCst) == State::Missing;
+    let served = PASSED.wait_for(limit, || SERVED.load(SeqCst) >= number || is_missing());
     if is_missing() {
         pass(Depth::Everything, &mut Vec::new());
     }
@@ -89,7 +114,7 @@ pub fn make_room(has_room: impl Fn() -> bool) -> bool {
     if has_room() {
         return true;
     }
-    if !STALLED.load(SeqCst) && !full_pass(env::wait_limit) {
+    if !(STALLED.load(SeqCst) || may_wait() && wait_for_pass(env::wait_limit())) {
         STALLED.store(true, SeqCst);
     }
     has_room()
@@ -109,17 +134,13 @@ fn run() {
     let mut quiet_passes = 0_u32;
     loop {
         let requested = REQUESTED.load(SeqCst);
-        let is_requested = requested != SERVED.load(SeqCst);
-        let depth = if is_requested {
-            Depth::Everything
-        } else {
-            Depth::Oldest
+        let depth = match requested != SERVED.load(SeqCst) {
+            true => Depth::Everything,
+            false => Depth::Oldest,
         };
-        let had_news = pass(depth, &mut batch);
-        quiet_passes = if had_news {
-            0
-        } else {
-            quiet_passes.saturating_add(1)
+        quiet_passes = match pass(depth, &mut batch) {
+            true => 0,
+            false => quiet_passes.saturating_add(1),
         };
         STALLED.store(false, SeqCst);
         SERVED.store(requested, SeqCst);
@@ -131,23 +152,18 @@ fn run() {
             quiet_passes = 0;
             continue;
         }
-        let tick = if is_quiet { SLOW_TICK } else { TICK };
-        if !CALLED.wait_for(tick, is_called)
-            && let Some(session) = Session::current()
-        {
-            queue::all().for_each(|queue| queue.open_forgotten_gates(session, tick));
-        }
+        CALLED.wait_for(if is_quiet { SLOW_TICK } else { TICK }, is_called);
     }
 }
 
 /// Returns whether it slept.
 fn sleep_if_idle(is_called: impl Fn() -> bool) -> bool {
-    STATE.store(ASLEEP, SeqCst);
-    let is_idle = queue::all().all(queue::Queue::is_idle) && borrowed::is_idle();
+    STATE.store(State::Asleep, SeqCst);
+    let is_idle = is_idle();
     if is_idle {
-        CALLED.wait(|| STATE.load(SeqCst) == AWAKE || is_called());
+        CALLED.wait(|| STATE.load(SeqCst) == State::Awake || is_called());
     }
-    STATE.store(AWAKE, SeqCst);
+    STATE.store(State::Awake, SeqCst);
     is_idle
 }
 
@@ -162,30 +178,13 @@ fn pass(depth: Depth, batch: &mut Vec<Finished>) -> bool {
 
     IN_PASS.set(true);
     let _in_pass = InPass;
-    let mut had_news = false;
-    let mut deliver = |batch: &mut Vec<Finished>| {
-        had_news |= !batch.is_empty();
-        batch
-            .iter_mut()
-            .for_each(|(work, outcome)| work.deliver(*outcome));
-        batch.clear();
-    };
-    let session = Session::current();
-    for queue in queue::all() {
-        if let Some((session, _held)) = session.and_then(|s| Some((s, s.hold()?))) {
-            queue.harvest(session, depth, batch);
-        }
-        deliver(batch);
-    }
-    match session.and_then(|s| Some((s, s.hold()?))) {
-        Some((session, _held)) => borrowed::harvest(session, batch),
-        None => borrowed::take_finished(batch),
-    }
-    deliver(batch);
-    had_news
+    // First, since nothing is collected while the list is long.
+    let had_listed = collector::deliver_listed(batch);
+    let had_news = collector::collect(depth, env::wait_limit) == Some(true);
+    collector::deliver_listed(batch) || had_listed || had_news
 }
 
 pub fn forked() {
-    STATE.store(UNSTARTED, SeqCst);
+    STATE.store(State::Unstarted, SeqCst);
     STALLED.store(false, SeqCst);
 }
