@@ -1,7 +1,7 @@
 //! Each trigger captures exactly what it should.
 
 use rocscope_abi_tests::*;
-use rocscope_format::{Role, Section, WindowEnd};
+use rocscope_format::{Recording, Role, Section, WindowEnd};
 
 use crate::support::*;
 
@@ -255,4 +255,42 @@ fn serialised_kernels_never_overlap() {
     assert!(!overlap(
         "--serialize-kernels --capture-after 3 --capture-dispatches 3"
     ));
+}
+
+#[test]
+fn the_recorded_time_is_known_after_a_kill_inside_a_window() {
+    let folder = Scratch::new();
+    let steps = "mark:a pause sleep:2 resume mark:b pause sleep:2 resume mark:c raise:9";
+    traced(&folder, "--marker-trace -f raw -o x", steps).output();
+    let spans = (Recording::open(folder.join("x_recording.rocscope"))
+        .unwrap()
+        .recorded_spans())
+    .unwrap();
+    let kept = Kept::read(&folder, "x");
+    let marks = pick!(kept, Section::Events, Range);
+    assert_eq!((spans.len(), marks.len()), (3, 3));
+    for (&(start, end), mark) in spans.iter().zip(marks) {
+        assert!((start..=end).contains(&mark.start), "{spans:?} {mark:?}");
+    }
+    assert!(
+        spans
+            .windows(2)
+            .all(|pair| pair[1].0 - pair[0].1 >= 2_000_000)
+    );
+}
+
+#[test]
+fn asking_for_the_thread_id_is_a_call_where_markers_are_traced() {
+    let (kept, _) = markers("", "mark:a tid");
+    let [call] = pick!(kept, Section::Events, Call)[..] else {
+        panic!("not one call")
+    };
+    let kinds = pick!(kept, Section::Metadata, KindNames);
+    let names = kinds
+        .iter()
+        .find(|it| it.kind == call.kind)
+        .unwrap()
+        .operations;
+    let name = names.split(|&byte| byte == 0).nth(call.operation as usize);
+    assert_eq!(name, Some(&b"roctxGetThreadId"[..]));
 }

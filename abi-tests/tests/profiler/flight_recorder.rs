@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 
 use rocscope_abi_tests::*;
-use rocscope_format::{Role, Section};
+use rocscope_format::{Recording, Role, Section};
 
 use crate::support::*;
 
@@ -133,4 +133,25 @@ fn a_dump_of_a_stuck_queue_names_its_kernel() {
             .iter()
             .any(|call| call.role == Role::WaitDevice)
     });
+}
+
+#[test]
+fn the_recorded_time_begins_where_the_ring_has_overwritten_nothing() {
+    let folder = Scratch::new();
+    traced(&folder, FLIGHT, "push:epoch ranges:40000 pop").succeed();
+    let spans = (Recording::open(folder.join("x_recording.rocscope"))
+        .unwrap()
+        .recorded_spans())
+    .unwrap();
+    let kept = Kept::read(&folder, "x");
+    let ranges = pick!(kept, Section::Events, Range);
+    let (&[(start, end)], [oldest, next, .., epoch]) = (&spans[..], &ranges[..]) else {
+        panic!("{spans:?}")
+    };
+    assert!(epoch.start < start && epoch.start + epoch.duration <= end);
+    // The oldest range is the one that did not fit into the last chunk that was overwritten.
+    assert!(
+        (oldest.start..=next.start).contains(&start),
+        "{spans:?} {oldest:?}"
+    );
 }

@@ -229,7 +229,12 @@ fn a_process_stops_recording_when_the_rocscope_that_attached_is_killed() {
     advance(&mut run);
     attached.signal(libc::SIGKILL);
     attached.wait();
-    wait_until(|| status().contains("no process"));
+    let has_left = |pid| {
+        !std::fs::read_to_string(format!("/proc/{pid}/maps"))
+            .unwrap()
+            .contains(".rocscope-")
+    };
+    wait_until(|| has_left(child) && has_left(run.id()));
     rocscope(&folder, "convert").succeed();
     assert_eq!(marker_rows(&folder, "x"), ["child"]);
 }

@@ -132,6 +132,7 @@ static char **run(char **steps) {
         const char *value = strchr(step, ':') ? strchr(step, ':') + 1 : "";
         long number = atol(value);
         char line[16];
+        roctx_thread_id_t thread_id;
         if (is(step, "end")) break;
         else if (is(step, "push")) roctxRangePushA(value);
         else if (is(step, "pop")) roctxRangePop();
@@ -142,6 +143,7 @@ static char **run(char **steps) {
         else if (is(step, "stop")) roctxRangeStop(started);
         else if (is(step, "pause")) roctxProfilerPause(0);
         else if (is(step, "resume")) roctxProfilerResume(0);
+        else if (is(step, "tid")) roctxGetThreadId(&thread_id);
         else if (is(step, "name")) roctxNameOsThread(value);
         else if (is(step, "ranges")) numbered_ranges(number);
         else if (is(step, "hostile")) hostile_marks();

@@ -363,3 +363,44 @@ fn a_cut_recording_gives_what_is_readable_and_says_so() {
         "not a rocscope recording",
     );
 }
+
+#[test]
+fn a_process_starts_before_it_first_uses_roctx() {
+    let folder = Scratch::new();
+    traced(&folder, RAW, "sleep:100 mark:late").succeed();
+    let kept = Kept::read(&folder, "x");
+    let (process, mark) = (
+        pick!(kept, Section::Metadata, Process)[0],
+        pick!(kept, Section::Events, Range)[0],
+    );
+    assert!(process.start > 0 && mark.start - process.start >= 100_000_000);
+}
+
+#[test]
+fn attaching_again_and_again_leaves_nothing_in_the_program() {
+    let steps =
+        "mark:ready pid repeat:100000000 push:outer start:job ranges:200 sleep:1 stop pop end";
+    let mut run = (Run::new(script())
+        .args(steps.split(' '))
+        .env("ROCP_TOOL_ATTACH", "1"))
+    .spawn();
+    let pid = number_in(&run.read_line());
+    let held_after_attaching = || {
+        let options =
+            format!("--attach {pid} --attach-duration-msec 30 --marker-trace -f raw -o x");
+        // Until the program has had a turn, and so has the state that its thread keeps for good.
+        wait_until(|| {
+            let folder = Scratch::new();
+            rocscope(&folder, &options).output();
+            folder.join("x_recording.rocscope").exists()
+        });
+        let maps = || fs::read_to_string(format!("/proc/{pid}/maps")).unwrap();
+        wait_until(|| !maps().contains(".rocscope-"));
+        let count = |name| fs::read_dir(format!("/proc/{pid}/{name}")).unwrap().count();
+        (count("task"), count("fd"), maps().lines().count())
+    };
+    let first = held_after_attaching();
+    for _ in 0..3 {
+        assert_eq!(held_after_attaching(), first);
+    }
+}

@@ -3,6 +3,11 @@
 //! An integer may be longer than it needs to be. Cells are used again and again, so here the fields have
 //! fixed widths: that costs no space, and spares working out how many bytes each needs.
 
+#![expect(
+    clippy::indexing_slicing,
+    reason = "encoders are given `max_len` bytes, and write no more"
+)]
+
 use rocscope_sync::short;
 
 use crate::records::{Range, RangeKind};

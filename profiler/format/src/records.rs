@@ -214,6 +214,10 @@ records! {
         vendor_name: &'a [u8],
         product_name: &'a [u8],
         model_name: &'a [u8],
+        /// The bytes of its arrays `mem_banks`, `caches` and `io_links`.
+        memory_banks: &'a [u8],
+        caches: &'a [u8],
+        links: &'a [u8],
     }
 
     /// Metadata: a code object was loaded.
@@ -305,7 +309,7 @@ records! {
         bytes: u64,
         start: u64,
         duration: u64,
-        /// For HIP and rocDecode: the function's member of the SDK's union of arguments.
+        /// For HIP, RCCL and rocDecode: the function's member of the SDK's union of arguments.
         arguments: &'a [u8],
         /// What its `const char*` arguments pointed to, each ended by a zero byte.
         strings: &'a [u8],
@@ -472,7 +476,7 @@ pub(crate) type EventKey = (u8, u64, u64);
 
 impl Record<'_> {
     /// The latest time that it mentions, or 0.
-    pub(crate) fn latest_time(&self) -> u64 {
+    pub fn latest_time(&self) -> u64 {
         match *self {
             Self::Process(Process { start, .. }) => start,
             Self::ClockPair(ClockPair { boottime, .. }) => boottime,

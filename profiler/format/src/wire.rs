@@ -1,5 +1,10 @@
 //! How a record is spelled: a tag byte, the length of the body, and the body's fields in order.
 
+#![expect(
+    clippy::indexing_slicing,
+    reason = "encoders are given `max_len` bytes, and write no more"
+)]
+
 use std::hint::cold_path;
 
 use rocscope_sync::short::copy;

@@ -17,7 +17,7 @@ fn sample() -> Vec<(Section, Record<'static>)> {
         (Metadata, Record::ClockPair(ClockPair { boottime: 1, realtime: 1 << 60 })),
         (Metadata, Record::Thread(Thread { thread: 1, name: b"main" })),
         (Metadata, Record::KindNames(KindNames { kind: 5, kind_name: b"HIP", operations: b"a\0b\0" })),
-        (Metadata, Record::Agent(Agent { id: 1, properties: b"\0\x01", name: b"gfx90a", vendor_name: b"AMD", product_name: b"MI210", model_name: b"aldebaran" })),
+        (Metadata, Record::Agent(Agent { id: 1, properties: b"\0\x01", name: b"gfx90a", vendor_name: b"AMD", product_name: b"MI210", model_name: b"aldebaran", ..Agent::default() })),
         (Metadata, Record::CodeObject(CodeObject { id: 1, agent: 2, uri: b"file://a", load_base: 3, load_size: 4, load_delta: -5, storage_type: 6, memory_base: 7, memory_size: 8 })),
         (Metadata, Record::CodeObjectImage(CodeObjectImage { code_object: 1, offset: 2, bytes: b"\x7fELF" })),
         (Metadata, Record::KernelSymbol(KernelSymbol {

@@ -1,19 +1,18 @@
 //! A process started with `ROCP_TOOL_ATTACH=1` waits here, asleep, for `rocscope --attach`.
 
-use std::fs::File;
 use std::io;
-use std::os::fd::{FromRawFd, IntoRawFd};
+use std::os::fd::IntoRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use rocscope_session::{MAILBOX_NAME, Mailbox, Session, TraceKinds, map_shared};
-use rocscope_sync::{Lock, thread, warn};
+use rocscope_sync::{Lock, contain, thread, warn};
 
-use crate::capture;
-use crate::recorder::Recorder;
-use crate::services::{self, Listening};
+use crate::recorder::{self, Recorder};
+use crate::switches::{self, Listening};
+use crate::{availability, callbacks, kinds, sys};
 
 /// How soon recording stops if the `rocscope` that attached is killed.
 const SUPERVISOR_CHECK: Duration = Duration::from_secs(1);
@@ -28,40 +27,24 @@ pub fn is_waiting() -> bool {
 
 pub fn wait_for_sessions() {
     WAITING.store(true, Relaxed);
+    Recorder::prepare_for_attachments();
     // What the session will ask for is not known yet, and contexts can only be made now.
-    services::configure(TraceKinds::ALL);
+    callbacks::subscribe(TraceKinds(!kinds::FROM_THE_START.0), &[]);
     open_mailbox();
 }
 
 /// A forked child is not attached to, and gets a mailbox of its own.
 pub fn wait_again_in_child() {
-    services::want(Listening {
-        domains: TraceKinds::NONE,
-        barriers: false,
-        serialized: false,
-    });
-    services::apply();
+    switches::want(Listening::default());
+    switches::apply();
     let parents = MAILBOX.lock().take();
-    // The program may have closed the descriptor and used its number again.
-    if let Some((descriptor, inode)) = parents
-        && std::fs::metadata(format!("/proc/self/fd/{descriptor}"))
-            .is_ok_and(|file| file.ino() == inode)
-    {
-        // SAFETY: it is still the mailbox's.
-        unsafe { libc::close(descriptor) };
-    }
+    parents.inspect(|&(descriptor, inode)| sys::close_if_unchanged(descriptor, inode));
     open_mailbox();
 }
 
 fn open_mailbox() {
     let open = || -> io::Result<()> {
-        // SAFETY: the name is a C string, and a descriptor that comes back is ours.
-        let file = unsafe {
-            match libc::memfd_create(MAILBOX_NAME.as_ptr(), libc::MFD_CLOEXEC) {
-                -1 => return Err(io::Error::last_os_error()),
-                descriptor => File::from_raw_fd(descriptor),
-            }
-        };
+        let file = sys::memory_file(MAILBOX_NAME)?;
         file.set_len(size_of::<Mailbox>() as u64)?;
         let (mailbox, inode) = (map_shared(&file)?, file.metadata()?.ino());
         thread::spawn(c"rocscope-attach", || serve(mailbox))?;
@@ -80,14 +63,15 @@ fn serve(mailbox: &Mailbox) {
         if std::mem::replace(&mut served, mailbox.posted.get()) == served {
             continue;
         }
-        if let Some(session) = crate::open_session(&mailbox.path()) {
-            let supervised = || Session::is_supervised(&session.folder);
-            capture::follow_session(
-                Recorder::start(session, None),
-                Some(SUPERVISOR_CHECK),
-                supervised,
-            );
-            Recorder::finish();
-        }
+        contain(|| recorder::open_session(&mailbox.path()).map(record_into));
     }
+}
+
+fn record_into(session: Session) {
+    availability::report_too_late_to_attach(&session);
+    let folder = session.folder.clone();
+    Recorder::record_and_free(session, |recorder| {
+        (recorder.capture)
+            .follow_session(Some(SUPERVISOR_CHECK), || Session::is_supervised(&folder));
+    });
 }

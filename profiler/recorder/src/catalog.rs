@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 use rocscope_format::{CodeObject, CodeObjectImage, Encode, KernelSymbol, Record, Tagged};
 use rocscope_session::Plan;
-use rocscope_sync::Lock;
+use rocscope_sync::{Lock, memory};
 
-use crate::store::{Errno, Metadata, OwnMemory, Pages};
+use crate::store::Metadata;
+use crate::sys::{Errno, OwnMemory, Pages};
 
 const IMAGE_PIECE: usize = 1 << 20;
 
@@ -16,13 +17,19 @@ const IMAGE_PIECE: usize = 1 << 20;
 pub enum Key {
     Object(u64),
     Kernel(u64),
+    /// With its kernel, of which it has one on each GPU.
+    HostFunction(u64, u64),
 }
 
 static LOADED: Lock<BTreeMap<Key, Vec<u8>>> = Lock::new(BTreeMap::new());
 
-pub fn insert(key: Key, record: &Record) {
+pub fn insert(key: Key, record: &Record) -> Result<(), Errno> {
+    if memory::is_short() {
+        return Err(Errno::NO_MEMORY);
+    }
     let record = record.to_vec();
     LOADED.lock().insert(key, record);
+    Ok(())
 }
 
 pub fn remove(key: Key) {
@@ -48,7 +55,7 @@ pub fn kernel_matches(kernel: u64, pattern: &[u8]) -> bool {
         .all(|part| {
             let found = name.windows(part.len()).position(|window| window == part);
             found
-                .inspect(|at| name = &name[at + part.len()..])
+                .and_then(|at| name.split_off(..at + part.len()))
                 .is_some()
         })
 }
@@ -73,7 +80,9 @@ pub fn write(out: &mut Metadata, record: &Record, plan: &Plan) -> Result<(), Err
 fn write_image(out: &mut Metadata, object: &CodeObject) -> Result<(), Errno> {
     let (memory, mut buffer) = (OwnMemory::open()?, Pages::new(IMAGE_PIECE)?);
     for offset in (0..object.memory_size).step_by(IMAGE_PIECE) {
-        let bytes = &mut buffer[..IMAGE_PIECE.min((object.memory_size - offset) as usize)];
+        let bytes = buffer
+            .split_at_mut(IMAGE_PIECE.min((object.memory_size - offset) as usize))
+            .0;
         if memory.read(bytes, object.memory_base + offset).is_err()
             || offset == 0 && !bytes.starts_with(b"\x7fELF")
         {

@@ -1,5 +1,7 @@
 //! Kokkos Tools hooks, which turn its kernels and regions into roctx ranges for `--kokkos-trace`.
 
+#![expect(unsafe_code)]
+
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::transmute;
 use std::sync::OnceLock;

@@ -1,136 +1,242 @@
 //! One process's part in one session.
 
-use std::ptr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
+#![expect(unsafe_code)]
 
-use rocscope_format::Encode;
-use rocscope_format::layout::BLOCK;
-use rocscope_session::{Session, TraceKind};
-use rocscope_sync::clock::boottime_ns;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+use std::time::Instant;
+
+use rocscope_format::{Encode, LossCause};
+use rocscope_session::{Member, Plan, Session, TraceKind, unmap_shared};
+use rocscope_sync::{contain, env};
 
 use crate::capture::Capture;
-use crate::process::{self, Description};
-use crate::services;
-use crate::store::{Errno, RecordingFile, Store};
+use crate::output::Output;
+use crate::store;
+use crate::thread::{ThreadState, ThreadWriter};
+use crate::{availability, sdk, switches};
 
-/// A part of the smallest chunk.
-pub const TEXT_THAT_ALWAYS_FITS: usize = BLOCK / 2;
-
-/// Recorders are never freed, so that a callback may keep using one that has just been replaced.
 static CURRENT: AtomicPtr<Recorder> = AtomicPtr::new(ptr::null_mut());
+/// The session of a child that was forked with a lock held, and so cannot record.
+static UNRECORDED: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
+
+/// Where recorders are freed, the threads that may be using one are counted.
+static COUNTS_USERS: AtomicBool = AtomicBool::new(false);
+static USERS: AtomicU32 = AtomicU32::new(0);
+
+/// Runs what the SDK has called for. A panic stops here, and the recorder stays until it has returned.
+#[inline(always)]
+pub fn guarded<T>(work: impl FnOnce() -> T) {
+    struct User;
+
+    impl Drop for User {
+        fn drop(&mut self) {
+            USERS.fetch_sub(1, SeqCst);
+        }
+    }
+
+    let _user = COUNTS_USERS.load(Relaxed).then(|| {
+        USERS.fetch_add(1, SeqCst);
+        User
+    });
+    if contain(work).is_none() {
+        count_lost(1, LossCause::Internal);
+    }
+}
+
+/// Takes no lock.
+#[cold]
+pub fn count_lost(events: u64, cause: LossCause) {
+    Recorder::current().inspect(|recorder| recorder.output.store.count_lost(events, cause));
+}
+
+pub fn open_session(folder: &[u8]) -> Option<Session> {
+    let folder = Path::new(OsStr::from_bytes(folder));
+    let report = |error: &_| {
+        availability::report(
+            folder,
+            &format!("not traced, as it cannot join the session: {error}"),
+        )
+    };
+    Session::open(folder).inspect_err(report).ok()
+}
 
 /// A forked child and a new attachment each get a new recorder, with a file of its own.
 pub struct Recorder {
-    /// Tells the state that threads and open events kept for an earlier recorder from this one's.
-    pub generation: u32,
-    pub session: &'static Session,
+    pub output: &'static Output,
     pub capture: Capture,
-    pub store: Store,
     /// Ranges are recorded, and no trigger watches them.
     pub has_plain_ranges: bool,
-    description: Description,
-    /// What the SDK had lost before this recorder began.
-    lost_by_sdk: AtomicU64,
 }
 
 impl Recorder {
+    /// The reference must not outlast the [`guarded`] call that took it.
     #[inline(always)]
-    pub fn current() -> Option<&'static Self> {
-        // SAFETY: NULL, or a leaked box.
-        unsafe { CURRENT.load(Acquire).as_ref() }
+    fn current() -> Option<&'static Self> {
+        // SAFETY: NULL, or a box that is freed only once it is not current and has no users.
+        unsafe { CURRENT.load(SeqCst).as_ref() }
     }
 
     /// `parents` is the recorder of the process that this one was forked from.
     pub fn start(session: &'static Session, parents: Option<&Self>) -> &'static Self {
-        static GENERATIONS: AtomicU32 = AtomicU32::new(0);
-        let capture = Capture::new(session);
-        let recorder = Box::leak(Box::new(Self {
-            generation: GENERATIONS.fetch_add(1, Relaxed) + 1,
-            session,
-            has_plain_ranges: session.plan.domains.has(TraceKind::Markers)
-                && !capture.watches_ranges,
+        availability::report_missing_hooks(session);
+        let output = Box::leak(Box::new(Output::new(session, parents.is_some())));
+        let capture = Capture::new(output);
+        let recorder: &Self = Box::leak(Box::new(Self {
+            output,
+            has_plain_ranges: output.records(TraceKind::Markers) && !capture.watches_ranges,
             capture,
-            store: Store::new(session),
-            description: Description::new(&session.plan),
-            lost_by_sdk: AtomicU64::new(services::lost_events()),
         }));
-        CURRENT.store(recorder, Release);
-        recorder
-            .capture
-            .arm(recorder, parents.map(|parents| &parents.capture));
+        CURRENT.store(ptr::from_ref(recorder).cast_mut(), SeqCst);
+        recorder.capture.arm(parents.map(|it| &it.capture));
         recorder
     }
 
-    /// Ends the current recording with what it has.
-    pub fn finish() {
-        let Some(recorder) = Self::current() else {
-            return;
-        };
-        services::settle();
-        recorder.capture.shut_down(recorder);
-        CURRENT.store(ptr::null_mut(), Release);
-        recorder.count_sdk_losses();
-        if let Some(file) = recorder.store.existing() {
-            recorder.describe(&process::clock_pair());
-            file.finish(boottime_ns());
+    /// For the end of the program.
+    pub fn finish_and_leave() {
+        if let Some(recorder) = Self::current() {
+            recorder.finish();
+            leave(recorder.capture.member);
         }
+    }
+
+    /// Ends the recording with what it has.
+    fn finish(&self) {
+        if Self::current().is_none() {
+            return;
+        }
+        sdk::queues::settle();
+        switches::flush_driver_events();
+        self.capture.shut_down();
+        CURRENT.store(ptr::null_mut(), SeqCst);
+        // The program may have loaded more libraries since the start.
+        availability::report_missing_hooks(self.output.session);
+        self.output.finish();
     }
 
     /// Lets go of the parent's recorder in a forked child.
     pub fn disown() -> Option<&'static Self> {
-        // SAFETY: NULL, or a leaked box.
-        let parents = unsafe { CURRENT.swap(ptr::null_mut(), AcqRel).as_ref() }?;
-        parents.store.existing().inspect(|file| file.disown());
-        Some(parents)
+        let parents = Self::current();
+        CURRENT.store(ptr::null_mut(), SeqCst);
+        USERS.store(0, SeqCst);
+        parents.inspect(|parents| parents.output.store.disown())
+    }
+
+    /// For a forked child that cannot have a recorder of its own.
+    pub fn count_events_as_lost(&self) {
+        UNRECORDED.store(ptr::from_ref(self.output.session).cast_mut(), SeqCst);
+    }
+
+    /// Must come before any callback, in a process that calls [`Self::record_and_free`].
+    pub fn prepare_for_attachments() {
+        COUNTS_USERS.store(true, SeqCst);
+    }
+
+    /// Records into `session` while `follow` runs, and then gives back all that this took.
+    pub fn record_and_free(session: Session, follow: impl FnOnce(&Self)) {
+        let session: &Session = Box::leak(Box::new(session));
+        let recorder = Self::start(session, None);
+        follow(recorder);
+        recorder.finish();
+        let deadline = Instant::now() + env::wait_limit();
+        while USERS.load(SeqCst) != 0 && Instant::now() < deadline {
+            rocscope_sync::thread::nap();
+        }
+        if USERS.load(SeqCst) != 0 || !COUNTS_USERS.load(SeqCst) {
+            recorder.output.store.disown();
+            return leave(recorder.capture.member);
+        }
+        let (output, control) = (
+            ptr::from_ref(recorder.output),
+            ptr::from_ref(session.control),
+        );
+        // SAFETY: all three are boxes. No callback is using them and no later one finds them. What
+        // threads and the SDK still keep of the recording is checked by its generation before any use.
+        unsafe {
+            let member = Box::from_raw(ptr::from_ref(recorder).cast_mut())
+                .capture
+                .member;
+            drop(Box::from_raw(output.cast_mut()));
+            // Only now, so that `rocscope` finds the recording unlocked.
+            leave(member);
+            drop(Box::from_raw(ptr::from_ref(session).cast_mut()));
+            unmap_shared(control);
+        }
+    }
+}
+
+fn leave(member: Option<&Member>) {
+    member.inspect(|member| member.pid.store(0, SeqCst));
+}
+
+/// The current recorder, as the calling thread uses it during one callback.
+#[derive(Clone, Copy)]
+pub struct ThreadRecorder {
+    pub recorder: &'static Recorder,
+    pub writer: ThreadWriter,
+}
+
+impl ThreadRecorder {
+    #[inline(always)]
+    pub fn current() -> Option<Self> {
+        let recorder = Recorder::current()?;
+        let writer = ThreadWriter::new(recorder.output)?;
+        Some(Self { recorder, writer })
+    }
+
+    /// [`Self::current`], at the beginning of an event: without a recorder, that event is lost.
+    #[inline(always)]
+    pub fn for_new_event() -> Option<Self> {
+        Self::current().or_else(|| {
+            // SAFETY: NULL, or the parent's session, which a child never frees.
+            let session = unsafe { UNRECORDED.load(Relaxed).as_ref() }?;
+            store::count_lost_without_file(session, 1, LossCause::Fork);
+            None
+        })
+    }
+
+    /// [`Self::current`], unless the thread is new to the recorder.
+    #[inline(always)]
+    pub fn existing() -> Option<Self> {
+        let recorder = Recorder::current()?;
+        let writer = ThreadWriter::existing(recorder.output)?;
+        Some(Self { recorder, writer })
     }
 
     #[inline(always)]
-    pub fn records(&self, domain: TraceKind) -> bool {
-        self.session.plan.domains.has(domain)
+    pub fn now(self) -> u64 {
+        self.writer.now()
     }
 
-    /// Cuts `text` to what an event can hold. Only a ring sets a limit.
     #[inline(always)]
-    pub fn fit<'a>(&self, text: &'a [u8]) -> &'a [u8] {
-        match text.get(..TEXT_THAT_ALWAYS_FITS) {
-            Some(start) if self.session.plan.ring_bytes.is_some() => start,
-            _ => text,
-        }
+    pub fn thread(self) -> &'static ThreadState {
+        self.writer.thread
     }
 
-    /// The recording, created when first needed: a process that records nothing leaves no file.
     #[inline(always)]
-    pub fn file(&self) -> Result<&RecordingFile, Errno> {
-        self.store
-            .get_or_create(|out| self.description.write(out, &self.session.plan))
+    pub fn capture(self) -> &'static Capture {
+        &self.recorder.capture
     }
 
-    /// Adds metadata to the recording.
-    pub fn describe(&self, record: &impl Encode) {
-        if let Err(errno) = self.file().and_then(|_| {
-            self.store
-                .describe(|out| out.map_or(Ok(()), |out| out.write(record)))
-        }) {
-            self.store.count_lost(1, errno);
-        }
+    #[inline(always)]
+    pub fn output(self) -> &'static Output {
+        self.writer.output
     }
 
-    /// Runs whenever a thread has written a full chunk out.
-    pub fn chunk_sealed(&self, file: &RecordingFile, now: u64) {
-        if file.clock_pair_is_due(now) {
-            self.describe(&process::clock_pair());
-            self.count_sdk_losses();
-        }
-        self.capture
-            .enforce_size_limit(self, file.event_bytes(), now);
+    #[inline(always)]
+    pub fn plan(self) -> &'static Plan {
+        &self.output().session.plan
     }
 
-    fn count_sdk_losses(&self) {
-        let total = services::lost_events();
-        let new = total.saturating_sub(self.lost_by_sdk.fetch_max(total, Relaxed));
-        if new > 0 {
-            self.store.count_lost(new, Errno(libc::ENOBUFS));
+    /// Records an event that has ended.
+    #[inline(always)]
+    pub fn write(self, record: &(impl Encode + Copy)) {
+        if self.writer.write(record) {
+            self.capture().enforce_size_limit(self.now());
         }
     }
 }

@@ -1,8 +1,6 @@
-//! What each of the program's threads keeps, and the [`Scribe`] through which it records.
+//! What each of the program's threads keeps, and the [`ThreadWriter`] through which it records.
 
-use std::cell::{Cell, UnsafeCell};
-use std::hint::cold_path;
-use std::iter::successors;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::compiler_fence;
 
@@ -10,29 +8,26 @@ use rocscope_format::{self as format, Encode, Overhead, OverheadKind, Section};
 use rocscope_sync::clock::ThreadClock;
 use rocscope_sync::{PerThread, ThreadSlot, per_thread};
 
-use crate::recorder::Recorder;
-use crate::store::{CellPool, ChunkWriter, Errno, Notes, OpenCell, Returned};
+use crate::output::Output;
+use crate::range_stack::RangeStack;
+use crate::store::{CellPool, ChunkWriter, Notes, OpenCell, Returned};
+use crate::sys::{self, Errno};
 
 /// A thread has a second lane for a signal handler that interrupts it in the first.
 struct Lane {
-    busy: Cell<bool>,
     returned: Returned,
-    writers: UnsafeCell<Writers>,
+    writers: RefCell<Writers>,
 }
 
 impl Lane {
     /// `None` if the lane is busy.
     #[inline(always)]
     fn occupy<T>(&self, work: impl FnOnce(&mut Writers) -> T) -> Option<T> {
-        if self.busy.get() {
-            return None;
-        }
-        self.busy.set(true);
+        let mut writers = self.writers.try_borrow_mut().ok()?;
+        // A signal handler must find the lane busy for as long as it is.
         compiler_fence(SeqCst);
-        // SAFETY: only this thread uses its lanes, and a handler that interrupts it finds this one busy.
-        let result = work(unsafe { &mut *self.writers.get() });
+        let result = work(&mut writers);
         compiler_fence(SeqCst);
-        self.busy.set(false);
         Some(result)
     }
 }
@@ -53,18 +48,29 @@ impl Writers {
     }
 }
 
+/// The launch of a graph that a thread is in.
+#[derive(Clone, Copy, Default)]
+pub struct GraphProgress {
+    /// 0 outside a launch.
+    pub graph: u64,
+    /// How many kernels and copies it has had, and how many kernels, the last of them on `agent`.
+    pub nodes: u64,
+    pub dispatches: u64,
+    pub agent: u64,
+}
+
 pub struct ThreadState {
-    /// The recorder that the other fields belong to.
+    /// That of the store that the other fields belong to.
     generation: Cell<u32>,
-    id: Cell<u32>,
+    pub id: Cell<u32>,
     named: Cell<bool>,
     clock: ThreadClock,
-    /// The innermost thread range.
-    pub range: Cell<Option<OpenCell>>,
+    pub ranges: RangeStack,
     /// The stream of the HIP call that the thread is in.
     pub stream: Cell<u64>,
     /// The id of that call, if it launches, copies, fills or waits.
     pub hip_call: Cell<u64>,
+    pub graph: Cell<GraphProgress>,
     lanes: [Lane; 2],
 }
 
@@ -73,18 +79,18 @@ impl PerThread for ThreadState {
 
     fn new(_: ThreadSlot) -> Self {
         let lane = || Lane {
-            busy: Cell::new(false),
             returned: Returned::default(),
-            writers: UnsafeCell::new(Writers::new(0)),
+            writers: RefCell::new(Writers::new(0)),
         };
         Self {
             generation: Cell::new(0),
             id: Cell::new(0),
             named: Cell::new(false),
             clock: ThreadClock::default(),
-            range: Cell::new(None),
+            ranges: RangeStack::default(),
             stream: Cell::new(0),
             hip_call: Cell::new(0),
+            graph: Cell::default(),
             lanes: [lane(), lane()],
         }
     }
@@ -92,51 +98,50 @@ impl PerThread for ThreadState {
     /// The chunks and cells of the thread that had this state before stay in use.
     fn adopt(&'static self) {
         self.generation.set(0);
-        self.lanes.iter().for_each(|lane| lane.busy.set(false));
     }
 }
 
-/// The calling thread's access to the current recorder.
+/// The calling thread's access to a recording.
 #[derive(Clone, Copy)]
-pub struct Scribe {
-    pub recorder: &'static Recorder,
+pub struct ThreadWriter {
+    pub output: &'static Output,
     pub thread: &'static ThreadState,
 }
 
-impl Scribe {
+impl ThreadWriter {
     #[inline(always)]
-    pub fn current() -> Option<Self> {
-        let recorder = Recorder::current()?;
+    pub fn new(output: &'static Output) -> Option<Self> {
         let Some(thread) = ThreadState::current() else {
-            recorder.store.count_lost(1, Errno::NO_MEMORY);
+            output.store.count_failure(Errno::NO_MEMORY);
             return None;
         };
-        let scribe = Self { recorder, thread };
-        if thread.generation.get() != recorder.generation {
-            scribe.meet_recorder();
+        let writer = Self { output, thread };
+        if thread.generation.get() != output.store.generation {
+            writer.reset_thread();
         }
-        Some(scribe)
+        Some(writer)
     }
 
-    /// [`Self::current`], unless the thread is new to the recorder.
+    /// [`Self::new`], unless the thread is new to `output`.
     #[inline(always)]
-    pub fn settled() -> Option<Self> {
-        let (thread, recorder) = (ThreadState::existing()?, Recorder::current()?);
-        (thread.generation.get() == recorder.generation).then_some(Self { recorder, thread })
+    pub fn existing(output: &'static Output) -> Option<Self> {
+        let thread = ThreadState::existing()?;
+        (thread.generation.get() == output.store.generation).then_some(Self { output, thread })
     }
 
     #[cold]
-    fn meet_recorder(self) {
+    fn reset_thread(self) {
         let thread = self.thread;
         thread.id.set(rocscope_sync::thread::id() as u32);
         // A flight recorder's metadata must not grow with every thread that a long job starts.
         thread
             .named
-            .set(self.recorder.session.plan.ring_bytes.is_some());
-        thread.range.set(None);
+            .set(self.output.session.plan.ring_bytes.is_some());
+        thread.ranges.forget();
         thread.stream.set(0);
         thread.hip_call.set(0);
-        thread.generation.set(self.recorder.generation);
+        thread.graph.take();
+        thread.generation.set(self.output.store.generation);
     }
 
     #[inline(always)]
@@ -144,56 +149,21 @@ impl Scribe {
         self.thread.clock.now()
     }
 
-    #[inline(always)]
-    pub fn range_id(self) -> u64 {
-        self.thread.range.get().map_or(0, |range| range.notes().id)
-    }
-
-    /// Takes a thread range out of those that are open. Each roctx library has a stack of its own, so
-    /// it need not be the innermost.
-    #[inline(always)]
-    pub fn leave_range(self, cell: OpenCell) {
-        let (innermost, outer) = (self.thread.range.get(), cell.notes().outer);
-        if innermost == Some(cell) {
-            return self.thread.range.set(outer);
-        }
-        cold_path();
-        // Ids fall outwards, unless a signal handler has ended a range that it did not begin.
-        let mut open = successors(innermost, |range| {
-            (range.notes().outer).filter(|outer| outer.notes().id < range.notes().id)
-        });
-        if let Some(inner) = open.find(|range| range.notes().outer == Some(cell)) {
-            inner.set_outer(outer);
-        }
-    }
-
     pub fn name_thread(self, name: &[u8]) {
         self.thread.named.set(true);
-        self.recorder.describe(&format::Thread {
-            thread: self.thread.id.get(),
-            name,
-        });
+        let thread = self.thread.id.get();
+        self.output.describe(&format::Thread { thread, name });
     }
 
-    #[cold]
-    fn name_thread_as_the_kernel_does(self) {
-        let mut name = [0; 16];
-        // SAFETY: the kernel writes a C string of at most 16 bytes.
-        self.name_thread(unsafe {
-            libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr());
-            crate::c_text(name.as_ptr())
-        });
-    }
-
-    fn in_lane<T>(
+    fn in_any_lane<T>(
         self,
-        work: impl FnOnce(&mut Writers, &'static Returned) -> Result<T, Errno>,
+        mut work: impl FnMut(&mut Writers, &'static Returned) -> Result<T, Errno>,
     ) -> Result<T, Errno> {
-        let generation = self.recorder.generation;
-        let lane = self.thread.lanes.iter().find(|lane| !lane.busy.get());
-        let result = lane.and_then(|lane| {
+        let generation = self.output.store.generation;
+        let result = self.thread.lanes.iter().find_map(|lane| {
             lane.occupy(|writers| {
                 if writers.generation != generation {
+                    lane.returned.clear();
                     *writers = Writers::new(generation);
                 }
                 work(writers, &lane.returned)
@@ -202,83 +172,69 @@ impl Scribe {
         result.unwrap_or(Err(Errno::BUSY))
     }
 
-    /// The way of nearly every event. It leaves all that needs a call to [`Self::in_lane`].
+    /// What nearly every event takes. It leaves anything unusual to [`Self::in_any_lane`].
     #[inline(always)]
-    fn in_usual_lane<T>(
+    fn in_first_lane<T>(
         self,
         work: impl FnOnce(&mut Writers, &'static Returned) -> Option<T>,
     ) -> Option<T> {
         let [lane, _] = &self.thread.lanes;
         lane.occupy(
             #[inline(always)]
-            |writers| match writers.generation == self.recorder.generation {
+            |writers| match writers.generation == self.output.store.generation {
                 true => work(writers, &lane.returned),
                 false => None,
             },
         )?
     }
 
-    /// Records an event that has ended, and frees the cell in which it was open.
+    /// Records an event that has ended. Returns whether a full chunk was written out for it.
     #[inline(always)]
-    pub fn write(self, record: &(impl Encode + Copy), cell: Option<OpenCell>) {
+    pub fn write(self, record: &(impl Encode + Copy)) -> bool {
         let written = self.try_write(
             #[inline(always)]
             |events| events.try_write(record),
-            cell,
         );
-        if written.is_none() {
-            // With a copy made here, the usual way keeps the record in registers.
-            self.write_slowly(&{ *record }, cell);
-        }
+        // With a copy made here, the fast path keeps the record in registers.
+        !written && self.write_slowly(&{ *record })
     }
 
-    /// [`Self::write`], unless that needs a call.
+    /// The fast path of [`Self::write`]. Returns whether the event has been written.
     #[inline(always)]
-    pub fn try_write(
-        self,
-        write: impl FnOnce(&mut ChunkWriter) -> bool,
-        cell: Option<OpenCell>,
-    ) -> Option<()> {
-        self.in_usual_lane(
+    pub fn try_write(self, write: impl FnOnce(&mut ChunkWriter) -> bool) -> bool {
+        self.in_first_lane(
             #[inline(always)]
-            |writers, returned| {
-                (self.thread.named.get() && write(&mut writers.events)).then_some(())?;
-                if let Some(cell) = cell {
-                    writers.cells.free(returned, cell);
-                }
-                Some(())
-            },
-        )
+            |writers, _| Some(self.thread.named.get() && write(&mut writers.events)),
+        ) == Some(true)
     }
 
     #[cold]
     #[inline(never)]
-    fn write_slowly(self, record: &dyn Encode, cell: Option<OpenCell>) {
-        let (recorder, start) = (self.recorder, self.now());
-        let result = recorder.file().and_then(|file| {
+    fn write_slowly(self, record: &dyn Encode) -> bool {
+        let (output, start) = (self.output, self.now());
+        let has_sealed = output.file().and_then(|file| {
             if !self.thread.named.get() {
-                self.name_thread_as_the_kernel_does();
+                self.name_thread(sys::until_zero(&sys::thread_name()).to_bytes());
             }
             let sealed_before = file.event_bytes();
-            self.in_lane(|writers, _| writers.events.write(file, record))?;
-            Ok((file.event_bytes() != sealed_before).then_some(file))
+            self.in_any_lane(|writers, _| writers.events.write(file, record))?;
+            Ok(file.event_bytes() != sealed_before)
         });
-        cell.inspect(|&cell| self.free(cell));
-        match result {
-            Ok(Some(file)) => {
-                let end = self.note_overhead(OverheadKind::Flush, start);
-                recorder.chunk_sealed(file, end);
+        match has_sealed {
+            Ok(true) => {
+                output.add_clock_pair_if_due(self.note_overhead(OverheadKind::Flush, start))
             }
-            Ok(None) => {}
-            Err(errno) => recorder.store.count_lost(1, errno),
+            Ok(false) => {}
+            Err(errno) => output.store.count_failure(errno),
         }
+        has_sealed == Ok(true)
     }
 
     /// Lets a caller keep the time that this takes out of its event.
     #[cold]
     pub fn create_recording(self) {
         let start = self.now();
-        if self.recorder.file().is_ok() {
+        if self.output.file().is_ok() {
             self.note_overhead(OverheadKind::Start, start);
         }
     }
@@ -290,12 +246,11 @@ impl Scribe {
             kind,
             thread: self.thread.id.get(),
             start,
-            duration: end - start,
+            duration: end.saturating_sub(start),
         };
         // It is not the program's event, so leaving it out is no loss.
-        self.recorder
-            .file()
-            .and_then(|file| self.in_lane(|writers, _| writers.events.write(file, &record)))
+        (self.output.file())
+            .and_then(|file| self.in_any_lane(|writers, _| writers.events.write(file, &record)))
             .ok();
         end
     }
@@ -314,10 +269,10 @@ impl Scribe {
         }
     }
 
-    /// [`Self::open`], unless that needs a call.
+    /// The fast path of [`Self::open`].
     #[inline(always)]
     pub fn try_open(self, record: &impl Encode, notes: Notes, visible: bool) -> Option<OpenCell> {
-        self.in_usual_lane(
+        self.in_first_lane(
             #[inline(always)]
             |writers, _| writers.cells.try_open(record, notes, visible),
         )
@@ -326,24 +281,25 @@ impl Scribe {
     #[cold]
     #[inline(never)]
     fn open_slowly(self, record: &dyn Encode, notes: &Notes, visible: bool) -> Option<OpenCell> {
-        let opened = self.recorder.file().and_then(|file| {
-            self.in_lane(|writers, returned| {
+        let opened = self.output.file().and_then(|file| {
+            self.in_any_lane(|writers, returned| {
                 writers.cells.open(file, returned, record, *notes, visible)
             })
         });
         opened
-            .inspect_err(|&errno| self.recorder.store.count_lost(1, errno))
+            .inspect_err(|&errno| self.output.store.count_failure(errno))
             .ok()
     }
 
-    /// Forgets an open event without recording it.
-    #[inline(never)]
+    /// Ends an open event. If it is to be recorded, that comes first, so that no kill loses it.
+    #[inline(always)]
     pub fn free(self, cell: OpenCell) {
-        let freed = self.in_lane(|writers, returned| {
-            writers.cells.free(returned, cell);
-            Ok(())
-        });
-        if freed.is_err() {
+        let mut cell = Some(cell);
+        self.in_first_lane(
+            #[inline(always)]
+            |writers, returned| cell.take().map(|cell| writers.cells.free(returned, cell)),
+        );
+        if let Some(cell) = cell {
             CellPool::give_back(cell);
         }
     }

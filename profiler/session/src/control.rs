@@ -105,6 +105,7 @@ pub struct Control {
     members: [Member; MAX_MEMBERS],
 }
 
+#[expect(unsafe_code)]
 // SAFETY: `repr(C)`, and atomic integers only.
 unsafe impl Shared for Control {}
 

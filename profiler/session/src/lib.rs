@@ -4,13 +4,18 @@
 //! and the file `control`: a [`Control`] block that all of them map, followed by the [`Plan`].
 //! Unlike the recording format, none of this is a promise: both sides come from one build.
 
+#![deny(unsafe_code)]
 #![cfg_attr(
     not(test),
     deny(
         clippy::unwrap_used,
         clippy::expect_used,
         clippy::panic,
-        clippy::indexing_slicing
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
     )
 )]
 

@@ -1,5 +1,7 @@
 //! Memory that several processes map.
 
+#![expect(unsafe_code)]
+
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

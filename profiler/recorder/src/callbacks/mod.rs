@@ -1,102 +1,121 @@
-//! The SDK's callbacks, each of which turns one kind of event into records.
+//! Subscribes to the SDK. Each callback is paired here with the kind whose payload it reads.
 
-mod arguments;
-mod calls;
-mod gpu;
-mod hip;
-mod markers;
-mod ranges;
+#![expect(unsafe_code)]
 
-use std::ffi::c_void;
+mod driver;
+mod payloads;
+mod records;
 
-use rocscope_abi::sdk::{rocprofiler_callback_tracing_record_t, rocprofiler_user_data_t};
+use rocscope_abi::sdk::*;
+use rocscope_session::TraceKind::*;
+use rocscope_session::{TraceKind, TraceKinds};
 
-pub use gpu::barrier;
+use crate::availability::Refusal;
+use crate::handlers::hip;
+use crate::kinds;
+use crate::sdk::contexts::{Callback, Context, Result};
+use crate::sdk::queues;
+use crate::switches::{self, Switches};
 
-use crate::store::OpenCell;
-use crate::thread::Scribe;
+/// The kinds whose records name a stream.
+const ON_STREAMS: TraceKinds =
+    TraceKinds::of(&[HipRuntime, HipGraphs, Kernels, Copies, Allocations]);
+const IN_GRAPHS: TraceKinds = TraceKinds::of(&[HipGraphs, Kernels, Copies]);
 
-pub type Callback = unsafe extern "C-unwind" fn(
-    rocprofiler_callback_tracing_record_t,
-    *mut rocprofiler_user_data_t,
-    *mut c_void,
-);
+/// A callback, with the kind and the operations that it takes. No operations means all.
+#[derive(Clone, Copy)]
+struct Source<'a>(rocprofiler_callback_tracing_kind_t, &'a [i32], Callback);
 
-/// Does ahead of time what callbacks would otherwise allocate for.
-pub fn learn_functions() {
-    hip::learn_functions();
-    calls::learn_functions();
+#[rustfmt::skip]
+fn source(kind: TraceKind, openmp_operations: &[i32]) -> Option<Source<'_>> {
+    Some(match kind {
+        Markers => Source(ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_RANGE_API, &[], records::marker),
+        Kernels => Source(ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, &[], records::dispatch),
+        Copies => Source(ROCPROFILER_CALLBACK_TRACING_MEMORY_COPY, &[], records::copy),
+        Allocations => Source(ROCPROFILER_CALLBACK_TRACING_MEMORY_ALLOCATION, &[], records::allocation),
+        Scratch => Source(ROCPROFILER_CALLBACK_TRACING_SCRATCH_MEMORY, &[], records::scratch),
+        HipRuntime => Source(ROCPROFILER_CALLBACK_TRACING_HIP_RUNTIME_API, &[], records::hip_call),
+        HipCompiler => Source(ROCPROFILER_CALLBACK_TRACING_HIP_COMPILER_API, &[], records::hip_compiler_call),
+        HipGraphs => Source(ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, &[ROCPROFILER_KERNEL_DISPATCH_ENQUEUE as i32], records::count_dispatch),
+        HsaCore => Source(ROCPROFILER_CALLBACK_TRACING_HSA_CORE_API, &[], records::call),
+        HsaAmd => Source(ROCPROFILER_CALLBACK_TRACING_HSA_AMD_EXT_API, &[], records::call),
+        HsaImage => Source(ROCPROFILER_CALLBACK_TRACING_HSA_IMAGE_EXT_API, &[], records::call),
+        HsaFinalizer => Source(ROCPROFILER_CALLBACK_TRACING_HSA_FINALIZE_EXT_API, &[], records::call),
+        Rccl => Source(ROCPROFILER_CALLBACK_TRACING_RCCL_API, &[], records::rccl_call),
+        RocDecode => Source(ROCPROFILER_CALLBACK_TRACING_ROCDECODE_API, &[], records::rocdecode_call),
+        RocJpeg => Source(ROCPROFILER_CALLBACK_TRACING_ROCJPEG_API, &[], records::call),
+        OpenMp => Source(ROCPROFILER_CALLBACK_TRACING_OMPT, openmp_operations, records::openmp),
+        // The SDK has these only in buffers.
+        KfdPageMigrations | KfdPageFaults | KfdQueues | KfdUnmaps | KfdDropped => return None,
+    })
 }
 
-/// One callback, whose payload is a `P`.
-struct Event<'a, P> {
-    record: &'a rocprofiler_callback_tracing_record_t,
-    payload: &'a P,
-    /// What the SDK keeps for us from the start of an operation to its end. It starts as 0.
-    kept: &'a mut u64,
-    /// The buffer tracing kind that recordings know this kind by.
-    named_as: u32,
-}
+/// What gives other kinds' records their stream and graph, with the kinds that need it.
+#[rustfmt::skip]
+const SUPPORTING: [(TraceKinds, Source); 2] = [
+    (ON_STREAMS, Source(ROCPROFILER_CALLBACK_TRACING_HIP_STREAM, &[], records::stream)),
+    (IN_GRAPHS, Source(ROCPROFILER_CALLBACK_TRACING_HIP_GRAPH, &[ROCPROFILER_HIP_GRAPH_OPERATION_EXEC_LAUNCH as i32], records::graph_launch)),
+];
 
-impl<P> Event<'_, P> {
-    fn thread(&self) -> u32 {
-        self.record.thread_id as u32
-    }
+/// What is rare and needed in any window, and so stays on.
+#[rustfmt::skip]
+const PERMANENT: [(TraceKinds, Source); 3] = [
+    (TraceKinds::ALL, Source(ROCPROFILER_CALLBACK_TRACING_MARKER_CONTROL_API, &[], records::pause_or_resume)),
+    (TraceKinds::ALL, Source(ROCPROFILER_CALLBACK_TRACING_MARKER_NAME_API, &[ROCPROFILER_MARKER_NAME_API_ID_roctxNameOsThread as i32], records::name_thread)),
+    (TraceKinds::of(&[Kernels]), Source(ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, &[], records::code_object)),
+];
 
-    fn id(&self) -> u64 {
-        self.record.correlation_id.internal
-    }
-
-    fn operation(&self) -> u32 {
-        self.record.operation.cast_unsigned()
-    }
-
-    #[inline(always)]
-    fn keep(&mut self, cell: Option<OpenCell>) {
-        *self.kept = OpenCell::to_word(cell);
-    }
-
-    /// The cell that was given to [`Self::keep`] when this operation began.
-    #[inline(always)]
-    fn take_cell(&mut self, scribe: Scribe) -> Option<OpenCell> {
-        // SAFETY: a handler that keeps cells keeps nothing else, and stops keeping one that it frees.
-        unsafe { OpenCell::from_word(std::mem::take(self.kept), scribe.recorder.generation) }
-    }
-
-    #[inline(always)]
-    fn keeps(&self, cell: OpenCell) -> bool {
-        *self.kept == OpenCell::to_word(Some(cell))
+impl Source<'_> {
+    /// A new context, whose events are of the buffer tracing kind `named_as`.
+    fn subscribe(self, named_as: rocprofiler_buffer_tracing_kind_t) -> Result<Context> {
+        let (Self(kind, operations, callback), context) = (self, Context::new()?);
+        // SAFETY: the tables above pair them.
+        unsafe { context.call_back(kind, operations, callback, named_as as usize) }?;
+        Ok(context)
     }
 }
 
-macro_rules! callbacks {
-    ($($name:ident => $handler:path,)*) => {$(
-        /// # Safety
-        /// The record must be of the kind whose payload the handler takes.
-        pub unsafe extern "C-unwind" fn $name(
-            record: rocprofiler_callback_tracing_record_t,
-            kept: *mut rocprofiler_user_data_t,
-            named_as: *mut c_void,
-        ) {
-            // SAFETY: the SDK's payload and user data are valid during the callback.
-            let (payload, kept) = unsafe { (&*record.payload.cast(), &mut *kept.cast()) };
-            $handler(Event { record: &record, payload, kept, named_as: named_as.addr() as u32 });
+/// Prepares to hear `wanted`, with a context for each kind so that any set of them can be switched on.
+pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> {
+    if wanted.overlaps(TraceKinds::of(&[HipRuntime, HipCompiler, Rccl, RocDecode])) {
+        records::learn_signatures();
+        hip::learn_functions();
+    }
+    let (mut switches, mut refusals) = (Switches::default(), Vec::new());
+    let mut check = |kinds, subscribed: Result<Context>| {
+        subscribed
+            .map_err(|status| refusals.push(Refusal { kinds, status }))
+            .ok()
+    };
+    let is_wanted = |(kinds, _): &(TraceKinds, Source)| kinds.overlaps(wanted);
+    for (kinds, source) in PERMANENT.into_iter().filter(is_wanted) {
+        // Of these, only pausing and resuming are recorded as calls.
+        let subscribed = source.subscribe(ROCPROFILER_BUFFER_TRACING_MARKER_CONTROL_API);
+        check(kinds, subscribed).inspect(|context| context.switch(true));
+    }
+    let mut add = |kinds, subscribed| {
+        (switches.contexts).extend(check(kinds, subscribed).map(|context| (kinds, context)));
+    };
+    for (kinds, source) in SUPPORTING.into_iter().filter(is_wanted) {
+        add(kinds, source.subscribe(ROCPROFILER_BUFFER_TRACING_NONE));
+    }
+    let openmp_operations: Vec<_> = openmp_operations.iter().map(|&it| it as i32).collect();
+    for kind in kinds::ALL.into_iter().filter(|&kind| wanted.has(kind)) {
+        if let (Some(source), &[named_as, ..]) =
+            (source(kind, &openmp_operations), kinds::named_as(kind))
+        {
+            add(TraceKinds::of(&[kind]), source.subscribe(named_as));
         }
-    )*};
-}
-
-callbacks! {
-    range => ranges::range,
-    pause_or_resume => markers::pause_or_resume,
-    name => markers::name,
-    call => calls::call,
-    hip_call => hip::call,
-    hip_compiler_call => calls::hip_compiler_call,
-    rocdecode_call => calls::rocdecode_call,
-    stream => hip::stream,
-    code_object => gpu::code_object,
-    dispatch => gpu::dispatch,
-    copy => gpu::copy,
-    allocation => calls::allocation,
-    scratch => calls::scratch,
+    }
+    if wanted.overlaps(kinds::DRIVER) {
+        let subscribed = driver::subscribe(wanted);
+        add(kinds::DRIVER, subscribed.map(|(context, _)| context));
+        switches.driver_events = subscribed.ok().map(|(_, buffer)| buffer);
+    }
+    if wanted.overlaps(IN_GRAPHS) {
+        // SAFETY: it takes a barrier.
+        unsafe { queues::connect(Some(records::barrier), records::gpu_loss) };
+    }
+    switches::install(switches);
+    refusals
 }

@@ -20,7 +20,7 @@ pub enum Input {
     Abort,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Machine {
     phase: Phase,
     /// The latest window. Its number is 0 before the first.

@@ -1,5 +1,7 @@
 //! Which events are recorded: triggers drive the [`Machine`], and the machine switches the contexts.
 
+#![forbid(unsafe_code)]
+
 mod machine;
 mod periods;
 mod slow_ranges;
@@ -8,7 +10,7 @@ mod timer;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use rocscope_format::{Window, WindowEnd};
+use rocscope_format::{LatestWindow, Window, WindowEnd};
 use rocscope_session::{
     Counted, Member, Phase, Plan, Session, Subject, TraceKind, TraceKinds, Trigger,
 };
@@ -16,18 +18,17 @@ use rocscope_sync::Lock;
 use rocscope_sync::clock::boottime_ns;
 
 use crate::catalog;
-use crate::recorder::Recorder;
-use crate::services::{self, Listening};
-use crate::thread::Scribe;
+use crate::output::Output;
+use crate::switches::{self, Listening};
+use crate::thread::ThreadWriter;
 use machine::{Input, Machine};
 use slow_ranges::SlowRanges;
-pub use timer::{follow_session, start_timer_thread};
 
 /// The value of `closed_at` while a window is open.
 const STILL_OPEN: u64 = u64::MAX;
 
-/// The domains that a plan must hear, which may be more than it records.
-pub fn domains_heard(plan: &Plan) -> TraceKinds {
+/// The kinds that a plan must hear, which may be more than it records.
+pub fn kinds_heard(plan: &Plan) -> TraceKinds {
     let counts_ranges = matches!(
         plan.trigger,
         Trigger::Counted(Counted {
@@ -46,11 +47,11 @@ pub fn domains_heard(plan: &Plan) -> TraceKinds {
 struct State {
     machine: Machine,
     /// No trigger will open another window.
-    spent: bool,
+    exhausted: bool,
     /// Occurrences of the trigger's subject since the last window, or resumes without their pause.
     count: u64,
-    /// The command or the period that was last acted on.
-    cue: Option<u64>,
+    /// A command, or the start of a period.
+    last_acted_on: Option<u64>,
     /// The open window's dispatches, the range whose end closes it, and the bytes stored before it.
     dispatches: u64,
     closing_range: Option<u64>,
@@ -66,7 +67,7 @@ struct Change<'a> {
 
 impl Change<'_> {
     fn step(&mut self, input: Input) {
-        if !(input == Input::Open && self.state.spent) {
+        if !(input == Input::Open && self.state.exhausted) {
             self.ready = self.state.machine.step(input, self.now).or(self.ready);
         }
     }
@@ -83,7 +84,8 @@ impl Change<'_> {
 
 pub struct Capture {
     session: &'static Session,
-    member: Option<&'static Member>,
+    output: &'static Output,
+    pub member: Option<&'static Member>,
     /// Whether any range or dispatch needs a look before it is recorded.
     pub watches_ranges: bool,
     counted: Option<&'static Counted>,
@@ -97,14 +99,15 @@ pub struct Capture {
 }
 
 impl Capture {
-    pub fn new(session: &'static Session) -> Self {
-        let plan = &session.plan;
+    pub fn new(output: &'static Output) -> Self {
+        let (session, plan) = (output.session, &output.session.plan);
         let counted = match &plan.trigger {
             Trigger::Counted(counted) => Some(counted),
             _ => None,
         };
         Self {
             session,
+            output,
             member: session.control.join(std::process::id()),
             watches_ranges: plan.slow_range.is_some()
                 || counted.is_some_and(|counted| matches!(counted.subject, Subject::Range(_))),
@@ -118,7 +121,7 @@ impl Capture {
     }
 
     /// Puts the machine in its first phase. A forked child stays paused or resumed like its parent.
-    pub fn arm(&self, recorder: &Recorder, parents: Option<&Self>) {
+    pub fn arm(&self, parents: Option<&Self>) {
         let open = match self.session.plan.trigger {
             Trigger::WholeRun => parents.is_none_or(Self::is_recording),
             Trigger::SelectedRegions { .. } => parents.is_some_and(Self::is_recording),
@@ -127,25 +130,24 @@ impl Capture {
         let resumes = parents
             .filter(|_| self.counted.is_none())
             .map_or(0, |parents| parents.state.lock().count);
-        self.change(recorder, boottime_ns(), |change| {
+        self.change(boottime_ns(), |change| {
             change.state.count = resumes;
-            services::want(self.listening(change.state));
+            switches::want(self.listening(change.state));
             if open {
                 change.step(Input::Open);
             }
         });
-        services::apply();
-        timer::catch_up(recorder);
+        switches::apply();
+        self.catch_up();
     }
 
-    pub fn shut_down(&self, recorder: &Recorder) {
-        self.change(recorder, boottime_ns(), |change| {
-            change.state.spent = true;
+    pub fn shut_down(&self) {
+        self.change(boottime_ns(), |change| {
+            change.state.exhausted = true;
             change.step(Input::Abort);
-            services::want(self.listening(change.state));
+            switches::want(self.listening(change.state));
         });
-        services::apply();
-        self.member.inspect(|member| member.pid.store(0, SeqCst));
+        switches::apply();
     }
 
     #[inline(always)]
@@ -161,12 +163,12 @@ impl Capture {
 
     /// Returns whether [`Self::watched_range_ended`] wants to hear of this range.
     #[inline(always)]
-    pub fn range_begins(&self, scribe: Scribe, text: &[u8], id: u64) -> bool {
-        self.watches_ranges && self.look_at_range(scribe, text, id)
+    pub fn range_begins(&self, writer: ThreadWriter, text: &[u8], id: u64) -> bool {
+        self.watches_ranges && self.look_at_range(writer, text, id)
     }
 
     #[cold]
-    fn look_at_range(&self, scribe: Scribe, text: &[u8], id: u64) -> bool {
+    fn look_at_range(&self, writer: ThreadWriter, text: &[u8], id: u64) -> bool {
         let mut closes_window = false;
         if let Some(
             trigger @ Counted {
@@ -176,7 +178,7 @@ impl Capture {
         ) = self.counted
             && name == text
         {
-            self.change(scribe.recorder, scribe.now(), |change| {
+            self.change(writer.now(), |change| {
                 closes_window = change.count(trigger);
                 if closes_window {
                     change.state.closing_range = Some(id);
@@ -191,9 +193,9 @@ impl Capture {
         self.slow_ranges.watch(text, id, start);
     }
 
-    pub fn watched_range_ended(&self, recorder: &Recorder, id: u64, now: u64) {
+    pub fn watched_range_ended(&self, id: u64, now: u64) {
         self.slow_ranges.ended(id, now);
-        self.change(recorder, now, |change| {
+        self.change(now, |change| {
             if change.state.closing_range == Some(id) {
                 change.step(Input::Close(WindowEnd::Complete));
             }
@@ -201,13 +203,13 @@ impl Capture {
     }
 
     /// `roctxProfilerResume` or `roctxProfilerPause`, which count only where no other trigger rules.
-    pub fn program_asks(&self, recorder: &Recorder, resume: bool, now: u64) {
+    pub fn program_asks(&self, resume: bool, now: u64) {
         let nested = match self.session.plan.trigger {
             Trigger::WholeRun => false,
             Trigger::SelectedRegions { nested } => nested,
             _ => return,
         };
-        self.change(recorder, now, |change| {
+        self.change(now, |change| {
             let resumes = &mut change.state.count;
             *resumes = if resume {
                 *resumes + 1
@@ -225,13 +227,17 @@ impl Capture {
 
     /// Whether a copy belongs to a window, which then waits for [`Self::work_finished`].
     pub fn admit_work(&self) -> bool {
-        let admitted = self.is_recording();
-        self.in_flight.fetch_add(admitted.into(), SeqCst);
+        // Counted first, so that a window which closes just now either waits for it or leaves it out.
+        self.in_flight.fetch_add(1, SeqCst);
+        let admitted = self.closed_at.load(SeqCst) == STILL_OPEN;
+        if !admitted {
+            self.work_finished();
+        }
         admitted
     }
 
     /// The same for a dispatch, which may open or close the window.
-    pub fn admit_dispatch(&self, recorder: &Recorder, kernel: u64, now: u64) -> bool {
+    pub fn admit_dispatch(&self, kernel: u64, now: u64) -> bool {
         let Some(trigger) = self.counted else {
             return self.admit_work();
         };
@@ -241,7 +247,7 @@ impl Capture {
             Subject::Range(_) => false,
         };
         let mut admitted = false;
-        self.change(recorder, now, |change| {
+        self.change(now, |change| {
             let last = is_subject && change.count(trigger);
             admitted = change.state.machine.is_open();
             if admitted {
@@ -255,19 +261,25 @@ impl Capture {
         admitted
     }
 
-    pub fn work_finished(&self, recorder: &Recorder) {
+    pub fn work_finished(&self) {
         if self.in_flight.fetch_sub(1, SeqCst) == 1 && self.waiting_for_gpu.load(SeqCst) {
-            self.change(recorder, boottime_ns(), |_| {});
+            self.change(boottime_ns(), |_| {});
         }
     }
 
-    pub fn enforce_size_limit(&self, recorder: &Recorder, stored: u64, now: u64) {
+    /// Runs whenever a thread has written a full chunk out.
+    #[cold]
+    pub fn enforce_size_limit(&self, now: u64) {
         let Some(limit) = self.session.plan.window_bytes else {
             return;
         };
-        self.change(recorder, now, |change| {
+        self.change(now, |change| {
             if change.state.machine.is_open()
-                && stored.saturating_sub(change.state.bytes_before) >= limit
+                && self
+                    .output
+                    .event_bytes()
+                    .saturating_sub(change.state.bytes_before)
+                    >= limit
             {
                 self.session.control.windows_cut_short.fetch_add(1, Relaxed);
                 change.step(Input::Close(WindowEnd::SizeLimit));
@@ -276,49 +288,37 @@ impl Capture {
     }
 
     /// Lets `decide` feed the machine, then takes every step that follows without a trigger.
-    fn change(&self, recorder: &Recorder, now: u64, decide: impl FnOnce(&mut Change)) {
-        let mut entered = self.step_and_act(recorder, now, decide);
+    fn change(&self, now: u64, decide: impl FnOnce(&mut Change)) {
+        let mut entered = self.step_and_act(now, decide);
         while let Some(phase @ (Phase::Preparing | Phase::WaitingForResults)) = entered {
             let done = if phase == Phase::Preparing {
                 Input::Prepared
             } else {
                 Input::Stored
             };
-            entered = self.step_and_act(recorder, now, |change| change.step(done));
+            entered = self.step_and_act(now, |change| change.step(done));
         }
     }
 
     /// Returns the phase that the machine has entered, if it moved.
-    fn step_and_act(
-        &self,
-        recorder: &Recorder,
-        now: u64,
-        decide: impl FnOnce(&mut Change),
-    ) -> Option<Phase> {
+    fn step_and_act(&self, now: u64, decide: impl FnOnce(&mut Change)) -> Option<Phase> {
         // A trigger in a signal handler that interrupted another one cannot wait for it.
         let mut state = self.state.lock_unless_nested()?;
-        let before = (
-            state.machine.window().number,
-            state.machine.phase(),
-            state.machine.is_open(),
-        );
+        let before = state.machine;
         let mut change = Change {
             state: &mut state,
             now,
             ready: None,
         };
         decide(&mut change);
-        let opened = change.state.machine.window().number != before.0;
+        let opened = change.state.machine.window().number != before.window().number;
         if opened {
             self.session.control.windows.fetch_add(1, Relaxed);
-            change.state.bytes_before = recorder
-                .store
-                .existing()
-                .map_or(0, |file| file.event_bytes());
+            change.state.bytes_before = self.output.event_bytes();
         }
         if change.state.machine.is_open() {
             self.closed_at.store(STILL_OPEN, SeqCst);
-        } else if opened || before.2 {
+        } else if opened || before.is_open() {
             self.closed_at.store(now, SeqCst);
             self.rearm(change.state);
         }
@@ -329,29 +329,40 @@ impl Capture {
             change.step(Input::GpuIdle);
         }
         let (ready, phase) = (change.ready, state.machine.phase());
-        if !opened && phase == before.1 {
+        if !opened && phase == before.phase() {
             return None;
         }
-        services::want(self.listening(&state));
+        let must_switch = switches::want(self.listening(&state));
+        let window = LatestWindow {
+            number: state.machine.window().number.into(),
+            start: state.machine.window().start,
+            end: Some(self.closed_at.load(Relaxed))
+                .filter(|&end| end != STILL_OPEN)
+                .unwrap_or(0),
+        };
+        let has_turned = opened || before.is_open() != state.machine.is_open();
         if let Some(member) = self.member {
             member.windows.store(state.machine.window().number, Relaxed);
             member.set_phase(phase);
         }
-        let last_window = state.spent;
+        let last_window = state.exhausted;
         drop(state);
 
         if let Some(window) = ready {
-            self.store(recorder, window, last_window);
+            self.store(window, last_window);
         }
-        if phase != Phase::Running {
-            services::apply();
+        if has_turned {
+            self.output.store.note_window(window);
+        }
+        if must_switch {
+            switches::apply();
         }
         Some(phase)
     }
 
     fn rearm(&self, state: &mut State) {
         let Window { number, end, .. } = state.machine.window();
-        state.spent |= match &self.session.plan.trigger {
+        state.exhausted |= match &self.session.plan.trigger {
             Trigger::Counted(counted) => u64::from(number) >= counted.windows,
             Trigger::WholeRun => end == WindowEnd::SizeLimit,
             _ => false,
@@ -359,12 +370,12 @@ impl Capture {
         (state.count, state.dispatches, state.closing_range) = (0, 0, None);
     }
 
-    fn store(&self, recorder: &Recorder, window: Window, is_last: bool) {
+    fn store(&self, window: Window, is_last: bool) {
         let aborted = window.end == WindowEnd::Aborted;
         let whole_run =
             self.session.plan.trigger == Trigger::WholeRun && window.number == 1 && aborted;
-        if !whole_run && recorder.store.existing().is_some() {
-            Scribe::current().inspect(|scribe| scribe.write(&window, None));
+        if !whole_run && self.output.store.existing().is_some() {
+            ThreadWriter::new(self.output).map(|writer| writer.write(&window));
         }
         // The job may go on for days, and its owner wants the results now.
         if is_last && !aborted && self.session.plan.ring_bytes.is_none() {
@@ -374,10 +385,10 @@ impl Capture {
 
     fn listening(&self, state: &State) -> Listening {
         let (plan, open) = (&self.session.plan, state.machine.is_open());
-        let heard = domains_heard(plan);
+        let heard = kinds_heard(plan);
         let mut needed = match self.counted {
             _ if open => TraceKinds::ALL,
-            _ if state.spent || plan.trigger == Trigger::Commands => TraceKinds::NONE,
+            _ if state.exhausted || plan.trigger == Trigger::Commands => TraceKinds::NONE,
             // The call that launches a window's first kernel begins before the window does.
             Some(Counted {
                 subject: Subject::AnyDispatch | Subject::Kernel(_),
@@ -392,7 +403,7 @@ impl Capture {
             needed = needed.with(TraceKind::Kernels).with(TraceKind::Copies);
         }
         Listening {
-            domains: TraceKinds(heard.0 & needed.0),
+            kinds: TraceKinds(heard.0 & needed.0),
             barriers: open && plan.trigger != Trigger::WholeRun && heard.has(TraceKind::Kernels),
             serialized,
         }

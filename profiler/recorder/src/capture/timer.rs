@@ -6,96 +6,81 @@ use std::time::Duration;
 use rocscope_format::WindowEnd;
 use rocscope_session::{Command, Trigger};
 use rocscope_sync::clock::boottime_ns;
-use rocscope_sync::{thread, warn};
+use rocscope_sync::{contain, thread};
 
 use super::machine::Input;
-use super::periods;
-use crate::recorder::Recorder;
+use super::{Capture, periods};
+use crate::availability;
 
-/// Starts a thread for the current recorder, if its plan needs one.
-pub fn start_timer_thread() {
-    let Some(recorder) = Recorder::current() else {
-        return;
-    };
-    let plan = &recorder.session.plan;
-    let needed = plan.slow_range.is_some()
-        || matches!(plan.trigger, Trigger::Commands | Trigger::Periods(_));
-    if needed
-        && let Err(error) = thread::spawn(c"rocscope-timer", || {
-            follow_session(recorder, None, || true)
-        })
-    {
-        warn!("timed and remote triggers will not fire: cannot start a thread: {error}");
-    }
-}
-
-/// Serves the triggers until the session tells the process to detach, or `carry_on`, which is asked at
-/// least every `patience`, says no.
-pub fn follow_session(
-    recorder: &Recorder,
-    patience: Option<Duration>,
-    carry_on: impl Fn() -> bool,
-) {
-    let commands = &recorder.session.control.command;
-    loop {
-        let seen = commands.get();
-        if Command::of(seen) == Command::Detach || !carry_on() {
-            return;
-        }
-        let due =
-            catch_up(recorder).map(|time| Duration::from_nanos(time.saturating_sub(boottime_ns())));
-        commands.wait(seen, due.into_iter().chain(patience).min());
-    }
-}
-
-/// Does what is due now, and returns when something is due next.
-pub fn catch_up(recorder: &Recorder) -> Option<u64> {
-    let (capture, plan, now) = (&recorder.capture, &recorder.session.plan, boottime_ns());
-    // Acts once on each cue, so that a window which the size limit has closed stays closed.
-    let on_cue = |cue: Option<u64>, input, is_last| {
-        capture.change(recorder, now, |change| {
-            change.state.spent |= is_last;
-            if std::mem::replace(&mut change.state.cue, cue) != cue {
-                change.step(input);
-            }
-        });
-    };
-    let close = Input::Close(WindowEnd::Complete);
-    let mut due = capture.slow_ranges.check(now);
-    match &plan.trigger {
-        Trigger::Commands => {
-            let word = recorder.session.control.command.get();
-            let input = match Command::of(word) {
-                Command::Start => Input::Open,
-                Command::Stop => close,
-                Command::Abort | Command::Detach => Input::Abort,
-            };
-            on_cue(Some(word.into()), input, false);
-            capture
-                .member
-                .inspect(|member| member.obeyed.store(word, Release));
-        }
-        Trigger::Periods(periods) => {
-            let position = periods::position(periods, now.saturating_sub(plan.start));
-            on_cue(
-                position.window,
-                if position.window.is_some() {
-                    Input::Open
-                } else {
-                    close
-                },
-                position.next_change.is_none(),
+impl Capture {
+    /// Starts a thread, if the plan needs one.
+    pub fn start_timer_thread(&'static self) {
+        let plan = &self.session.plan;
+        let needed = plan.slow_range.is_some()
+            || matches!(plan.trigger, Trigger::Commands | Trigger::Periods(_));
+        if needed
+            && let Err(error) =
+                thread::spawn(c"rocscope-timer", || self.follow_session(None, || true))
+        {
+            let text = format!(
+                "timed and remote triggers did not fire, as no thread could be started: {error}"
             );
-            due = due
-                .into_iter()
-                .chain(
-                    position
-                        .next_change
-                        .map(|time| plan.start.saturating_add(time)),
-                )
-                .min();
+            availability::report(&self.session.folder, &text);
         }
-        _ => {}
     }
-    due
+
+    /// Serves the triggers until the session tells the process to detach, or `carry_on`, which is asked
+    /// at least every `patience`, says no.
+    pub fn follow_session(&self, patience: Option<Duration>, carry_on: impl Fn() -> bool) {
+        let commands = &self.session.control.command;
+        loop {
+            let seen = commands.get();
+            if Command::of(seen) == Command::Detach || !carry_on() {
+                return;
+            }
+            let due = contain(|| self.catch_up()).flatten();
+            let due = due.map(|time| Duration::from_nanos(time.saturating_sub(boottime_ns())));
+            commands.wait(seen, due.into_iter().chain(patience).min());
+        }
+    }
+
+    /// Does what is due now, and returns when something is due next.
+    pub(super) fn catch_up(&self) -> Option<u64> {
+        let (plan, now) = (&self.session.plan, boottime_ns());
+        // Once for each command or period, so that a window which the size limit has closed stays closed.
+        let act_once = |cause: Option<u64>, input, is_last| {
+            self.change(now, |change| {
+                change.state.exhausted |= is_last;
+                if std::mem::replace(&mut change.state.last_acted_on, cause) != cause {
+                    change.step(input);
+                }
+            });
+        };
+        let close = Input::Close(WindowEnd::Complete);
+        let overdue = self.slow_ranges.check(now);
+        let next_change = match &plan.trigger {
+            Trigger::Commands => {
+                let word = self.session.control.command.get();
+                let input = match Command::of(word) {
+                    Command::Start => Input::Open,
+                    Command::Stop => close,
+                    Command::Abort | Command::Detach => Input::Abort,
+                };
+                act_once(Some(word.into()), input, false);
+                self.member
+                    .inspect(|member| member.obeyed.store(word, Release));
+                None
+            }
+            Trigger::Periods(periods) => {
+                let position = periods::position(periods, now.saturating_sub(plan.start));
+                let input = position.window.map_or(close, |_| Input::Open);
+                act_once(position.window, input, position.next_change.is_none());
+                position
+                    .next_change
+                    .map(|time| plan.start.saturating_add(time))
+            }
+            Trigger::WholeRun | Trigger::SelectedRegions { .. } | Trigger::Counted(_) => None,
+        };
+        overdue.into_iter().chain(next_change).min()
+    }
 }

@@ -4,23 +4,28 @@
 //! began. The recorder's own [`Notes`] follow the record, at the end of the cell. Any thread may end
 //! an event; its cell then goes back to the pool that it came from.
 
+#![expect(unsafe_code)]
+
 use std::hint::cold_path;
 use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU8};
 
-use rocscope_format::layout::{CHUNK_HEADER, ChunkHeader, chunk_word};
+use rocscope_format::layout::{CHUNK_HEADER, ChunkHeader};
 use rocscope_format::{Encode, MAX_TEXT, Record, Section, Tagged};
 
-use super::Backoff;
-use super::file::{Mapped, RecordingFile};
-use super::sys::{self, Errno};
+use super::backoff::Backoff;
+use super::file::RecordingFile;
+use super::mapping::MappedChunk;
+use crate::sys::{self, Errno};
 
 const SMALLEST_CELL: usize = 256;
 /// Cell sizes double from the smallest until one holds the longest text.
 const SIZES: usize = (2 * MAX_TEXT / SMALLEST_CELL).ilog2() as usize + 1;
 const LARGEST_BATCH: usize = 1 << 20;
+/// The kernel maps nothing higher unless it is asked to.
+const ADDRESS_BITS: u32 = 48;
 
 /// What the recorder needs again when the event ends.
 #[derive(Clone, Copy, Default)]
@@ -29,68 +34,47 @@ pub struct Notes {
     /// The rest is for ranges.
     pub id: u64,
     pub parent: u64,
-    /// The next open thread range around it.
-    pub outer: Option<OpenCell>,
-    /// Whether a trigger watches it, and whether its record is an `OpenRange`.
+    /// A trigger wants to hear of its end.
     pub watched: bool,
+    /// Its record is an `OpenRange`.
     pub is_fixed: bool,
+    /// It is a mark, which is kept to name kernels after. `id` is that of the range around it.
+    pub is_mark: bool,
 }
 
 #[repr(C)]
 struct Trailer {
     notes: Notes,
     start: NonNull<u8>,
-    next_free: Option<OpenCell>,
+    next: Option<OpenCell>,
     /// The list by which other threads give the cell back.
-    home: *const AtomicPtr<Trailer>,
+    home: &'static Returned,
     generation: u32,
     len: u32,
     size_index: u8,
     tag: u8,
 }
 
-/// A cell, known by its trailer. Cells are never unmapped.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The one handle to a cell. A cell whose handle is dropped stays open.
 pub struct OpenCell(NonNull<Trailer>);
 
 impl OpenCell {
-    pub fn to_word(cell: Option<Self>) -> u64 {
-        cell.map_or(0, |cell| cell.0.as_ptr().expose_provenance() as u64)
-    }
-
-    /// `None` for an event that began under another recorder, as in the parent of a forked child.
-    ///
-    /// # Safety
-    /// `word` comes from [`Self::to_word`], and the cell has not been freed since.
-    #[inline(always)]
-    pub unsafe fn from_word(word: u64, generation: u32) -> Option<Self> {
-        let cell = Self(NonNull::new(ptr::with_exposed_provenance_mut(
-            word as usize,
-        ))?);
-        (cell.trailer().generation == generation).then_some(cell)
-    }
-
     #[inline(always)]
     fn trailer(&self) -> &Trailer {
-        // SAFETY: the trailer is mapped, and is written only while no other handle is in use.
+        // SAFETY: the trailer is mapped, and there is no other handle.
         unsafe { self.0.as_ref() }
     }
 
     #[inline(always)]
-    fn start(self) -> NonNull<u8> {
-        self.trailer().start
+    fn trailer_mut(&mut self) -> &mut Trailer {
+        // SAFETY: as above.
+        unsafe { self.0.as_mut() }
     }
 
     #[inline(always)]
-    fn set_tag(self, tag: u8) {
+    fn set_tag(&mut self, tag: u8) {
         // SAFETY: the cell's first byte is mapped.
-        unsafe { AtomicU8::from_ptr(self.start().as_ptr()) }.store(tag, Release);
-    }
-
-    #[inline(always)]
-    fn link(self, next: Option<Self>) {
-        // SAFETY: a free cell belongs to whoever is putting it on a list.
-        unsafe { (*self.0.as_ptr()).next_free = next };
+        unsafe { AtomicU8::from_ptr(self.trailer().start.as_ptr()) }.store(tag, Release);
     }
 
     #[inline(always)]
@@ -98,23 +82,55 @@ impl OpenCell {
         self.trailer().notes
     }
 
-    /// For the thread that has the range open.
-    pub fn set_outer(self, outer: Option<Self>) {
-        // SAFETY: no other thread looks at an open thread range, and no reference to its trailer is kept.
-        unsafe { (*self.0.as_ptr()).notes.outer = outer };
+    /// The rest of the list that its holder has put it on.
+    #[inline(always)]
+    pub fn next(&mut self) -> &mut Option<Self> {
+        &mut self.trailer_mut().next
     }
 
     /// The record as it was encoded when the event began.
     #[inline(always)]
     pub fn encoded(&self) -> Tagged<'_> {
-        let Trailer { tag, len, .. } = *self.trailer();
+        let Trailer {
+            tag, len, start, ..
+        } = *self.trailer();
         // SAFETY: `len` bytes follow the tag, and stay as they are until the cell is freed.
-        let rest = unsafe { slice::from_raw_parts(self.start().add(1).as_ptr(), len as usize) };
+        let rest = unsafe { slice::from_raw_parts(start.add(1).as_ptr(), len as usize) };
         Tagged { tag, rest }
     }
 
     pub fn record(&self) -> Option<Record<'_>> {
         self.encoded().decode()
+    }
+}
+
+/// A word in which the SDK keeps a cell for us, from the beginning of an operation to its end.
+pub struct CellSlot<'a>(&'a mut u64);
+
+impl<'a> CellSlot<'a> {
+    /// # Safety
+    /// `word` is 0 or what a slot has left there, and no copy of it is ever made into a slot.
+    #[inline(always)]
+    pub unsafe fn new(word: &'a mut u64) -> Self {
+        Self(word)
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, cell: Option<OpenCell>) {
+        *self.0 = cell.map_or(0, |cell| {
+            u64::from(cell.trailer().generation) << ADDRESS_BITS
+                | cell.0.as_ptr().expose_provenance() as u64
+        });
+    }
+
+    /// `None` for a cell of another generation than the current store's, which may be unmapped.
+    #[inline(always)]
+    pub fn take(&mut self, generation: u32) -> Option<OpenCell> {
+        let address = std::mem::take(self.0) ^ u64::from(generation) << ADDRESS_BITS;
+        let trailer = NonNull::new(ptr::with_exposed_provenance_mut(address as usize));
+        trailer
+            .filter(|_| address >> ADDRESS_BITS == 0)
+            .map(OpenCell)
     }
 }
 
@@ -125,19 +141,18 @@ fn size_index_for(record: &(impl Encode + ?Sized)) -> Option<usize> {
 }
 
 /// Cells of one size.
-#[derive(Clone, Copy, Default)]
-struct Stock {
+#[derive(Default)]
+struct SizeClass {
     free: Option<OpenCell>,
-    /// The newest chunk, its capacity, and how much of its payload has been handed out.
-    batch: Option<Mapped>,
-    capacity: usize,
+    /// The newest chunk, and how much of its payload has been made into cells.
+    batch: Option<MappedChunk>,
     used: usize,
 }
 
 /// One thread's cells.
 pub struct CellPool {
     generation: u32,
-    stocks: [Stock; SIZES],
+    classes: [SizeClass; SIZES],
     backoff: Backoff,
 }
 
@@ -145,11 +160,18 @@ pub struct CellPool {
 #[derive(Default)]
 pub struct Returned(AtomicPtr<Trailer>);
 
+impl Returned {
+    /// Forgets an earlier generation's cells without touching them.
+    pub fn clear(&self) {
+        self.0.store(ptr::null_mut(), Relaxed);
+    }
+}
+
 impl CellPool {
     pub fn new(generation: u32) -> Self {
         Self {
             generation,
-            stocks: [Stock::default(); SIZES],
+            classes: Default::default(),
             backoff: Backoff::default(),
         }
     }
@@ -163,10 +185,15 @@ impl CellPool {
         notes: Notes,
         visible: bool,
     ) -> Result<OpenCell, Errno> {
-        let size_index = size_index_for(record).ok_or(Errno::NO_MEMORY)?;
-        if self.stocks[size_index].free.is_none() {
-            self.restock(file, returned, size_index)?;
+        self.take_back(returned);
+        if let Some(cell) = self.try_open(record, notes, visible) {
+            return Ok(cell);
         }
+        self.add_cell(
+            file,
+            returned,
+            size_index_for(record).ok_or(Errno::NO_MEMORY)?,
+        )?;
         self.try_open(record, notes, visible)
             .ok_or(Errno::NO_MEMORY)
     }
@@ -180,17 +207,17 @@ impl CellPool {
         visible: bool,
     ) -> Option<OpenCell> {
         let size_index = size_index_for(record)?;
-        let cell = self.stocks[size_index].free?;
-        self.stocks[size_index].free = cell.trailer().next_free;
-        let room = (SMALLEST_CELL << size_index) - size_of::<Trailer>();
-        // SAFETY: the cell is free, so this thread alone writes its record and its trailer.
-        let tag = unsafe {
-            let (tag, len) =
-                record.encode_untagged(slice::from_raw_parts_mut(cell.start().as_ptr(), room));
-            let trailer = cell.0.as_ptr();
-            ((*trailer).notes, (*trailer).tag, (*trailer).len) = (notes, tag, len as u32 - 1);
-            tag
-        };
+        let free = &mut self.classes.get_mut(size_index)?.free;
+        let mut cell = free.take()?;
+        *free = cell.next().take();
+        let (trailer, room) = (
+            cell.trailer_mut(),
+            (SMALLEST_CELL << size_index) - size_of::<Trailer>(),
+        );
+        // SAFETY: these are the cell's bytes before its trailer.
+        let (tag, len) = record
+            .encode_untagged(unsafe { slice::from_raw_parts_mut(trailer.start.as_ptr(), room) });
+        (trailer.notes, trailer.tag, trailer.len) = (notes, tag, len as u32 - 1);
         // The tag comes last, so that a kill never leaves half a record in view.
         cell.set_tag(if visible { tag } else { 0 });
         Some(cell)
@@ -198,97 +225,91 @@ impl CellPool {
 
     /// Frees a cell of this pool, whose list is `returned`, or of any other.
     #[inline(always)]
-    pub fn free(&mut self, returned: &Returned, cell: OpenCell) {
-        if ptr::eq(cell.trailer().home, &returned.0) {
+    pub fn free(&mut self, returned: &Returned, mut cell: OpenCell) {
+        if ptr::eq(cell.trailer().home, returned) {
             cell.set_tag(0);
-            self.shelve(cell);
+            self.push_free(cell);
         } else {
             cold_path();
             Self::give_back(cell);
         }
     }
 
-    pub fn give_back(cell: OpenCell) {
+    /// Frees a cell without access to its pool.
+    pub fn give_back(mut cell: OpenCell) {
         cell.set_tag(0);
-        // SAFETY: lists are static.
-        let Some(home) = (unsafe { cell.trailer().home.as_ref() }) else {
-            return;
-        };
+        let home = cell.trailer().home;
         let push = |newest| {
-            cell.link(NonNull::new(newest).map(OpenCell));
+            *cell.next() = NonNull::new(newest).map(OpenCell);
             Some(cell.0.as_ptr())
         };
-        home.fetch_update(Release, Relaxed, push).ok();
+        home.0.fetch_update(Release, Relaxed, push).ok();
     }
 
     #[inline(always)]
-    fn shelve(&mut self, cell: OpenCell) {
-        let stock = &mut self.stocks[usize::from(cell.trailer().size_index)];
-        cell.link(stock.free.replace(cell));
+    fn push_free(&mut self, mut cell: OpenCell) {
+        if let Some(class) = self.classes.get_mut(usize::from(cell.trailer().size_index)) {
+            *cell.next() = class.free.take();
+            class.free = Some(cell);
+        }
     }
 
-    /// Makes sure that the stock has a free cell.
-    fn restock(
+    fn take_back(&mut self, returned: &Returned) {
+        let mut next = NonNull::new(returned.0.swap(ptr::null_mut(), Acquire)).map(OpenCell);
+        // A child that was forked in a signal handler may have given back one of its parent's.
+        while let Some(mut cell) = next.filter(|cell| cell.trailer().generation == self.generation)
+        {
+            next = cell.next().take();
+            self.push_free(cell);
+        }
+    }
+
+    fn add_cell(
         &mut self,
         file: &RecordingFile,
-        returned: &'static Returned,
+        home: &'static Returned,
         size_index: usize,
     ) -> Result<(), Errno> {
-        let mut next = NonNull::new(returned.0.swap(ptr::null_mut(), Acquire)).map(OpenCell);
-        // The links of an earlier recorder's cells are not ours to follow.
-        let generation = self.generation;
-        while let Some(cell) = next.filter(|cell| cell.trailer().generation == generation) {
-            next = cell.trailer().next_free;
-            self.shelve(cell);
-        }
-        let (stock, size) = (&mut self.stocks[size_index], SMALLEST_CELL << size_index);
-        if stock.free.is_some() {
-            return Ok(());
-        }
-        let batch = match stock.batch {
-            Some(batch) if CHUNK_HEADER + stock.used + size <= stock.capacity => batch,
+        let class = self.classes.get_mut(size_index).ok_or(Errno::NO_MEMORY)?;
+        let (size, room) = (
+            SMALLEST_CELL << size_index,
+            class.batch.as_ref().map_or(0, MappedChunk::room),
+        );
+        let batch = match &class.batch {
+            Some(batch) if class.used + size <= room => batch,
             _ => {
-                let capacity = (2 * stock.capacity)
+                let capacity = (2 * room)
                     .min(LARGEST_BATCH)
                     .max(CHUNK_HEADER + size)
                     .next_multiple_of(sys::page_size());
-                let header = ChunkHeader::new(Section::Open, capacity, file.next_sequence());
-                let batch = self.backoff.attempt(|| {
-                    file.map_chunk(ChunkHeader {
-                        cell_size: size as u64,
-                        ..header
-                    })
-                })?;
-                *stock = Stock {
-                    free: None,
-                    batch: Some(batch),
-                    capacity,
-                    used: 0,
+                let header = ChunkHeader {
+                    cell_size: size as u64,
+                    ..ChunkHeader::new(Section::Open, capacity, file.next_sequence())
                 };
-                batch
+                let batch = self.backoff.attempt(|| file.map_chunk(header))?;
+                class.used = 0;
+                class.batch.insert(batch)
             }
         };
-        stock.used += size;
-        batch
-            .word(chunk_word::USED)
-            .store(stock.used as u64, Release);
-        let (notes, size_index) = (Notes::default(), size_index as u8);
-        // SAFETY: the cell that ends at `used` lies inside the batch and is new. Sizes keep it aligned.
-        let cell = unsafe {
-            let trailer = batch.payload().add(stock.used).cast::<Trailer>().sub(1);
+        // SAFETY: the cell lies inside the batch and is new. Its size keeps the trailer aligned.
+        let trailer = unsafe {
+            let start = batch.payload_start().add(class.used);
+            let trailer = start.add(size).cast::<Trailer>().sub(1);
             trailer.write(Trailer {
-                notes,
-                start: batch.payload().add(stock.used - size),
-                next_free: None,
-                home: &returned.0,
-                generation,
+                notes: Notes::default(),
+                start,
+                next: class.free.take(),
+                home,
+                generation: self.generation,
                 len: 0,
-                size_index,
+                size_index: size_index as u8,
                 tag: 0,
             });
-            OpenCell(trailer)
+            trailer
         };
-        stock.free = Some(cell);
+        class.used += size;
+        batch.publish(class.used);
+        class.free = Some(OpenCell(trailer));
         Ok(())
     }
 }

@@ -1,25 +1,21 @@
 //! One writer's mapped chunk.
 
-use std::slice;
-use std::sync::atomic::Ordering::{Relaxed, Release};
-use std::sync::atomic::fence;
-
-use rocscope_format::layout::{CHUNK_HEADER, ChunkHeader, chunk_word};
+use rocscope_format::layout::ChunkHeader;
 use rocscope_format::{Encode, LastStep, Range, RangeStep, Section};
 
-use super::Backoff;
-use super::file::{Mapped, Place, RecordingFile};
-use super::sys::{Errno, Pages};
+use super::backoff::Backoff;
+use super::file::{Place, RecordingFile};
+use super::mapping::MappedChunk;
+use crate::sys::{Errno, Pages};
 
 /// A writer that has sealed this many chunks counts as busy.
 const BUSY_AFTER: u64 = 8;
 
 pub struct ChunkWriter {
     section: Section,
-    chunk: Option<Mapped>,
-    /// The bytes that the payload holds and can hold. Both are 0 until the chunk is mapped.
+    chunk: Option<MappedChunk>,
+    /// The bytes that the payload holds.
     used: usize,
-    room: usize,
     last_step: LastStep,
     sequence: u64,
     sealed: u64,
@@ -34,7 +30,6 @@ impl ChunkWriter {
             section,
             chunk: None,
             used: 0,
-            room: 0,
             last_step: LastStep::default(),
             sequence: 0,
             sealed: 0,
@@ -46,19 +41,14 @@ impl ChunkWriter {
     /// Appends `record` if the chunk has room for it.
     #[inline(always)]
     pub fn try_write(&mut self, record: &(impl Encode + ?Sized)) -> bool {
-        let (free, Some(chunk)) = (self.room - self.used, self.chunk) else {
+        let Some(chunk) = &mut self.chunk else {
             return false;
         };
-        if record.max_len() > free {
-            return false;
+        match chunk.payload().get_mut(self.used..) {
+            Some(free) if record.max_len() <= free.len() => self.used += record.encode(free),
+            _ => return false,
         }
-        // SAFETY: the free part of the payload is mapped, and only this writer touches it.
-        self.used += record.encode(unsafe {
-            slice::from_raw_parts_mut(chunk.payload().add(self.used).as_ptr(), free)
-        });
-        chunk
-            .word(chunk_word::USED)
-            .store(self.used as u64, Release);
+        chunk.publish(self.used);
         true
     }
 
@@ -84,10 +74,10 @@ impl ChunkWriter {
         }
         let backoff = std::mem::take(&mut self.backoff);
         let result = backoff.attempt(|| {
-            let chunk = self.empty_chunk(file)?;
+            self.empty_chunk(file)?;
             if !self.try_write(record) {
                 self.write_alone(file, record)?;
-                self.restart(file, chunk);
+                self.restart(file);
             }
             Ok(())
         });
@@ -95,48 +85,44 @@ impl ChunkWriter {
         result
     }
 
-    fn empty_chunk(&mut self, file: &RecordingFile) -> Result<Mapped, Errno> {
-        let Some(chunk) = self.chunk else {
+    fn empty_chunk(&mut self, file: &RecordingFile) -> Result<(), Errno> {
+        let Some(chunk) = &mut self.chunk else {
             return self.map(file, file.next_writer_capacity());
         };
-        if self.used > 0 {
+        let room = chunk.payload().len();
+        if let Some(payload @ [_, ..]) = chunk.payload().get(..self.used) {
             let place = match self.place {
                 Some(place) => place,
-                None => *self.place.insert(file.place(self.section, self.room)?),
+                None => *self.place.insert(file.place(self.section, room)?),
             };
-            // SAFETY: the used part of the payload is mapped, and only this writer touches it.
-            let payload = unsafe { slice::from_raw_parts(chunk.payload().as_ptr(), self.used) };
             file.write_sealed(place, self.section, self.sequence, payload)?;
             self.place = None;
-            self.restart(file, chunk);
+            self.restart(file);
             self.sealed += 1;
             if self.sealed == BUSY_AFTER
                 && let Some(capacity) = file.busy_writer_capacity()
             {
-                return self.map(file, capacity).or(Ok(chunk));
+                // Without a larger chunk, the small one does.
+                self.map(file, capacity).ok();
             }
         }
-        Ok(chunk)
+        Ok(())
     }
 
     /// Moves on to a new chunk. The one before, if any, must be empty.
-    fn map(&mut self, file: &RecordingFile, capacity: usize) -> Result<Mapped, Errno> {
+    fn map(&mut self, file: &RecordingFile, capacity: usize) -> Result<(), Errno> {
         let sequence = file.next_sequence();
-        let chunk = file.map_chunk(ChunkHeader::new(self.section, capacity, sequence))?;
-        (self.sequence, self.room) = (sequence, capacity - CHUNK_HEADER);
-        Ok(*self.chunk.insert(chunk))
+        self.chunk = Some(file.map_chunk(ChunkHeader::new(self.section, capacity, sequence))?);
+        self.sequence = sequence;
+        Ok(())
     }
 
-    /// The chunk is empty before it gets a new number, and has that before its payload changes. So
-    /// neither a kill nor a reader ever finds old records under the new number, or the reverse.
-    fn restart(&mut self, file: &RecordingFile, chunk: Mapped) {
+    fn restart(&mut self, file: &RecordingFile) {
         (self.used, self.last_step) = (0, LastStep::default());
         self.sequence = file.next_sequence();
-        chunk.word(chunk_word::USED).store(0, Relaxed);
-        chunk
-            .word(chunk_word::SEQUENCE)
-            .store(self.sequence, Release);
-        fence(Release);
+        self.chunk
+            .as_ref()
+            .inspect(|chunk| chunk.restart(self.sequence));
     }
 
     /// Gives a record that is larger than the chunk a sealed chunk of its own.
@@ -151,7 +137,7 @@ impl ChunkWriter {
             file.place(self.section, len)?,
             self.section,
             self.sequence,
-            &buffer[..len],
+            buffer.split_at(len).0,
         )
     }
 }

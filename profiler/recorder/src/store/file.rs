@@ -1,17 +1,18 @@
 //! Space in one recording file, which all threads of the process share without a lock.
 
-use std::ffi::CStr;
 use std::io::Write;
-use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use rocscope_format::layout::{self, CHUNK_HEADER, ChunkHeader, file_word};
-use rocscope_format::{EXTENSION, Section, Summary};
+use rocscope_format::{EXTENSION, LatestWindow, Section, Summary};
 use rocscope_session::Session;
 use rocscope_sync::clock::boottime_ns;
 
-use super::sys::{self, Descriptor, Errno};
+use super::mapping::{MappedChunk, Mappings};
+use crate::sys::{self, AtomicWords, Descriptor, Errno, until_zero};
+
+type PathBytes = [u8; libc::PATH_MAX as usize];
 
 /// Large enough that the system calls for a chunk cost less than its bytes.
 const USUAL_CHUNK: usize = 64 << 10;
@@ -24,36 +25,6 @@ const CHUNKS_IN_A_LIMIT: u64 = 32;
 const LARGE_WRITERS: u64 = 128;
 const CLOCK_PAIR_INTERVAL: u64 = 60_000_000_000;
 
-/// A mapped header, and the payload after it.
-#[derive(Clone, Copy)]
-pub struct Mapped(NonNull<u8>);
-
-// SAFETY: the header is reached through atomics, and a payload only by the one that mapped it.
-unsafe impl Send for Mapped {}
-// SAFETY: as above.
-unsafe impl Sync for Mapped {}
-
-impl Mapped {
-    fn new(file: &Descriptor, offset: u64, len: usize, header: &[u8]) -> Result<Self, Errno> {
-        let mapped = Self(file.allocate_and_map(offset, len)?);
-        // Written by the kernel, so that no kill leaves half a header.
-        file.write([header], offset)?;
-        Ok(mapped)
-    }
-
-    #[inline(always)]
-    pub fn word(&self, index: usize) -> &AtomicU64 {
-        // SAFETY: the mapping starts with a header, is page-aligned, and is never unmapped.
-        unsafe { &self.0.cast::<[AtomicU64; 8]>().as_ref()[index] }
-    }
-
-    #[inline(always)]
-    pub fn payload(self) -> NonNull<u8> {
-        // SAFETY: every mapping is longer than its header.
-        unsafe { self.0.add(CHUNK_HEADER) }
-    }
-}
-
 /// The place in the file of a sealed chunk.
 #[derive(Clone, Copy)]
 pub struct Place {
@@ -64,12 +35,14 @@ pub struct Place {
 
 pub struct RecordingFile {
     session: &'static Session,
-    path: [u8; libc::PATH_MAX as usize],
-    header: Mapped,
+    path: PathBytes,
+    mappings: Mappings,
     chunk_size: usize,
     /// How many chunks the ring has, which follows the header; 0 if there is none.
     ring_chunks: u64,
     ring_position: AtomicU64,
+    /// When each of the ring's chunks was written.
+    ring_times: AtomicWords,
     end: AtomicU64,
     sequence: AtomicU64,
     writers: AtomicU64,
@@ -78,8 +51,13 @@ pub struct RecordingFile {
     next_clock_pair: AtomicU64,
 }
 
-fn c_path(path: &[u8]) -> &CStr {
-    CStr::from_bytes_until_nul(path).unwrap_or_default()
+fn path_of(stem: &[u8], image: u64) -> Result<PathBytes, Errno> {
+    let mut path = [0; _];
+    let mut out = path.as_mut_slice();
+    (out.write_all(stem))
+        .and_then(|()| write!(out, "{image}.{EXTENSION}\0"))
+        .or(Err(Errno(libc::ENAMETOOLONG)))?;
+    Ok(path)
 }
 
 impl RecordingFile {
@@ -94,39 +72,34 @@ impl RecordingFile {
             .map_or(0, |bytes| (bytes / chunk_size as u64).max(1));
         let ring_bytes = ring_chunks * chunk_size as u64;
 
-        let mut path = [0; libc::PATH_MAX as usize];
+        let ring_times = AtomicWords::new(ring_chunks as usize)?;
+
         let mut image = 0;
-        let file = loop {
+        let (path, file) = loop {
             image += 1;
-            let mut out = path.as_mut_slice();
-            (out.write_all(stem))
-                .and_then(|()| write!(out, "{image}.{EXTENSION}\0"))
-                .or(Err(Errno(libc::ENAMETOOLONG)))?;
-            match Descriptor::open(c_path(&path), libc::O_RDWR | libc::O_CREAT | libc::O_EXCL) {
+            let path = path_of(stem, image)?;
+            match Descriptor::open(
+                until_zero(&path),
+                libc::O_RDWR | libc::O_CREAT | libc::O_EXCL,
+            ) {
                 Err(Errno(libc::EEXIST)) => {}
-                result => break result?,
+                result => break (path, result?),
             }
         };
-        // The lock tells `rocscope` that the process is still recording.
-        let header = (file.lock())
-            .and_then(|()| {
-                Mapped::new(
-                    &file,
-                    0,
-                    page,
-                    &Summary {
-                        ring_bytes,
-                        ..Summary::default()
-                    }
-                    .to_bytes(),
-                )
-            })
-            .inspect_err(|_| sys::remove(c_path(&path)))?;
+        let summary = Summary {
+            ring_bytes,
+            ..Summary::default()
+        };
+        // The lock tells `rocscope` that the process can still write.
+        let mappings = (file.lock())
+            .and_then(|()| Mappings::new(&file, &summary.to_bytes()))
+            .inspect_err(|_| sys::remove(until_zero(&path)))?;
         session.control.recordings.fetch_add(1, Release);
         Ok(Self {
             session,
             path,
-            header,
+            mappings,
+            ring_times,
             chunk_size,
             ring_chunks,
             ring_position: AtomicU64::new(0),
@@ -137,6 +110,12 @@ impl RecordingFile {
             event_bytes: AtomicU64::new(0),
             next_clock_pair: AtomicU64::new(boottime_ns() + CLOCK_PAIR_INTERVAL),
         })
+    }
+
+    pub fn has_been_created(stem: &[u8]) -> bool {
+        path_of(stem, 1)
+            .and_then(|path| Descriptor::open(until_zero(&path), libc::O_PATH))
+            .is_ok()
     }
 
     pub fn next_sequence(&self) -> u64 {
@@ -161,18 +140,18 @@ impl RecordingFile {
     }
 
     /// Adds a chunk to the file and maps it.
-    pub fn map_chunk(&self, header: ChunkHeader) -> Result<Mapped, Errno> {
+    pub fn map_chunk(&self, header: ChunkHeader) -> Result<MappedChunk, Errno> {
         let file = self.open()?;
         let (offset, len) = self.reserve(header.capacity as usize);
-        let mapped = Mapped::new(&file, offset, len, &layout::to_bytes(header.to_words()))
+        let mapped = self
+            .mappings
+            .add(&file, offset, len, header)
             .inspect_err(|_| {
                 self.end
                     .compare_exchange(offset + len as u64, offset, Relaxed, Relaxed)
                     .ok();
             })?;
-        self.header
-            .word(file_word::LENGTH)
-            .fetch_max(offset + len as u64, Relaxed);
+        self.mappings.header()[file_word::LENGTH].fetch_max(offset + len as u64, Relaxed);
         Ok(mapped)
     }
 
@@ -186,10 +165,15 @@ impl RecordingFile {
                 in_ring: false,
             });
         }
-        if boottime_ns() < self.session.control.frozen_until.load(Relaxed) {
+        let now = boottime_ns();
+        if now < self.session.control.frozen_until.load(Relaxed) {
             return Err(Errno::FROZEN);
         }
         let position = self.ring_position.fetch_add(1, Relaxed) % self.ring_chunks;
+        if let Some(written) = self.ring_times.get(position as usize) {
+            self.mappings.header()[file_word::OVERWRITTEN_UNTIL]
+                .fetch_max(written.swap(now, Relaxed), Relaxed);
+        }
         let offset = sys::page_size() as u64 + position * self.chunk_size as u64;
         Ok(Place {
             offset,
@@ -215,11 +199,8 @@ impl RecordingFile {
             [&layout::to_bytes(header.to_words()), payload],
             place.offset,
         )?;
-        self.header
-            .word(file_word::LENGTH)
-            .fetch_max(start + payload.len() as u64, Relaxed);
-        self.header
-            .word(file_word::SEALED_CHUNKS)
+        self.mappings.header()[file_word::LENGTH].fetch_max(start + payload.len() as u64, Relaxed);
+        self.mappings.header()[file_word::SEALED_CHUNKS]
             .fetch_add((!place.in_ring).into(), Relaxed);
         if section == Section::Events {
             self.event_bytes.fetch_add(payload.len() as u64, Relaxed);
@@ -240,37 +221,40 @@ impl RecordingFile {
             .is_ok()
     }
 
-    pub fn loss_words(&self) -> (&AtomicU64, &AtomicU64) {
+    /// The total, the `errno`, and the count for each cause.
+    pub fn loss_words(&self) -> (&AtomicU64, &AtomicU64, &[AtomicU64]) {
+        let header = self.mappings.header();
+        let by_cause = header.split_at(file_word::LOST_BY_CAUSE).1;
         (
-            self.header.word(file_word::LOST_EVENTS),
-            self.header.word(file_word::LOSS_ERRNO),
+            &header[file_word::LOST_EVENTS],
+            &header[file_word::LOSS_ERRNO],
+            by_cause,
         )
     }
 
-    pub fn finish(&self, now: u64) {
-        self.header.word(file_word::END).store(now, Release);
-        self.disown();
+    /// In an order that leaves a window empty, and not too long, if a kill comes in between.
+    pub fn note_window(&self, window: LatestWindow) {
+        let header = self.mappings.header();
+        header[file_word::WINDOW_NUMBER].store(window.number, Release);
+        header[file_word::WINDOW_START].store(window.start, Release);
+        header[file_word::WINDOW_END].store(window.end, Release);
     }
 
-    /// Puts private memory in the place of the header's mapping, which gives up this process's lock.
+    pub fn finish(&self, now: u64) {
+        self.mappings.header()[file_word::END].store(now, Release);
+    }
+
     pub fn disown(&self) {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED;
-        let (header, access) = (
-            self.header.0.as_ptr().cast(),
-            libc::PROT_READ | libc::PROT_WRITE,
-        );
-        // SAFETY: the page is ours, and stays valid for whoever still counts in it.
-        unsafe { libc::mmap(header, sys::page_size(), access, flags, -1, 0) };
+        self.mappings.detach_header();
     }
 
     /// Removes a file that could not be given its first records.
     pub fn discard(self) {
-        self.disown();
-        sys::remove(c_path(&self.path));
+        sys::remove(until_zero(&self.path));
     }
 
     fn open(&self) -> Result<Descriptor, Errno> {
-        Descriptor::open(c_path(&self.path), libc::O_RDWR)
+        Descriptor::open(until_zero(&self.path), libc::O_RDWR)
     }
 
     fn reserve(&self, len: usize) -> (u64, usize) {

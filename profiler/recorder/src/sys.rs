@@ -1,12 +1,18 @@
-//! System calls for code that may run in a signal handler or on a cancellable thread.
+//! System calls. Most are for code that may run in a signal handler or on a cancellable thread.
 //!
-//! libc's `open`, `pwrite` and `close` are cancellation points, so these go to the kernel directly.
+//! libc's `open`, `pwrite` and `close` are cancellation points, so those go to the kernel directly.
 //! They leave the program's `errno` alone.
 
-use std::ffi::{CStr, c_int, c_long};
-use std::io::IoSlice;
+#![expect(unsafe_code)]
+
+use std::ffi::{CStr, c_char, c_int, c_long};
+use std::fs::{self, File};
+use std::io::{self, IoSlice};
 use std::ops::{Deref, DerefMut};
+use std::os::fd::FromRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::AtomicU64;
 
 use rocscope_sync::sys::{self, keeping_errno};
 
@@ -26,7 +32,7 @@ fn checked(mut call: impl FnMut() -> c_long) -> Result<usize, Errno> {
         loop {
             match usize::try_from(call()) {
                 Ok(result) => return Ok(result),
-                Err(_) => match std::io::Error::last_os_error().raw_os_error() {
+                Err(_) => match io::Error::last_os_error().raw_os_error() {
                     Some(libc::EINTR) => {}
                     errno => return Err(Errno(errno.unwrap_or(libc::EIO))),
                 },
@@ -202,5 +208,105 @@ impl Drop for Pages {
     fn drop(&mut self) {
         // SAFETY: mapped in `new`, and no borrow is left.
         unsafe { sys::unmap(self.0.cast(), self.0.len()) };
+    }
+}
+
+/// Zeroed atomic words that do not come from `malloc`, and take memory only once they are used.
+pub struct AtomicWords(Pages);
+
+// SAFETY: the pages are reached through atomics only.
+unsafe impl Send for AtomicWords {}
+// SAFETY: as above.
+unsafe impl Sync for AtomicWords {}
+
+impl AtomicWords {
+    pub fn new(count: usize) -> Result<Self, Errno> {
+        Pages::new(count.max(1) * size_of::<u64>()).map(Self)
+    }
+}
+
+impl Deref for AtomicWords {
+    type Target = [AtomicU64];
+
+    fn deref(&self) -> &[AtomicU64] {
+        let Pages(bytes) = &self.0;
+        // SAFETY: the mapping is aligned, and ours until we are dropped.
+        unsafe {
+            NonNull::slice_from_raw_parts(bytes.cast(), bytes.len() / size_of::<u64>()).as_ref()
+        }
+    }
+}
+
+/// The bytes of a C string, or none for NULL.
+///
+/// # Safety
+/// `text` is NULL or a C string that lives for `'a`.
+#[inline(always)]
+pub unsafe fn c_text<'a>(text: *const c_char) -> &'a [u8] {
+    if text.is_null() {
+        return &[];
+    }
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }.to_bytes()
+}
+
+pub fn until_zero(bytes: &[u8]) -> &CStr {
+    CStr::from_bytes_until_nul(bytes).unwrap_or_default()
+}
+
+/// The calling thread's name, ended by a zero.
+pub fn thread_name() -> [u8; 16] {
+    let mut name = [0; 16];
+    // SAFETY: the kernel writes at most 16 bytes.
+    unsafe { libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr()) };
+    name
+}
+
+/// The host's name, and the system's name, release, version and hardware.
+pub fn uname() -> [Vec<u8>; 5] {
+    // SAFETY: the structure is plain characters, and `uname` ends each field with a zero.
+    unsafe {
+        let mut it: libc::utsname = std::mem::zeroed();
+        libc::uname(&raw mut it);
+        [it.nodename, it.sysname, it.release, it.version, it.machine]
+            .map(|field| c_text(field.as_ptr()).into())
+    }
+}
+
+pub fn process_group_and_session() -> (u32, u32) {
+    // SAFETY: these calls have no preconditions.
+    unsafe {
+        (
+            libc::getpgrp().cast_unsigned(),
+            libc::getsid(0).cast_unsigned(),
+        )
+    }
+}
+
+/// When this process was forked, on `CLOCK_BOOTTIME`, rounded down to the kernel's tick.
+pub fn process_start() -> Option<u64> {
+    let stat = fs::read("/proc/self/stat").ok()?;
+    // The name, in brackets, may hold anything. The start is the 20th field after it.
+    let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
+    let ticks: u64 = fields.split_whitespace().nth(19)?.parse().ok()?;
+    // SAFETY: `getauxval` has no preconditions.
+    let ticks_per_second = unsafe { libc::getauxval(libc::AT_CLKTCK) };
+    ticks.checked_mul(1_000_000_000u64.checked_div(ticks_per_second)?)
+}
+
+pub fn memory_file(name: &CStr) -> io::Result<File> {
+    // SAFETY: the name is a C string, and a descriptor that comes back is ours.
+    unsafe {
+        match libc::memfd_create(name.as_ptr(), libc::MFD_CLOEXEC) {
+            -1 => Err(io::Error::last_os_error()),
+            descriptor => Ok(File::from_raw_fd(descriptor)),
+        }
+    }
+}
+
+/// Closes a descriptor of ours, unless the program has closed it and used its number again.
+pub fn close_if_unchanged(descriptor: c_int, inode: u64) {
+    if fs::metadata(format!("/proc/self/fd/{descriptor}")).is_ok_and(|file| file.ino() == inode) {
+        drop(Descriptor(descriptor));
     }
 }

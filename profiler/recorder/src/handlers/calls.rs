@@ -1,0 +1,154 @@
+//! Operations that begin and end on one thread. `start` is the word that the SDK keeps for each.
+
+use rocscope_format::{Allocation, Call, DriverEvent, LossCause, Scratch};
+use rocscope_session::TraceKind;
+
+use super::event::{Event, Moment};
+use crate::recorder::{self, ThreadRecorder};
+use crate::sdk::arguments::Arguments;
+use crate::store::{CellSlot, Notes};
+
+/// Keeps the time at the beginning. At the end, gives the start and the duration if they touch a window.
+#[inline(always)]
+pub fn timed(event: Event, start: &mut u64) -> Option<(ThreadRecorder, u64, u64)> {
+    if event.moment == Moment::Begin {
+        *start = ThreadRecorder::for_new_event()?.now();
+        return None;
+    }
+    let recorder = ThreadRecorder::current()?;
+    let now = recorder.now();
+    let start = if event.moment == Moment::End {
+        *start
+    } else {
+        now
+    };
+    (start != 0 && recorder.capture().met_window_since(start)).then_some((
+        recorder,
+        start,
+        now.saturating_sub(start),
+    ))
+}
+
+/// The record of a call, without its times.
+#[inline(always)]
+fn describe(event: Event, recorder: ThreadRecorder) -> Call<'static> {
+    Call {
+        kind: event.kind,
+        operation: event.operation,
+        thread: event.thread,
+        id: event.id,
+        ancestor: event.ancestor,
+        range: recorder.thread().ranges.innermost(),
+        ..Call::default()
+    }
+}
+
+/// A call that is recorded only once it has returned.
+#[inline(always)]
+pub fn call(event: Event, start: &mut u64, arguments: Arguments) -> Option<()> {
+    let (recorder, start, duration) = timed(event, start)?;
+    let call = Call {
+        start,
+        duration,
+        ..describe(event, recorder)
+    };
+    arguments.complete(call, |call| recorder.write(call));
+    Some(())
+}
+
+/// A call that stays in view while it runs, since it may explain a hang.
+#[inline(always)]
+pub fn blocking_call(
+    event: Event,
+    mut slot: CellSlot,
+    arguments: Arguments,
+    add_details: impl FnOnce(ThreadRecorder, &mut Call),
+) -> Option<()> {
+    let recorder = match event.moment {
+        Moment::End => ThreadRecorder::current()?,
+        Moment::Begin | Moment::Instant => ThreadRecorder::for_new_event()?,
+    };
+    let (now, mut call) = (recorder.now(), describe(event, recorder));
+    add_details(recorder, &mut call);
+    if event.moment != Moment::End {
+        let notes = Notes {
+            start: now,
+            ..Notes::default()
+        };
+        call.start = now;
+        slot.put(arguments.complete(call, |call| recorder.writer.open(call, notes, true)));
+        return Some(());
+    }
+    let cell = slot.take(recorder.output().store.generation)?;
+    call.start = cell.notes().start;
+    if recorder.capture().met_window_since(call.start) {
+        call.duration = now.saturating_sub(call.start);
+        arguments.complete(call, |call| recorder.write(call));
+    }
+    recorder.writer.free(cell);
+    Some(())
+}
+
+/// `roctxProfilerResume` or `roctxProfilerPause`, which act whether or not markers are traced.
+pub fn pause_or_resume(event: Event, start: &mut u64, resume: bool) -> Option<()> {
+    let recorder = ThreadRecorder::current()?;
+    if recorder.output().records(TraceKind::Markers) {
+        call(event, start, Arguments::default());
+    }
+    if event.moment == Moment::Begin {
+        recorder.capture().program_asks(resume, recorder.now());
+    }
+    Some(())
+}
+
+/// `roctxGetThreadId`. Markers may be heard only for the sake of a trigger or of kernels' names.
+#[inline(never)]
+pub fn other_marker_call(event: Event, start: &mut u64) -> Option<()> {
+    ThreadRecorder::current().filter(|it| it.output().records(TraceKind::Markers))?;
+    call(event, start, Arguments::default())
+}
+
+pub fn name_thread(name: &[u8]) -> Option<()> {
+    ThreadRecorder::current().map(|recorder| recorder.writer.name_thread(name))
+}
+
+/// `known` has what the payload says.
+pub fn allocation(event: Event, start: &mut u64, known: Allocation) -> Option<()> {
+    let (recorder, start, duration) = timed(event, start)?;
+    recorder.write(&Allocation {
+        operation: event.operation,
+        thread: event.thread,
+        call: event.id,
+        stream: recorder.thread().stream.get(),
+        start,
+        duration,
+        ..known
+    });
+    Some(())
+}
+
+/// `known` has what the payload says.
+pub fn scratch(event: Event, start: &mut u64, known: Scratch) -> Option<()> {
+    let (recorder, start, duration) = timed(event, start)?;
+    recorder.write(&Scratch {
+        operation: event.operation,
+        thread: event.thread,
+        call: event.id,
+        start,
+        duration,
+        ..known
+    });
+    Some(())
+}
+
+/// These come late, from a buffer that is filled only while a window is open.
+pub fn driver_event(kind: TraceKind, event: DriverEvent) -> Option<()> {
+    let recorder = ThreadRecorder::for_new_event()?;
+    if recorder.output().records(kind) {
+        recorder.write(&event);
+    }
+    if event.count > 0 {
+        recorder::count_lost(event.count, LossCause::Driver);
+    }
+    Some(())
+}

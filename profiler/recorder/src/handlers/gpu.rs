@@ -1,0 +1,148 @@
+//! Work that a GPU does later.
+
+use rocscope_abi::sdk::*;
+use rocscope_format::{Barrier, Dispatch, Encode, MemoryCopy, Record};
+
+use super::event::Event;
+use crate::blit::Transfer;
+use crate::recorder::ThreadRecorder;
+use crate::sdk::queues;
+use crate::store::{CellSlot, Notes, OpenCell};
+use crate::thread::GraphProgress;
+
+/// The graph whose launch the thread is in and the place of its next piece of work, or zeros.
+fn next_graph_node(recorder: ThreadRecorder) -> (u64, u64) {
+    let progress = &recorder.thread().graph;
+    let launch = progress.get();
+    let nodes = launch.nodes + u64::from(launch.graph != 0);
+    progress.set(GraphProgress { nodes, ..launch });
+    (launch.graph, launch.nodes)
+}
+
+/// The HIP call that asked for the work.
+fn launching_call(event: Event, recorder: ThreadRecorder) -> u64 {
+    let thread = recorder.thread();
+    // With `AMD_DIRECT_DISPATCH=0` a thread of HIP's submits it, and the event has that call's id.
+    if event.thread == thread.id.get() {
+        thread.hip_call.get()
+    } else {
+        event.id
+    }
+}
+
+fn keep_open(recorder: ThreadRecorder, mut slot: CellSlot, record: &(impl Encode + Copy)) {
+    let cell = recorder.writer.open(record, Notes::default(), true);
+    if cell.is_none() {
+        recorder.capture().work_finished();
+    }
+    slot.put(cell);
+}
+
+/// `known` has what the payload says. `transfer` is asked only of a dispatch that is recorded.
+pub fn dispatch_begins(
+    event: Event,
+    slot: CellSlot,
+    known: Dispatch,
+    transfer: impl FnOnce() -> Option<Transfer>,
+) -> Option<()> {
+    let recorder = ThreadRecorder::for_new_event()?;
+    let (thread, enqueued) = (recorder.thread(), recorder.now());
+    let (graph, graph_node) = next_graph_node(recorder);
+    recorder
+        .capture()
+        .admit_dispatch(known.kernel, enqueued)
+        .then_some(())?;
+    let mut dispatch = Dispatch {
+        thread: event.thread,
+        call: event.id,
+        range: thread.ranges.innermost(),
+        stream: thread.stream.get(),
+        enqueued,
+        launch: launching_call(event, recorder),
+        graph,
+        graph_node,
+        ..known
+    };
+    if let Some(transfer) = transfer() {
+        add_transfer(recorder, &mut dispatch, transfer);
+    }
+    if !recorder.plan().label_kernels {
+        keep_open(recorder, slot, &dispatch);
+        return Some(());
+    }
+    thread.ranges.with_top(|top| {
+        let label = match top.and_then(OpenCell::record) {
+            Some(Record::Range(range)) => range.text,
+            _ => &[],
+        };
+        keep_open(recorder, slot, &Dispatch { label, ..dispatch });
+    });
+    Some(())
+}
+
+#[cold]
+fn add_transfer(recorder: ThreadRecorder, dispatch: &mut Dispatch, transfer: Transfer) {
+    dispatch.bytes = transfer.bytes;
+    let Some(addresses) = transfer.addresses else {
+        return;
+    };
+    let agents = <[u64; 2]>::from(addresses).map(queues::memory_owner);
+    [dispatch.source_agent, dispatch.destination_agent] = agents;
+    dispatch.direction = match agents.map(|agent| recorder.output().description.is_gpu(agent)) {
+        _ if agents.contains(&0) => ROCPROFILER_MEMORY_COPY_NONE,
+        [false, false] => ROCPROFILER_MEMORY_COPY_HOST_TO_HOST,
+        [false, true] => ROCPROFILER_MEMORY_COPY_HOST_TO_DEVICE,
+        [true, false] => ROCPROFILER_MEMORY_COPY_DEVICE_TO_HOST,
+        [true, true] => ROCPROFILER_MEMORY_COPY_DEVICE_TO_DEVICE,
+    } as u32;
+}
+
+/// `known` has what the payload says.
+pub fn copy_begins(event: Event, slot: CellSlot, known: MemoryCopy) -> Option<()> {
+    let recorder = ThreadRecorder::for_new_event()?;
+    let (thread, (graph, graph_node)) = (recorder.thread(), next_graph_node(recorder));
+    recorder.capture().admit_work().then_some(())?;
+    let copy = MemoryCopy {
+        operation: event.operation,
+        thread: event.thread,
+        call: event.id,
+        range: thread.ranges.innermost(),
+        stream: thread.stream.get(),
+        enqueued: recorder.now(),
+        launch: launching_call(event, recorder),
+        graph,
+        graph_node,
+        ..known
+    };
+    keep_open(recorder, slot, &copy);
+    Some(())
+}
+
+/// A dispatch or a copy ran from `start` to `end`.
+pub fn work_ends(mut slot: CellSlot, start: u64, end: u64) -> Option<()> {
+    let recorder = ThreadRecorder::current()?;
+    let (cell, duration) = (
+        slot.take(recorder.output().store.generation)?,
+        end.saturating_sub(start),
+    );
+    match cell.record() {
+        Some(Record::Dispatch(open)) => recorder.write(&Dispatch {
+            start,
+            duration,
+            ..open
+        }),
+        Some(Record::MemoryCopy(open)) => recorder.write(&MemoryCopy {
+            start,
+            duration,
+            ..open
+        }),
+        _ => {}
+    }
+    recorder.writer.free(cell);
+    recorder.capture().work_finished();
+    Some(())
+}
+
+pub fn barrier(barrier: Barrier) -> Option<()> {
+    ThreadRecorder::current().map(|recorder| recorder.write(&barrier))
+}

@@ -1,0 +1,167 @@
+//! HIP's calls, with what each launches, moves or waits for.
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+use rocscope_abi::functions::{Function, hip_runtime};
+use rocscope_format::{GraphLaunch, Role};
+use rocscope_session::TraceKind;
+
+use super::calls;
+use super::event::{Event, Moment};
+use crate::recorder::ThreadRecorder;
+use crate::sdk::arguments::Arguments;
+use crate::store::CellSlot;
+use crate::thread::GraphProgress;
+
+/// The functions that may wait for a GPU, by how their names begin, and their roles.
+const BLOCKING: [(&str, Role); 21] = [
+    ("hipLaunchHostFunc", Role::Other),
+    ("hipLaunch", Role::Launch),
+    ("hipExtLaunch", Role::Launch),
+    ("hipDrvLaunch", Role::Launch),
+    ("hipModuleLaunch", Role::Launch),
+    ("hipExtModuleLaunch", Role::Launch),
+    ("hipHccModuleLaunch", Role::Launch),
+    ("hipGraphLaunch", Role::Launch),
+    ("hipMemcpy", Role::Copy),
+    ("hipDrvMemcpy", Role::Copy),
+    ("hipMemset", Role::Fill),
+    ("hipDeviceSynchronize", Role::WaitDevice),
+    ("hipCtxSynchronize", Role::WaitDevice),
+    ("hipStreamSynchronize", Role::WaitStream),
+    ("hipEventSynchronize", Role::WaitEvent),
+    ("hipStreamWaitEvent", Role::StreamWaitsForEvent),
+    ("hipEventRecord", Role::RecordEvent),
+    ("hipFree", Role::Other),
+    ("hipHostFree", Role::Other),
+    ("hipStreamDestroy", Role::Other),
+    ("hipDeviceReset", Role::Other),
+];
+
+/// A function that may block, and the offsets of the arguments that say more about it.
+pub struct BlockingFunction {
+    role: Role,
+    event: Option<u8>,
+    /// The bytes moved are the product of these and `element_size`.
+    count: Option<u8>,
+    rows: Option<u8>,
+    element_size: u8,
+}
+
+static FUNCTIONS: OnceLock<Vec<Option<BlockingFunction>>> = OnceLock::new();
+
+pub fn learn_functions() {
+    FUNCTIONS.get_or_init(|| {
+        hip_runtime::TABLE
+            .operations()
+            .iter()
+            .map(BlockingFunction::new)
+            .collect()
+    });
+}
+
+impl BlockingFunction {
+    fn new(function: &'static Function) -> Option<Self> {
+        let name = function.name().to_str().ok()?;
+        let &(_, role) = BLOCKING.iter().find(|(start, _)| name.starts_with(start))?;
+        let offset = |names: &[&CStr]| {
+            u8::try_from(
+                names
+                    .iter()
+                    .find_map(|name| function.argument(name))?
+                    .offset,
+            )
+            .ok()
+        };
+        // In a batch, `count` counts copies.
+        let moves_bytes = matches!(role, Role::Copy | Role::Fill) && !name.contains("Batch");
+        Some(Self {
+            role,
+            event: offset(&[c"event"]),
+            count: offset(&[c"sizeBytes", c"ByteCount", c"count", c"width"])
+                .filter(|_| moves_bytes),
+            rows: offset(&[c"height"]),
+            element_size: [("D16", 2), ("D32", 4)]
+                .iter()
+                .find(|(part, _)| name.contains(part))
+                .map_or(1, |&(_, size)| size),
+        })
+    }
+
+    #[inline(always)]
+    pub fn of(operation: u32) -> Option<&'static Self> {
+        FUNCTIONS.get()?.get(operation as usize)?.as_ref()
+    }
+
+    #[inline(always)]
+    pub fn call(&self, event: Event, slot: CellSlot, arguments: Arguments) -> Option<()> {
+        let word = |offset: Option<u8>| arguments.word_at(offset?.into());
+        let elements = (word(self.count).unwrap_or(0)).saturating_mul(word(self.rows).unwrap_or(1));
+        calls::blocking_call(event, slot, arguments, |recorder, call| {
+            let thread = recorder.thread();
+            (call.role, call.stream) = (self.role, thread.stream.get());
+            call.event = word(self.event).unwrap_or(0);
+            call.bytes = elements.saturating_mul(self.element_size.into());
+            if self.role != Role::Other {
+                thread.hip_call.set(if event.moment == Moment::End {
+                    0
+                } else {
+                    event.id
+                });
+            }
+        })
+    }
+}
+
+/// A call on `stream` begins or ends. The SDK keeps the stream of the call around it in `outer`.
+pub fn stream(event: Event, outer: &mut u64, stream: u64) -> Option<()> {
+    let current = &ThreadRecorder::current()?.thread().stream;
+    *outer = current.replace(if event.moment == Moment::Begin {
+        stream
+    } else {
+        *outer
+    });
+    Some(())
+}
+
+pub fn graph_launch(event: Event, start: &mut u64, graph: u64) -> Option<()> {
+    let recorder = ThreadRecorder::current()?;
+    let thread = recorder.thread();
+    let graph_now = if event.moment == Moment::Begin {
+        graph
+    } else {
+        0
+    };
+    let progress = thread.graph.replace(GraphProgress {
+        graph: graph_now,
+        ..GraphProgress::default()
+    });
+    recorder
+        .output()
+        .records(TraceKind::HipGraphs)
+        .then_some(())?;
+    let (_, start, duration) = calls::timed(event, start)?;
+    recorder.write(&GraphLaunch {
+        thread: event.thread,
+        call: event.id,
+        range: thread.ranges.innermost(),
+        stream: thread.stream.get(),
+        graph,
+        agent: progress.agent,
+        dispatches: progress.dispatches,
+        start,
+        duration,
+    });
+    Some(())
+}
+
+/// Counts a launch's kernels, whether or not they are recorded themselves.
+pub fn count_dispatch(agent: u64) -> Option<()> {
+    (ThreadRecorder::current()?.thread().graph).update(|launch| GraphProgress {
+        dispatches: launch.dispatches + 1,
+        agent,
+        ..launch
+    });
+    Some(())
+}

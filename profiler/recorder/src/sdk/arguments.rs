@@ -1,0 +1,141 @@
+//! A call's arguments and result, copied as bytes. `rocscope` makes them into text.
+
+#![expect(unsafe_code)]
+
+use std::ffi::{c_char, c_void};
+use std::slice;
+
+use rocscope_abi::functions::{Function, FunctionList};
+use rocscope_format::Call;
+use rocscope_format::layout::BLOCK;
+
+use crate::sys::c_text;
+
+/// All strings of a call together, so that its record fits the smallest chunk.
+const MAX_STRING_BYTES: usize = BLOCK / 2;
+
+/// What the SDK gives where HIP does not let it see a result.
+const UNKNOWN_HIP_ERROR: [u8; 4] = u32::MAX.to_ne_bytes();
+
+/// The start of a `rocprofiler_callback_tracing_*_api_data_t` whose union of arguments is an `A`.
+#[repr(C)]
+struct Payload<A> {
+    size: u64,
+    arguments: A,
+    result: [u8; 8],
+}
+
+/// What is needed of a function on each call.
+#[derive(Clone, Copy)]
+pub struct Signature {
+    function: &'static Function,
+    argument_bytes: usize,
+    result_bytes: usize,
+    returns_hip_error: bool,
+    has_strings: bool,
+}
+
+impl Signature {
+    pub fn of_all(list: &FunctionList) -> Vec<Self> {
+        let of = |function: &'static Function| Self {
+            function,
+            argument_bytes: function.offset(function.types.len()),
+            // A function without a result gets a zero byte, to tell it from one that hasn't returned.
+            result_bytes: usize::from(function.result.size).clamp(1, 8),
+            returns_hip_error: function.result.name == "hipError_t",
+            has_strings: function.types.iter().any(|it| it.is_input_string()),
+        };
+        list.operations().iter().map(of).collect()
+    }
+}
+
+/// What a call was given, and what it has returned. The default is that neither is known.
+#[derive(Clone, Copy, Default)]
+pub struct Arguments<'a> {
+    bytes: &'a [u8],
+    result: &'a [u8],
+    /// The function, if it takes strings.
+    with_strings: Option<&'static Function>,
+}
+
+impl Arguments<'_> {
+    /// # Safety
+    /// `payload` is that of a callback for this function, whose union of arguments is an `A`, and the
+    /// callback outlasts the result.
+    #[inline(always)]
+    pub unsafe fn new<A>(
+        signature: &Signature,
+        payload: *const c_void,
+        has_returned: bool,
+    ) -> Self {
+        let len = signature.argument_bytes.min(size_of::<A>());
+        // SAFETY: the caller's promise. The SDK zeroes the union before it fills it.
+        let (bytes, result) = unsafe {
+            let payload = &*payload.cast::<Payload<A>>();
+            (
+                slice::from_raw_parts((&raw const payload.arguments).cast(), len),
+                &payload.result,
+            )
+        };
+        let is_unknown = signature.returns_hip_error && result.starts_with(&UNKNOWN_HIP_ERROR);
+        let result = result
+            .get(..signature.result_bytes)
+            .filter(|_| has_returned && !is_unknown);
+        Self {
+            bytes,
+            result: result.unwrap_or_default(),
+            with_strings: signature.has_strings.then_some(signature.function),
+        }
+    }
+
+    #[inline(always)]
+    pub fn word_at(&self, offset: usize) -> Option<u64> {
+        Some(u64::from_ne_bytes(
+            *self.bytes.get(offset..)?.first_chunk()?,
+        ))
+    }
+
+    /// Shows `keep` the call with these.
+    #[inline(always)]
+    pub fn complete<T>(&self, call: Call, keep: impl FnOnce(&Call) -> T) -> T {
+        let call = Call {
+            arguments: self.bytes,
+            result: self.result,
+            ..call
+        };
+        match self.with_strings {
+            Some(function) => self.add_strings(function, call, keep),
+            None => keep(&call),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_strings<T>(
+        &self,
+        function: &'static Function,
+        call: Call,
+        keep: impl FnOnce(&Call) -> T,
+    ) -> T {
+        let (mut strings, mut used) = ([0; MAX_STRING_BYTES], 0);
+        for argument in function
+            .arguments()
+            .filter(|it| it.c_type.is_input_string())
+        {
+            let address = self.word_at(argument.offset).unwrap_or(0);
+            // SAFETY: the program passed NULL or a C string, and its call isn't over.
+            let text = unsafe { c_text(address as *const c_char) };
+            let Some([room @ .., _zero]) = strings.get_mut(used..) else {
+                break;
+            };
+            used += room.len().min(text.len()) + 1;
+            room.iter_mut()
+                .zip(text)
+                .for_each(|(place, &byte)| *place = byte);
+        }
+        keep(&Call {
+            strings: strings.get(..used).unwrap_or_default(),
+            ..call
+        })
+    }
+}

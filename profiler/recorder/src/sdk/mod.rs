@@ -1,0 +1,6 @@
+//! Safe access to the SDK.
+
+pub mod arguments;
+pub mod contexts;
+pub mod names;
+pub mod queues;
