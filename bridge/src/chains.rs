@@ -25,7 +25,7 @@ struct Link {
     next: Entry,
     layer: Layer,
     /// A foreign wrapper above may hold this one's address, so it has to stay where it is.
-    buried: bool,
+    pinned: bool,
 }
 
 struct Chain {
@@ -49,7 +49,7 @@ pub fn wrap(entry: Entry, wrapper: Address, next: Entry, layer: Layer) -> bool {
                 wrapper,
                 next,
                 layer,
-                buried: false,
+                pinned: false,
             });
         }
         Some(())
@@ -59,7 +59,7 @@ pub fn wrap(entry: Entry, wrapper: Address, next: Entry, layer: Layer) -> bool {
 pub fn unwrap(entry: Entry, wrapper: Address) {
     if find(entry).is_some() {
         change(entry, |links| {
-            let mut own = |link: &mut Link| link.wrapper == wrapper && !link.buried;
+            let mut own = |link: &mut Link| link.wrapper == wrapper && !link.pinned;
             links
                 .iter_mut()
                 .find_map(|link| link.take_if(&mut own))
@@ -70,7 +70,7 @@ pub fn unwrap(entry: Entry, wrapper: Address) {
 
 fn change(entry: Entry, edit: impl FnOnce(&mut [Option<Link>]) -> Option<()>) -> bool {
     let changed = CHANGE.run(|| {
-        // SAFETY: the turn makes this the only reference.
+        // SAFETY: the lock makes this the only reference.
         let chain = unsafe { find(entry).or_else(|| add(entry))?.as_mut() };
         chain.notice_outside_changes();
         let changed = edit(&mut chain.links);
@@ -88,7 +88,10 @@ pub fn original(entry: Entry) -> Address {
 }
 
 fn bucket(entry: Entry) -> &'static AtomicPtr<Chain> {
-    &BUCKETS[ptr::from_ref(entry) as usize / size_of::<usize>() % BUCKETS.len()]
+    let [first, ..] = &BUCKETS;
+    BUCKETS
+        .get(ptr::from_ref(entry) as usize / size_of::<usize>() % BUCKETS.len())
+        .unwrap_or(first)
 }
 
 fn find(entry: Entry) -> Option<NonNull<Chain>> {
@@ -135,7 +138,7 @@ impl Chain {
             self.links
                 .iter_mut()
                 .flatten()
-                .for_each(|link| link.buried = true);
+                .for_each(|link| link.pinned = true);
         }
         self.base = current;
     }
@@ -148,7 +151,7 @@ impl Chain {
                 .links
                 .iter()
                 .flatten()
-                .filter(|link| link.layer == layer && !link.buried)
+                .filter(|link| link.layer == layer && !link.pinned)
             {
                 link.next.store(below, Release);
                 below = link.wrapper;

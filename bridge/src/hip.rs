@@ -11,7 +11,7 @@ use rocscope_abi::bridge::{
 };
 use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_lean::owner_lock::OwnerLock;
-use rocscope_lean::{objects, text};
+use rocscope_lean::{objects, warning};
 
 static SDK: AtomicFn<TracerCallback> = AtomicFn::none();
 static ROCTRACER: AtomicFn<TracerCallback> = AtomicFn::none();
@@ -72,7 +72,7 @@ fn left_to_foreign_roctracer() -> bool {
         if foreign && occupant().is_some() && !WARNED.swap(true, SeqCst) {
             let consequence =
                 b" keeps HIP's one tracer slot, so other tools will not see HIP calls";
-            text::write_line(libc::STDERR_FILENO, &[object.path(), consequence]);
+            warning::warn(&[object.path(), consequence]);
         }
         Some(foreign)
     });

@@ -2,6 +2,20 @@
 //!
 //! `rocscope_abi::bridge` documents each export.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
+)]
+
 mod chains;
 mod hip;
 mod tables;
@@ -16,7 +30,7 @@ use rocscope_lean::library::{self, Library};
 use rocscope_lean::offers::{Offer, Offers, Stored};
 use rocscope_lean::text;
 
-// The loom models compile `chains` with an `atomic` and a `turn` of their own.
+// `dev/loom` compiles `chains` with an `atomic` and an `owner_lock` of its own.
 use core::sync::atomic;
 use rocscope_lean::owner_lock;
 

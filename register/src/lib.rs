@@ -1,5 +1,19 @@
 //! `librocprofiler-register`: keeps each runtime's tables, and hands them to the SDK if there is a tool.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
+)]
+
 mod libraries;
 mod registry;
 mod sdk;
@@ -37,6 +51,22 @@ fn error_string(code: u32) -> &'static CStr {
 #[unsafe(no_mangle)]
 extern "C" fn rocprofiler_register_error_string(code: u32) -> *const c_char {
     error_string(code).as_ptr()
+}
+
+/// AMD's `rocattach` calls this and the next through ptrace. Both need its attach library in the
+/// process, which we never load, so they give AMD's answer for that case.
+#[unsafe(no_mangle)]
+extern "C" fn rocprofiler_register_attach(
+    _environment: *const c_char,
+    _tool: *const c_char,
+) -> u32 {
+    settings::warn(&[b"this process can't be attached through ptrace: start it with ROCP_TOOL_ATTACH=1, and use rocscope --attach"]);
+    ROCP_REG_ATTACHMENT_NOT_AVAILABLE as u32
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rocprofiler_register_detach() -> u32 {
+    ROCP_REG_ATTACHMENT_NOT_AVAILABLE as u32
 }
 
 fn leader() -> Option<Library> {

@@ -1,5 +1,7 @@
 //! What HIP's and HSA's API calls share: a correlation id, and an activity record at the end.
 
+#![forbid(unsafe_code)]
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rocscope_abi::roctracer::activity_record_t;

@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use rocscope_abi::bridge::{HSA_UNLOAD_NAME, rocscope_bridge_subscribe};
 use rocscope_abi::roctracer::*;
 use rocscope_lean::library::AtomicFn;
+use rocscope_sync::{contain, delivery};
 
 use crate::domain::ActivityDomain::{self, *};
 use crate::domain::Selection;
 use crate::error::{self, Result};
-use crate::pool::Pool;
 use crate::subscriptions::{self, CALLBACKS, Callback, POOLS, STOPPED, SubscriberMap};
 use crate::{hip, hsa, markers, pool};
 
@@ -23,6 +23,9 @@ pub fn enable_callback(
     function: activity_rtapi_callback_t,
     argument: *mut c_void,
 ) -> Result {
+    if selection.operations.is_empty() {
+        return Ok(());
+    }
     let callback = Callback {
         function: error::required(function, "callback")?,
         argument: argument as usize,
@@ -97,7 +100,7 @@ pub fn in_every_domain(change: impl Fn(Selection) -> Result) -> Result {
 
 /// HIP reports finished work from ROCr's event thread, often after the program's wait has ended.
 pub fn await_late_records() {
-    if POOLS.has_any(HipOps) && !STOPPED.load(SeqCst) && !Pool::is_delivering_here() {
+    if POOLS.has_any(HipOps) && !STOPPED.load(SeqCst) && !delivery::in_callback() {
         hsa::await_event_thread();
     }
 }
@@ -175,18 +178,18 @@ unsafe extern "C-unwind" fn tables_arrived(
     _: u64,
 ) -> c_int {
     // SAFETY: the bridge gives a name, and at least one table unless HSA is unloading.
-    unsafe {
+    contain(|| unsafe {
         match CStr::from_ptr(name) {
             name if name == c"roctx" => markers::table_arrived((*tables).cast()),
             name if name == c"hsa" => hsa::set_table(*tables),
             name if name == HSA_UNLOAD_NAME => hsa::set_table(std::ptr::null_mut()),
             _ => {}
         }
-    }
+    });
     // AMD's libroctx64 announces itself to nobody, so any arrival is a chance to look for it.
     for domain in [HsaApi, HsaOps, HsaEvt, Roctx] {
         if subscriptions::is_wanted(domain) {
-            update_hooks(domain);
+            contain(|| update_hooks(domain));
         }
     }
     0

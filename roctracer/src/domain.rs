@@ -1,12 +1,13 @@
 //! The domains, and which operations each has.
 
+#![forbid(unsafe_code)]
+
 use std::ops::Range;
 
 use rocscope_abi::roctracer::*;
 use rocscope_abi::roctx::ROCTX_API_ID_NUMBER;
 
 use crate::error::{self, Result};
-use crate::names;
 
 /// Leaves room for the functions of HIP releases to come, which are traced without being known.
 pub const MAX_OPERATIONS: u32 = 1024;
@@ -50,19 +51,6 @@ impl ActivityDomain {
         }
     }
 
-    pub fn check(self, operation: u32) -> Result {
-        let exists = self.operations().contains(&operation)
-            && (self != HipApi
-                || operation <= HIP_API_ID_LAST
-                || names::hip_function(operation).is_some());
-        exists.then_some(()).ok_or_else(|| {
-            error::invalid(format_args!(
-                "domain {} has no operation {operation}",
-                self as u32
-            ))
-        })
-    }
-
     pub fn has_callbacks(self) -> bool {
         matches!(self, HsaApi | HipApi | Roctx | HsaEvt)
     }
@@ -85,15 +73,6 @@ impl Selection {
         Ok(Self {
             domain,
             operations: domain.operations(),
-        })
-    }
-
-    pub fn one(domain: u32, operation: u32) -> Result<Self> {
-        let domain = ActivityDomain::from_id(domain)?;
-        domain.check(operation)?;
-        Ok(Self {
-            domain,
-            operations: operation..operation + 1,
         })
     }
 }

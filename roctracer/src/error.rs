@@ -7,11 +7,9 @@ use std::io::Write;
 use rocscope_abi::roctracer::*;
 use rocscope_sync::PerThread;
 
-use crate::thread::Thread;
+use crate::thread::{MESSAGE_BYTES, Thread};
 
 pub type Result<T = ()> = std::result::Result<T, roctracer_status_t>;
-
-pub const MESSAGE_BYTES: usize = 256;
 
 pub fn fail(status: roctracer_status_t, message: Arguments) -> roctracer_status_t {
     let mut text = [0; MESSAGE_BYTES];

@@ -7,12 +7,12 @@ use rocscope_abi::bridge::{rocscope_bridge_hsa_loaded, rocscope_bridge_hsa_unloa
 use rocscope_abi::roctracer::*;
 use rocscope_lean::exports_deferring_to_leader;
 use rocscope_lean::library::{self, Library};
-use rocscope_sync::{PerThread, clock, fork};
+use rocscope_sync::{PerThread, clock, contain, fork};
 
 use crate::domain::{ActivityDomain, Selection};
 use crate::error::{self, Result, required};
 use crate::thread::Thread;
-use crate::{control, names, pool};
+use crate::{control, lifetime, names, pool};
 
 type Callback = activity_rtapi_callback_t;
 type Handle = *mut c_void;
@@ -23,15 +23,32 @@ fn leader() -> Option<Library> {
     library::earlier_copy(b"libroctracer64")
 }
 
+/// Runs an export's work. A panic of ours becomes `ERROR`.
 fn status(work: impl FnOnce() -> Result) -> c_int {
     let result = match fork::locks_lost() {
-        false => work(),
+        false => contain(work).unwrap_or_else(|| {
+            Err(error::fail(
+                ROCTRACER_STATUS_ERROR,
+                format_args!("internal error"),
+            ))
+        }),
         true => Err(error::fail(
             ROCTRACER_STATUS_ERROR,
             format_args!("this process was forked from inside roctracer"),
         )),
     };
+    status_of(result)
+}
+
+/// For an export that tools call on their hot paths, and that has nothing in it to panic.
+fn status_of(result: Result) -> c_int {
     result.err().unwrap_or(ROCTRACER_STATUS_SUCCESS) as c_int
+}
+
+fn open_pool(properties: Option<&roctracer_properties_t>, place: Option<&mut Handle>) -> c_int {
+    status(|| {
+        pool::open(required(properties, "properties")?, place).map(|()| lifetime::pool_opened())
+    })
 }
 
 // References stand for pointers that may be NULL, and that otherwise are as the header asks.
@@ -69,19 +86,19 @@ exports_deferring_to_leader! {
 
     fn roctracer_get_timestamp(time: Option<&mut u64>) -> c_int {
         let now = Thread::current().map_or_else(clock::boottime_ns, |thread| thread.clock.now());
-        status(|| required(time, "place for the time").map(|time| *time = now))
+        status_of(required(time, "place for the time").map(|time| *time = now))
     }
 
     fn roctracer_start() {
-        control::set_stopped(false)
+        contain(|| control::set_stopped(false));
     }
 
     fn roctracer_stop() {
-        control::set_stopped(true)
+        contain(|| control::set_stopped(true));
     }
 
     fn roctracer_enable_op_callback(domain: u32, operation: u32, callback: Callback, argument: *mut c_void) -> c_int {
-        status(|| control::enable_callback(Selection::one(domain, operation)?, callback, argument))
+        status(|| control::enable_callback(names::select(domain, operation)?, callback, argument))
     }
 
     fn roctracer_enable_domain_callback(domain: u32, callback: Callback, argument: *mut c_void) -> c_int {
@@ -93,7 +110,7 @@ exports_deferring_to_leader! {
     }
 
     fn roctracer_disable_op_callback(domain: u32, operation: u32) -> c_int {
-        status(|| control::disable_callback(Selection::one(domain, operation)?))
+        status(|| control::disable_callback(names::select(domain, operation)?))
     }
 
     fn roctracer_disable_domain_callback(domain: u32) -> c_int {
@@ -105,11 +122,11 @@ exports_deferring_to_leader! {
     }
 
     fn roctracer_enable_op_activity_expl(domain: u32, operation: u32, pool: Handle) -> c_int {
-        status(|| control::enable_activity(Selection::one(domain, operation)?, pool))
+        status(|| control::enable_activity(names::select(domain, operation)?, pool))
     }
 
     fn roctracer_enable_op_activity(domain: u32, operation: u32) -> c_int {
-        status(|| control::enable_activity(Selection::one(domain, operation)?, DEFAULT_POOL))
+        status(|| control::enable_activity(names::select(domain, operation)?, DEFAULT_POOL))
     }
 
     fn roctracer_enable_domain_activity_expl(domain: u32, pool: Handle) -> c_int {
@@ -129,7 +146,7 @@ exports_deferring_to_leader! {
     }
 
     fn roctracer_disable_op_activity(domain: u32, operation: u32) -> c_int {
-        status(|| control::disable_activity(Selection::one(domain, operation)?))
+        status(|| control::disable_activity(names::select(domain, operation)?))
     }
 
     fn roctracer_disable_domain_activity(domain: u32) -> c_int {
@@ -141,11 +158,11 @@ exports_deferring_to_leader! {
     }
 
     fn roctracer_open_pool_expl(properties: Option<&roctracer_properties_t>, pool: Option<&mut Handle>) -> c_int {
-        status(|| pool::open(required(properties, "properties")?, pool))
+        open_pool(properties, pool)
     }
 
     fn roctracer_open_pool(properties: Option<&roctracer_properties_t>) -> c_int {
-        status(|| pool::open(required(properties, "properties")?, None))
+        open_pool(properties, None)
     }
 
     fn roctracer_close_pool_expl(pool: Handle) -> c_int {

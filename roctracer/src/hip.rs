@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_int, c_void};
 
 use rocscope_abi::bridge::{HipTraceData, HipTracer, rocscope_bridge_set_hip_tracer};
 use rocscope_abi::roctracer::*;
+use rocscope_sync::contain;
 
 use crate::call::{self, Call};
 use crate::domain::ActivityDomain::{HipApi, HipOps};
@@ -29,7 +30,9 @@ unsafe extern "C-unwind" fn tracer(domain: u32, operation: u32, data: *mut c_voi
                     && (data.is_null() || begin(operation, data.cast()))
             }
             ACTIVITY_DOMAIN_HIP_OPS if data as usize <= RECORD_WILL_FOLLOW => wants_work(operation),
-            ACTIVITY_DOMAIN_HIP_OPS => record_work(operation, &*data.cast()),
+            ACTIVITY_DOMAIN_HIP_OPS => {
+                contain(|| record_work(operation, &*data.cast())).unwrap_or(false)
+            }
             _ => false,
         }
     };

@@ -2,18 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use rocscope_sync::{PerThread, exit, fork, thread};
+use rocscope_sync::{PerThread, contain, exit, fork, panic, thread};
 
 use crate::subscriptions::STOPPED;
 use crate::thread::Thread;
 use crate::{control, hsa, pool};
-
-static EXITING: AtomicBool = AtomicBool::new(false);
-
-/// From then on the tool's objects may be gone, so records reach it only when it asks for them.
-pub fn is_exiting() -> bool {
-    EXITING.load(SeqCst)
-}
 
 struct MainThread;
 
@@ -31,6 +24,7 @@ thread_local! {
 ctor::declarative::ctor! {
     #[ctor(unsafe)]
     fn on_load() {
+        panic::install_hook();
         fork::protect(in_child);
         watch_main_thread();
     }
@@ -52,10 +46,9 @@ pub fn pool_opened() {
 }
 
 extern "C-unwind" fn at_exit() {
-    if !fork::locks_lost() && !is_exiting() {
-        control::await_late_records();
-        EXITING.store(true, SeqCst);
-        pool::all().for_each(pool::Pool::deliver_leftovers);
+    if !fork::locks_lost() && !pool::is_exiting() {
+        contain(control::await_late_records);
+        contain(pool::deliver_at_exit);
     }
 }
 
@@ -66,5 +59,5 @@ extern "C" fn in_child() {
     }
     Thread::pool().forget_other_threads();
     Thread::existing().inspect(|thread| thread.learn_ids());
-    pool::all().for_each(pool::Pool::forget_parent);
+    contain(pool::forked);
 }

@@ -4,10 +4,11 @@ use std::ffi::{c_char, c_int, c_void};
 use std::mem::{offset_of, transmute, transmute_copy};
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{Acquire, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 
-use rocscope_abi::bridge::{Layer, rocscope_bridge_unwrap, rocscope_bridge_wrap};
+use rocscope_abi::bridge::Layer;
 use rocscope_abi::roctx::*;
+use rocscope_lean::hook::Hook;
 use rocscope_lean::library::Library;
 use rocscope_lean::objects;
 use rocscope_sync::warn_once;
@@ -24,13 +25,13 @@ type Tracer = extern "C-unwind" fn(u32, u32, *mut c_void);
 /// One copy of the SDK's roctx.
 struct Wrapped {
     table: AtomicPtr<roctxCoreApiTable_t>,
-    next: [AtomicPtr<c_void>; OPERATIONS],
+    hooks: [Hook<*mut c_void>; OPERATIONS],
 }
 
 static WRAPPED: [Wrapped; 4] = [const {
     Wrapped {
         table: AtomicPtr::new(ptr::null_mut()),
-        next: [const { AtomicPtr::new(ptr::null_mut()) }; _],
+        hooks: [const { Hook::new() }; _],
     }
 }; _];
 
@@ -64,7 +65,7 @@ pub fn update() {
         let table = copy.table.load(SeqCst);
         let offsets =
             (offset_of!(roctxCoreApiTable_t, roctxMarkA_fn)..).step_by(size_of::<usize>());
-        for ((wrapper, next), offset) in wrappers.into_iter().zip(&copy.next).zip(offsets) {
+        for ((wrapper, hook), offset) in wrappers.into_iter().zip(&copy.hooks).zip(offsets) {
             // SAFETY: the entry lies within the table's size, and has the wrapper's signature.
             unsafe {
                 if table.is_null() || (offset + size_of::<usize>()) as u64 > (*table).size {
@@ -72,9 +73,9 @@ pub fn update() {
                 }
                 let entry = table.byte_add(offset).cast();
                 if wanted {
-                    rocscope_bridge_wrap(entry, wrapper, next, Layer::RoctracerCalls);
+                    hook.install(entry, Layer::RoctracerCalls, wrapper);
                 } else {
-                    rocscope_bridge_unwrap(entry, wrapper);
+                    hook.remove(entry, wrapper);
                 }
             }
         }
@@ -127,13 +128,9 @@ fn report(operation: roctx_api_id_t, message: *const c_char, id: roctx_range_id_
 /// What a wrapper must call. `F` is the type of the operation's entry.
 #[inline(always)]
 fn next<const COPY: usize, F>(operation: roctx_api_id_t) -> Option<F> {
-    let address = WRAPPED
-        .get(COPY)?
-        .next
-        .get(operation as usize)?
-        .load(Acquire);
-    // SAFETY: the bridge stored the entry's function there.
-    unsafe { transmute_copy(&address) }
+    let hook = WRAPPED.get(COPY)?.hooks.get(operation as usize)?;
+    // SAFETY: only a wrapper asks, so its hook is installed.
+    unsafe { transmute_copy(&hook.next()) }
 }
 
 extern "C-unwind" fn mark<const COPY: usize>(message: *const c_char) {

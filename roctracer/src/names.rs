@@ -6,7 +6,7 @@ use rocscope_abi::functions::{Function, hip_compiler, hip_runtime};
 use rocscope_abi::roctracer::*;
 use rocscope_lean::library::{self, Library};
 
-use crate::domain::{ActivityDomain, MAX_OPERATIONS};
+use crate::domain::{ActivityDomain, MAX_OPERATIONS, Selection};
 use crate::error::{self, Result};
 use crate::hsa;
 
@@ -14,10 +14,33 @@ const UNKNOWN: &CStr = c"unknown";
 
 type Namer = library::AtomicFn<unsafe extern "C-unwind" fn(u32) -> *const c_char>;
 
+/// One operation of a domain, if it exists.
+pub fn select(domain: u32, operation: u32) -> Result<Selection> {
+    let domain = ActivityDomain::from_id(domain)?;
+    check(domain, operation)?;
+    Ok(Selection {
+        domain,
+        operations: operation..operation + 1,
+    })
+}
+
+fn check(domain: ActivityDomain, operation: u32) -> Result {
+    let exists = domain.operations().contains(&operation)
+        && (domain != ActivityDomain::HipApi
+            || operation <= HIP_API_ID_LAST
+            || hip_function(operation).is_some());
+    exists.then_some(()).ok_or_else(|| {
+        error::invalid(format_args!(
+            "domain {} has no operation {operation}",
+            domain as u32
+        ))
+    })
+}
+
 pub fn of(domain: ActivityDomain, operation: u32, kind: u32) -> Result<&'static CStr> {
     static COMMAND_NAME: Namer = Namer::none();
     let among = |names: &[&'static CStr]| {
-        domain.check(operation)?;
+        check(domain, operation)?;
         Ok(*names.get(operation as usize).unwrap_or(&UNKNOWN))
     };
     match domain {
@@ -71,7 +94,7 @@ pub fn operation(domain: ActivityDomain, name: &CStr) -> Result<u32> {
 }
 
 /// HIP's releases number some functions differently, so the loaded one has the last word.
-pub fn hip_function(operation: u32) -> Option<&'static CStr> {
+fn hip_function(operation: u32) -> Option<&'static CStr> {
     static API_NAME: Namer = Namer::none();
     ask_hip(&API_NAME, c"hipApiName", operation)
         .or_else(|| with_id(hip_functions(), operation).map(hip_name))

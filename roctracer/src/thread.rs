@@ -3,12 +3,13 @@
 use std::cell::Cell;
 
 use rocscope_sync::clock::ThreadClock;
+use rocscope_sync::queue::QueueWriter;
 use rocscope_sync::{PerThread, StableArray, ThreadSlot, per_thread, thread};
 
-use crate::error::MESSAGE_BYTES;
+pub const MESSAGE_BYTES: usize = 256;
 
 pub struct Thread {
-    pub slot: ThreadSlot,
+    pub writer: QueueWriter<Self>,
     pub clock: ThreadClock,
     pub process_and_thread: Cell<[u32; 2]>,
     /// The correlation ids of the traced calls that the thread is in.
@@ -29,7 +30,8 @@ impl PerThread for Thread {
 
     fn new(slot: ThreadSlot) -> Self {
         Self {
-            slot,
+            // SAFETY: the slot is this pool's.
+            writer: unsafe { QueueWriter::new(slot) },
             clock: ThreadClock::default(),
             process_and_thread: Cell::default(),
             calls: Stack::default(),

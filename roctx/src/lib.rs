@@ -3,9 +3,25 @@
 //! Each export calls through a table, whose entries start out as the functions in `untraced`. The first
 //! call offers the tables to register, and from then on tools may swap the entries at any time.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
+)]
+
+mod state;
 mod tables;
 pub mod untraced;
 
+pub use state::STATE;
 pub use tables::{CONTROL, CORE, Identity, NAME, REGISTERED, entry, register_tables};
 
 /// Exports each function as a call through its table entry. `$identity` is a `fn() -> Identity`.

@@ -5,11 +5,10 @@ use core::ffi::c_void;
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr};
 
-use rocscope_abi::bridge::TracerCallback;
 use rocscope_abi::register::*;
 use rocscope_abi::roctx::*;
-use rocscope_lean::library::AtomicFn;
 use rocscope_lean::owner_lock::{Entry, OwnerLock};
+use rocscope_lean::sys;
 
 use crate::untraced;
 
@@ -26,23 +25,8 @@ impl<T> PatchableTable<T> {
     }
 }
 
-/// The SDK looks for libroctx64's tracer straight after the core table.
-#[repr(C)]
-pub struct Core {
-    table: PatchableTable<roctxCoreApiTable_t>,
-    /// Set by `roctxRegisterTracerCallback`.
-    pub tracer: AtomicFn<TracerCallback>,
-}
-
-impl Core {
-    #[inline(always)]
-    pub fn get(&self) -> *mut roctxCoreApiTable_t {
-        self.table.get()
-    }
-}
-
-pub static CORE: Core = Core {
-    table: PatchableTable(UnsafeCell::new(roctxCoreApiTable_t {
+pub static CORE: PatchableTable<roctxCoreApiTable_t> =
+    PatchableTable(UnsafeCell::new(roctxCoreApiTable_t {
         size: size_of::<roctxCoreApiTable_t>() as u64,
         roctxMarkA_fn: Some(untraced::mark),
         roctxRangePushA_fn: Some(untraced::push),
@@ -50,9 +34,7 @@ pub static CORE: Core = Core {
         roctxRangeStartA_fn: Some(untraced::start),
         roctxRangeStop_fn: Some(untraced::stop),
         roctxGetThreadId_fn: Some(untraced::get_thread_id),
-    })),
-    tracer: AtomicFn::none(),
-};
+    }));
 
 pub static CONTROL: PatchableTable<roctxControlApiTable_t> =
     PatchableTable(UnsafeCell::new(roctxControlApiTable_t {
@@ -93,16 +75,15 @@ pub static REGISTERED: AtomicBool = AtomicBool::new(false);
 /// Threads that arrive meanwhile wait, so that their markers reach the tools that are starting.
 pub fn register_tables(identity: fn() -> Identity) {
     static FIRST_CALL: OwnerLock = OwnerLock::new();
-    // SAFETY: libc gives each thread an `errno`.
-    let (errno, saved) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
-    FIRST_CALL.run_or_overtake(|entry| {
-        // A nested marker comes from a starting tool, or from a signal handler.
-        if entry == Entry::Outermost && !REGISTERED.load(Acquire) && offer(identity()) {
-            REGISTERED.store(true, Release);
-        }
+    // Programs put markers between a system call and their look at its error.
+    sys::keeping_errno(|| {
+        FIRST_CALL.run_or_overtake(|entry| {
+            // A nested marker comes from a starting tool, or from a signal handler.
+            if entry == Entry::Outermost && !REGISTERED.load(Acquire) && offer(identity()) {
+                REGISTERED.store(true, Release);
+            }
+        })
     });
-    // SAFETY: as above. Programs put markers between a system call and their look at its error.
-    unsafe { *errno = saved };
 }
 
 /// False if register was busy, and the next marker should try again.

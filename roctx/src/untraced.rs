@@ -3,20 +3,16 @@
 use core::cell::Cell;
 use core::ffi::{c_char, c_int};
 use core::ptr;
-use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use rocscope_abi::roctracer::ACTIVITY_DOMAIN_ROCTX;
 use rocscope_abi::roctx::*;
 
-use crate::CORE;
-
-// The number of ranges that the thread has open.
-rocscope_lean::thread_word!(mod depth: c_int);
+use crate::state::{self, STATE};
 
 #[inline(always)]
 fn report(operation: roctx_api_id_t, message: *const c_char, id: roctx_range_id_t) {
-    if let Some(tracer) = CORE.tracer.get() {
+    if let Some(tracer) = STATE.tracer.get() {
         let mut data = roctx_api_data_t { message, id };
         // SAFETY: the tracer's protocol.
         unsafe {
@@ -47,10 +43,10 @@ fn nest(
         change: impl FnOnce(&Cell<c_int>) -> c_int,
     ) -> c_int {
         report(operation, message, 0);
-        change(depth::of_this_thread())
+        change((state::shared().depth)())
     }
-    match depth::if_near() {
-        Some(depth) if CORE.tracer.get().is_none() => change(depth),
+    match state::depth_if_near() {
+        Some(depth) if STATE.tracer.get().is_none() => change(depth),
         _ => with_calls(operation, message, change),
     }
 }
@@ -72,8 +68,7 @@ pub extern "C-unwind" fn pop() -> c_int {
 }
 
 pub extern "C-unwind" fn start(message: *const c_char) -> roctx_range_id_t {
-    static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-    let id = NEXT_ID.fetch_add(1, Relaxed);
+    let id = state::shared().next_range_id.fetch_add(1, Relaxed);
     report(ROCTX_API_ID_roctxRangeStartA, message, id);
     id
 }
@@ -87,7 +82,7 @@ pub(crate) unsafe extern "C-unwind" fn get_thread_id(id: *mut roctx_thread_id_t)
         return -1;
     }
     // SAFETY: the caller gives a place to write to.
-    unsafe { id.write(libc::syscall(libc::SYS_gettid) as u64) };
+    unsafe { id.write(rocscope_lean::sys::thread_id().into()) };
     0
 }
 

@@ -26,13 +26,6 @@ pub enum Nesting {
     Detached,
 }
 
-/// Saves a second look-up.
-#[derive(Default)]
-struct OwnThread(Option<&'static Thread>);
-
-// SAFETY: only `enter` sets it, for a call that ends on its thread before the function around it does.
-unsafe impl Send for OwnThread {}
-
 /// One traced call.
 ///
 /// ```ignore
@@ -48,7 +41,8 @@ unsafe impl Send for OwnThread {}
 #[derive(Default)]
 pub struct Call {
     delivery: Delivery,
-    thread: OwnThread,
+    /// Set by `enter`, to save a second look-up. It also keeps a call from moving to another thread.
+    thread: Option<&'static Thread>,
     /// The scope that this call displaced, or its own if it is detached.
     kept: ManuallyDrop<Scope>,
     start: u64,
@@ -65,7 +59,7 @@ impl Call {
     #[inline(always)]
     pub fn enter<P>(&mut self, audience: Audience, operation: Operation, payload: &mut P) {
         if let Some(thread) = thread_for(audience) {
-            self.thread = OwnThread(Some(thread));
+            self.thread = Some(thread);
             self.begin(thread, Nesting::Call, audience, operation, payload);
         }
     }
@@ -169,7 +163,7 @@ impl Call {
     /// The first half of [`Self::exit`].
     #[inline(always)]
     pub fn exit_without_record<P>(&mut self, payload: &mut P) {
-        let Some(thread) = self.thread.0.or_else(Thread::current) else {
+        let Some(thread) = self.thread.or_else(Thread::current) else {
             return thread::report_no_state();
         };
         if self.roles.has(Roles::ANY_RECORD) {
@@ -189,6 +183,7 @@ impl Call {
 
     /// The second half of [`Self::exit`]. An `_EXT` record ends with the payload, less its size.
     #[inline(always)]
+    #[expect(unsafe_code, reason = "the payload is copied as bytes")]
     pub fn record_call<P>(&self, payload: &P) {
         self.record(|stamp| self.api_record(stamp, 0));
         if self.wants_extended_record() {
@@ -202,7 +197,7 @@ impl Call {
 
     #[inline(never)]
     fn record_extended(&self, tail: &[MaybeUninit<u8>]) {
-        if let Some(thread) = self.thread.0.or_else(Thread::current) {
+        if let Some(thread) = self.thread.or_else(Thread::current) {
             let make = |stamp| self.api_record(stamp, tail.len());
             self.delivery
                 .record(thread, self.operation, Roles::EXTENDED_RECORD, make, tail);
@@ -226,7 +221,7 @@ impl Call {
     #[inline(always)]
     pub fn record<R: Copy>(&self, make: impl Fn(Stamp) -> R) {
         if self.roles.has(Roles::RECORD)
-            && let Some(thread) = self.thread.0.or_else(Thread::current)
+            && let Some(thread) = self.thread.or_else(Thread::current)
         {
             self.delivery
                 .record(thread, self.operation, Roles::RECORD, make, &[(); 0]);
@@ -267,7 +262,7 @@ impl Call {
             return;
         }
         let (thread, kept) = (
-            self.thread.0.or_else(Thread::existing),
+            self.thread.or_else(Thread::existing),
             mem::take(&mut *self.kept),
         );
         match thread.and_then(|thread| innermost(thread, self.nesting)) {
@@ -286,7 +281,7 @@ impl Call {
     #[inline(always)]
     fn reset(&mut self) {
         self.delivery.clear();
-        (self.thread, self.is_lone_range) = (OwnThread(None), false);
+        (self.thread, self.is_lone_range) = (None, false);
         (self.delivery.identity.id, self.roles, self.nesting) =
             (0, Roles::default(), Nesting::Detached);
     }

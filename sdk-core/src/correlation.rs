@@ -94,10 +94,10 @@ impl Drop for Retirement {
             .subscribers()
             .filter(|subscriber| !subscriber.roles(0).is_empty())
         {
-            if let (Some(buffer), Some(_visit)) =
-                (subscriber.buffer.get(), subscriber.tool.visit(thread))
+            if let (Some(buffer), Some(_entered)) =
+                (subscriber.buffer.get(), subscriber.tool.enter(thread))
             {
-                buffer.queue.push_trailing(&thread.slot, record, *buffer);
+                buffer.queue.push_trailing(&thread.writer, record, buffer);
             }
         }
     }

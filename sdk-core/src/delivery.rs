@@ -82,7 +82,7 @@ impl Listener {
     ) {
         let subscriber = self.subscriber;
         if let Some(callback) = subscriber.callback.get()
-            && let Some(_visit) = subscriber.tool.visit(thread)
+            && let Some(_entered) = subscriber.tool.enter(thread)
         {
             let record = rocprofiler_callback_tracing_record_t {
                 context_id: subscriber.context_id,
@@ -309,8 +309,8 @@ impl Delivery {
             (&subscriber.buffer, subscriber.kinds.buffer)
         };
         if subscriber.roles(operation).has(role)
-            && let Some(&buffer) = sink.get()
-            && let Some(_visit) = subscriber.tool.visit(thread)
+            && let Some(buffer) = sink.get()
+            && let Some(_entered) = subscriber.tool.enter(thread)
         {
             let stamp = Stamp {
                 kind,
@@ -319,7 +319,7 @@ impl Delivery {
             };
             buffer
                 .queue
-                .push_with_tail(&thread.slot, make(stamp), tail, buffer);
+                .push_with_tail(&thread.writer, make(stamp), tail, buffer);
         }
     }
 }

@@ -164,9 +164,14 @@ impl Event {
 /// This thread's state. Without one, the event is counted as lost to `audience`.
 #[inline(always)]
 pub(crate) fn thread_for(audience: Audience) -> Option<&'static Thread> {
+    thread_or(|| audience.count_lost(1))
+}
+
+#[inline(always)]
+pub(crate) fn thread_or(count_lost: impl FnOnce()) -> Option<&'static Thread> {
     Thread::current().or_else(|| {
         thread::report_no_state();
-        audience.count_lost(1);
+        count_lost();
         None
     })
 }

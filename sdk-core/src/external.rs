@@ -29,12 +29,12 @@ struct Requests {
 }
 
 /// A copy of the top of each of a thread's stacks, which the hot path reads without a lock.
-pub(crate) struct Tops {
+pub(crate) struct StackTops {
     present: [AtomicBool; MAX_CONTEXTS],
     ids: [AtomicU64; MAX_CONTEXTS],
 }
 
-impl Tops {
+impl StackTops {
     pub const fn new() -> Self {
         Self {
             present: [const { AtomicBool::new(false) }; MAX_CONTEXTS],
@@ -97,7 +97,7 @@ impl Context {
         thread_id: u64,
         change: impl FnOnce(&mut Vec<u64>) -> T,
     ) -> Result<T> {
-        if thread_id == 0 || i32::try_from(thread_id).is_err() {
+        if thread_id == 0 {
             return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
         }
         let own = Thread::current()
@@ -106,6 +106,10 @@ impl Context {
         let ids = &self.external_ids;
         let mut stacks = ids.stacks.lock();
         ids.in_use.store(true, std::sync::atomic::Ordering::SeqCst);
+        // The map can't refuse to grow.
+        if !stacks.contains_key(&thread_id) && memory::is_short() {
+            return Err(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES);
+        }
         let stack = stacks.entry(thread_id).or_default();
         let result = change(stack);
         let top = stack.last().copied();
@@ -153,7 +157,7 @@ impl Subscriber {
         internal_id: u64,
     ) -> u64 {
         let answer = self.requests().and_then(|requests| {
-            let _visit = self.tool.visit(thread)?;
+            let _entered = self.tool.enter(thread)?;
             requests.ask.call(
                 owner.id(),
                 self.context.id(),

@@ -3,6 +3,8 @@
 //! A tool vouches for its functions when it hands them over, which is the one unsafe step. From then
 //! on the rest of the crate calls them through safe methods.
 
+#![expect(unsafe_code, reason = "this is the edge towards tools")]
+
 use rocscope_abi::sdk::*;
 use std::ffi::{CStr, c_int, c_void};
 
@@ -130,6 +132,19 @@ type TracingFunction = unsafe extern "C-unwind" fn(
     *mut c_void,
 );
 
+// What `pass_record` relies on: eight words in this order, too large for registers.
+const _: () = {
+    use std::mem::offset_of;
+    type Record = rocprofiler_callback_tracing_record_t;
+    assert!(size_of::<Record>() == 64 && align_of::<Record>() == 8);
+    assert!(offset_of!(Record, context_id) == 0 && offset_of!(Record, thread_id) == 8);
+    assert!(offset_of!(Record, correlation_id.internal) == 16);
+    assert!(offset_of!(Record, correlation_id.external) == 24);
+    assert!(offset_of!(Record, correlation_id.ancestor) == 32);
+    assert!(offset_of!(Record, kind) == 40 && offset_of!(Record, operation) == 44);
+    assert!(offset_of!(Record, phase) == 48 && offset_of!(Record, payload) == 56);
+};
+
 /// Calls `function`. On x86-64 the record goes on the stack, where integers go once the six argument
 /// registers are taken. Passing it as integers stores each field once; otherwise the compiler builds
 /// it and copies it with wide loads, which stall, at a third of a callback's whole cost.
@@ -156,7 +171,7 @@ unsafe fn pass_record(
         std::mem::transmute::<TracingFunction, Spread>(function)(
             user_data, data, unused, unused, unused, unused,
             record.context_id.handle, record.thread_id, ids.internal, ids.external.get(), ids.ancestor,
-            record.kind as u64 | (record.operation as u64) << 32, record.phase as u64, record.payload,
+            record.kind as u64 | (record.operation as u32 as u64) << 32, record.phase as u64, record.payload,
         );
     };
     #[cfg(not(target_arch = "x86_64"))]

@@ -1,4 +1,5 @@
-//! The SDK's engine: tools, contexts, correlation and delivery. It knows no runtime.
+//! The SDK's engine: tools, contexts, correlation and delivery. Of a runtime it knows only the name
+//! and the kinds of its tables.
 //!
 //! A [`Service`] watches a runtime. For each thing that happens it asks for the [`Audience`], which
 //! is one load, and if anybody listens it reports through a [`Call`] or an [`Event`].
@@ -12,9 +13,15 @@
         clippy::unwrap_used,
         clippy::expect_used,
         clippy::panic,
-        clippy::indexing_slicing
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
     )
 )]
+// The few places that touch a tool's code or raw records say so.
+#![deny(unsafe_code)]
 
 pub mod buffer;
 pub mod context;
@@ -33,7 +40,6 @@ mod event;
 mod foreign;
 mod lone_call;
 mod process;
-mod scoped;
 mod subscriber;
 mod thread;
 

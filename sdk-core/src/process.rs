@@ -2,7 +2,7 @@
 
 use crate::service::{self, Service};
 use crate::{audience, buffer, external, subscriber, thread, tool};
-use rocscope_sync::{fork, warn};
+use rocscope_sync::{contain, fork, warn};
 
 /// Call once, from the library's constructor. Tables go to `services` in this order.
 pub fn start(services: &'static [&'static dyn Service]) {
@@ -22,8 +22,10 @@ extern "C" fn forked() {
         }
         return;
     }
-    external::forked(thread::forked());
-    tool::forked();
-    buffer::forked();
-    service::all().for_each(Service::forked);
+    contain(|| {
+        external::forked(thread::forked());
+        tool::forked();
+        buffer::forked();
+    });
+    service::each(Service::forked);
 }

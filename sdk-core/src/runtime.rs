@@ -136,7 +136,7 @@ pub fn table_arrived(name: &CStr, version: u64, instance: u64, pointers: &[Data]
         let replaced =
             tables().filter(|known| known.pointers == pointers && !std::ptr::eq(*known, table));
         replaced.for_each(|known| known.current.store(false, Release));
-        service::all().for_each(|service| service.table_arrived(table));
+        service::each(|service| service.table_arrived(table));
         service::subscriptions_changed();
         tool::finalize_before_later_destructors();
         table.introduce();
@@ -145,24 +145,16 @@ pub fn table_arrived(name: &CStr, version: u64, instance: u64, pointers: &[Data]
 }
 
 pub fn hsa_unloading() {
-    service::all().for_each(service::Service::hsa_unloading);
+    service::each(service::Service::hsa_unloading);
     tables()
         .filter(|table| table.runtime == Runtime::Hsa)
         .for_each(|table| table.current.store(false, Release));
 }
 
-/// Shows a tool each table of `kinds`, or of every kind if that is 0.
+/// Shows a tool each table of `kinds`, or of every kind if that is 0. Unknown bits match nothing.
 pub fn watch_tables(kinds: i32, notice: TableNotice) -> Result {
-    if notice.is_null() {
-        return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
-    }
-    if kinds & !(ROCPROFILER_TABLE_LAST as i32 * 2 - 1) != 0 {
-        return Err(ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED);
-    }
+    tool::not_yet_initialized()?;
     let tool = tool::being_configured().ok();
-    if tool.is_none() && tool::initialization_status() > 0 {
-        return Err(ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED);
-    }
     WATCHERS
         .add(|index| Watcher {
             bit: 1 << index,

@@ -24,6 +24,7 @@ pub trait Service: Sync {
     ///
     /// # Safety
     /// `payload` comes from a record of this domain and operation.
+    #[expect(unsafe_code, reason = "payloads are raw")]
     unsafe fn arguments(
         &self,
         _domain: Domain,
@@ -64,7 +65,7 @@ pub trait Service: Sync {
 
     /// Tools are about to be finalised, and still listen: wait a bounded time for work in flight, and
     /// tell them what they are owed.
-    fn finish(&self, _leaving: Finalizing) {}
+    fn finish(&self, _tools: Finalizing) {}
 
     /// Runs in a forked child, which has one thread. Locks are free and buffers empty. Forget the
     /// parent's work without reporting it: leak its events, as dropping one retires its id.
@@ -134,6 +135,11 @@ pub(crate) fn all() -> impl Iterator<Item = &'static dyn Service> {
     SERVICES.get().copied().unwrap_or_default().iter().copied()
 }
 
+/// Calls a hook of every service. A panic in one doesn't keep it from the others.
+pub(crate) fn each(hook: impl Fn(&'static dyn Service)) {
+    all().for_each(|service| _ = rocscope_sync::contain(|| hook(service)));
+}
+
 /// `None` for a domain that nothing provides.
 pub fn of(domain: Domain) -> Option<&'static dyn Service> {
     all()
@@ -149,8 +155,8 @@ pub fn operations(domain: Domain) -> impl Iterator<Item = Operation> {
 }
 
 pub(crate) fn subscriptions_changed() {
-    all().for_each(Service::subscriptions_changed);
-    all().for_each(Service::audiences_changed);
+    each(Service::subscriptions_changed);
+    each(Service::audiences_changed);
 }
 
 /// A bit for each service that follows `domain`.
@@ -164,5 +170,5 @@ pub(crate) fn audiences_changed(followers: u32) {
     all()
         .enumerate()
         .filter(|(index, _)| followers >> index & 1 != 0)
-        .for_each(|(_, service)| service.audiences_changed());
+        .for_each(|(_, service)| _ = rocscope_sync::contain(|| service.audiences_changed()));
 }

@@ -1,26 +1,27 @@
 //! What the SDK keeps for each thread, behind one thread-local pointer.
 
 use crate::correlation::Scopes;
-use crate::external::{self, Tops};
+use crate::external::{self, StackTops};
 use rocscope_sync::clock::{self, ThreadClock};
+use rocscope_sync::queue::QueueWriter;
 use rocscope_sync::shutdown::EnteredGates;
 use rocscope_sync::{PerThread, ThreadSlot, thread, warn_once};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 
 static MAIN_ID: AtomicU64 = AtomicU64::new(0);
 
-pub(crate) struct Thread {
-    pub slot: ThreadSlot,
-    pub clock: ThreadClock,
-    pub scopes: Scopes,
+pub struct Thread {
+    pub(crate) writer: QueueWriter<Self>,
+    pub(crate) clock: ThreadClock,
+    pub(crate) scopes: Scopes,
     shared: Shared,
 }
 
 /// The part that other threads read.
-pub(crate) struct Shared {
+pub struct Shared {
     id: AtomicU64,
     pub entered: EnteredGates,
-    pub tops: Tops,
+    pub(crate) tops: StackTops,
 }
 
 impl Shared {
@@ -33,14 +34,16 @@ impl Shared {
 impl PerThread for Thread {
     rocscope_sync::per_thread!(Thread, shared: Shared);
 
+    #[expect(unsafe_code, reason = "the queue's contract")]
     fn new(slot: ThreadSlot) -> Self {
         let shared = Shared {
             id: AtomicU64::new(0),
             entered: EnteredGates::default(),
-            tops: Tops::new(),
+            tops: StackTops::new(),
         };
         Self {
-            slot,
+            // SAFETY: the slot is this pool's.
+            writer: unsafe { QueueWriter::new(slot) },
             clock: ThreadClock::default(),
             scopes: Scopes::default(),
             shared,

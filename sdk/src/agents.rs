@@ -16,7 +16,9 @@ exports! {
             return ROCPROFILER_STATUS_ERROR_INCOMPATIBLE_ABI;
         }
         // A copy, since the callback may change the array.
-        let mut agents = rocscope_gpu::agents().to_vec();
+        let Some(mut agents) = rocscope_sync::contain(|| rocscope_gpu::agents().to_vec()) else {
+            return ROCPROFILER_STATUS_ERROR;
+        };
         // SAFETY: the tool gave us this function and its data.
         unsafe { callback(ROCPROFILER_AGENT_INFO_VERSION_0, agents.as_mut_ptr().cast(), agents.len(), data) }
     }

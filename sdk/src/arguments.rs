@@ -59,7 +59,8 @@ exports! {
     ) -> Status {
         // SAFETY: the tool vouches for the record and its function.
         status(|| unsafe {
-            if header.category != ROCPROFILER_BUFFER_CATEGORY_TRACING as u32 {
+            // A tool that kept only the record makes a header with no category.
+            if ![ROCPROFILER_BUFFER_CATEGORY_TRACING as u32, ROCPROFILER_BUFFER_CATEGORY_NONE as u32].contains(&header.category) {
                 return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
             }
             let (domain, callback) = (domain_of(header.kind, Domain::of_buffer_kind)?, required(callback)?);

@@ -1,9 +1,8 @@
 //! Buffers, and the threads that deliver them.
 
-use crate::contexts::configurable;
 use crate::edge::*;
 use rocscope_sdk_core::buffer::{Buffer, CallbackThread};
-use rocscope_sdk_core::internal_thread;
+use rocscope_sdk_core::{internal_thread, tool};
 
 exports! {
     fn rocprofiler_create_buffer(
@@ -18,7 +17,7 @@ exports! {
         // SAFETY: the tool vouches for its function.
         let callback = unsafe { Foreign::new(callback, data) };
         locking(|| {
-            let context = configurable(context)?;
+            tool::being_configured()?;
             required(id)?.write(Buffer::create(context, size, watermark, policy, callback)?.id());
             Ok(())
         })
@@ -41,8 +40,9 @@ exports! {
 
     fn rocprofiler_assign_callback_thread(buffer: rocprofiler_buffer_id_t, thread: rocprofiler_callback_thread_t) -> Status {
         status(|| {
+            tool::not_yet_initialized()?;
             let thread = CallbackThread::find(thread)?;
-            Buffer::find(buffer)?.assign(thread)
+            Buffer::find(buffer).map(|buffer| buffer.assign(thread))
         })
     }
 

@@ -6,7 +6,7 @@ use rocscope_sdk_core::context::Context;
 use rocscope_sdk_core::tool;
 
 /// A context that may be given services now.
-pub fn configurable(id: rocprofiler_context_id_t) -> Result<&'static Context> {
+fn configurable(id: rocprofiler_context_id_t) -> Result<&'static Context> {
     tool::being_configured()?;
     Context::find(id)
 }
@@ -79,6 +79,8 @@ exports! {
         callback: rocprofiler_external_correlation_id_request_cb_t,
         data: *mut c_void,
     ) -> Status {
+        // No list means every kind, whatever the count.
+        let count = if kinds.is_null() { 0 } else { count };
         // SAFETY: the tool vouches for its list and its function.
         let (kinds, callback) = unsafe { (list(kinds, count), Foreign::new(callback, data)) };
         locking(|| Context::find(id)?.request_external_ids(kinds?, callback))

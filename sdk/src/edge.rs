@@ -1,6 +1,6 @@
 //! What the exported functions have in common.
 
-pub(crate) use crate::copies::leader;
+pub(crate) use crate::other_sdks::leader;
 pub use rocscope_abi::sdk::*;
 pub use rocscope_lean::exports_deferring_to_leader as exports;
 pub use rocscope_sdk_core::{Foreign, Operation, Result};
@@ -14,8 +14,14 @@ pub type Status = rocprofiler_status_t;
 /// Where a result goes. The caller may have left it uninitialised, or passed NULL.
 pub type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
 
+/// Runs an export's work. A panic of ours becomes `ERROR`.
 pub fn status(work: impl FnOnce() -> Result) -> Status {
-    work().err().unwrap_or(ROCPROFILER_STATUS_SUCCESS)
+    rocscope_sync::contain(|| status_of(work())).unwrap_or(ROCPROFILER_STATUS_ERROR)
+}
+
+/// For an export that tools call on their hot paths, and that has nothing in it to panic.
+pub fn status_of(result: Result) -> Status {
+    result.err().unwrap_or(ROCPROFILER_STATUS_SUCCESS)
 }
 
 /// For work that takes locks, which a signal handler that interrupted the SDK must not do.
@@ -52,7 +58,7 @@ pub fn offer_name(
 ) -> Status {
     offer(text, name.map_or(std::ptr::null(), CStr::as_ptr));
     offer(length, name.map_or(0, |name| name.count_bytes() as u64));
-    status(|| name.map(drop))
+    status_of(name.map(drop))
 }
 
 /// # Safety

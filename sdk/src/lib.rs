@@ -3,21 +3,28 @@
 //! Enumerations arrive as integers, since C may pass any value. Pointers arrive as `Option<&T>`
 //! wherever that has the same ABI, so that NULL is an error and never a crash.
 
-#![deny(
-    clippy::unwrap_used,
-    clippy::expect_used,
-    clippy::panic,
-    clippy::indexing_slicing
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
 )]
 
 mod agents;
 mod arguments;
 mod buffers;
 mod contexts;
-mod copies;
 mod edge;
 mod names;
 mod ompt;
+mod other_sdks;
 mod registration;
 mod status;
 mod unimplemented;
@@ -41,10 +48,13 @@ static SERVICES: &[&dyn Service] = &[
 ctor::declarative::ctor! {
     #[ctor(unsafe)]
     fn start() {
-        if copies::leader().is_none() {
-            rocscope_sdk_core::start(SERVICES);
-            rocscope_gpu::publish_queue_services();
-            registration::follow_runtimes();
+        rocscope_sync::panic::install_hook();
+        if other_sdks::leader().is_none() {
+            rocscope_sync::contain(|| {
+                rocscope_sdk_core::start(SERVICES);
+                rocscope_gpu::publish_queue_services();
+                registration::follow_runtimes();
+            });
         }
     }
 }

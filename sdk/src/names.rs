@@ -51,7 +51,10 @@ fn walk_operations<Kind: Copy>(
     data: *mut c_void,
 ) -> Status {
     status(|| {
-        let (domain, kind, callback) = (domain?, required(kind)?, required(callback)?);
+        let callback = required(callback)?;
+        // A kind from newer headers has no operations here.
+        let Some(kind) = kind else { return Ok(()) };
+        let domain = domain?;
         // SAFETY: the tool vouches for its function.
         service::operations(domain)
             .any(|operation| unsafe { callback(kind, operation, data) } != 0);

@@ -2,17 +2,18 @@
 
 use crate::edge::*;
 use rocscope_sdk_core::tool;
+use rocscope_sync::contain;
 use std::ffi::c_uint;
 
 exports! {
     fn ompt_start_tool(version: c_uint, runtime: *const c_char) -> *mut ompt_start_tool_result_t {
-        tool::discover();
+        contain(tool::discover);
         // SAFETY: the argument is the runtime's.
         unsafe { rocscope_ompt::start_tool_if_traced(version, runtime) }
     }
 
     fn rocprofiler_ompt_start_tool(version: c_uint, _runtime: *const c_char) -> *mut ompt_start_tool_result_t {
-        tool::discover();
+        contain(tool::discover);
         rocscope_ompt::start_tool(version)
     }
 

@@ -1,7 +1,7 @@
 //! Where runtimes and tools come in.
 
-use crate::copies;
 use crate::edge::*;
+use crate::other_sdks;
 use rocscope_abi::bridge::{self, HSA_UNLOAD_NAME, REPLAY_NAME};
 use rocscope_abi::register::{ROCP_REG_BAD_API_TABLE_LENGTH, RegisterTables};
 use rocscope_lean::library::{AtomicFn, Library};
@@ -41,7 +41,7 @@ pub fn follow_runtimes() {
 fn start_tools() {
     tool::discover();
     if tool::initialization_status() != 0 {
-        copies::report_foreign_copy();
+        other_sdks::report_foreign_copy();
     }
 }
 
@@ -119,7 +119,7 @@ exports! {
         locking(|| {
             // SAFETY: the tool vouches for its function.
             tool::force_configure(unsafe { Foreign::new(configure, std::ptr::null_mut()) })?;
-            copies::report_foreign_copy();
+            other_sdks::report_foreign_copy();
             wake_foreign_register();
             Ok(())
         })
@@ -167,10 +167,10 @@ exports! {
     }
 
     fn rocprofiler_get_timestamp(time: Out<'_, u64>) -> Status {
-        status(|| give(time, rocscope_sdk_core::now()))
+        status_of(give(time, rocscope_sdk_core::now()))
     }
 
     fn rocprofiler_get_thread_id(id: Out<'_, u64>) -> Status {
-        status(|| give(id, rocscope_sdk_core::thread_id()))
+        status_of(give(id, rocscope_sdk_core::thread_id()))
     }
 }

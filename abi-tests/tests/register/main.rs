@@ -214,3 +214,24 @@ fn a_second_copy_defers_to_the_first() {
         ],
     );
 }
+
+#[test]
+fn attaching_through_ptrace_is_refused_with_amds_code_and_a_remedy() {
+    let output = steps("attach detach").succeed();
+    assert_eq!(output.stdout, "attach: code 9\ndetach: code 9\n");
+    assert!(output.stderr.ends_with("rocscope --attach\n"), "{output}");
+}
+
+#[test]
+fn a_warning_that_cannot_be_written_leaves_the_program_as_it_was() {
+    for (place, pending) in [
+        ("pipe", 0),
+        ("full-file", 0),
+        ("pipe-with-a-signal-pending", 1),
+    ] {
+        prints(
+            steps(&format!("warn-into:{place}")),
+            &[&format!("errno kept 1, pending {pending}")],
+        );
+    }
+}

@@ -2,14 +2,18 @@
 
 #define _GNU_SOURCE
 #include <rocprofiler-register/rocprofiler-register.h>
+#include <errno.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "roctx/support.h"
 
 int rocprofiler_register_invoke_all_registrations(void);
 int rocprofiler_register_invoke_nonpropagated_registrations(void);
+int rocprofiler_register_attach(const char *environment, const char *tool), rocprofiler_register_detach(void);
 
 static __typeof__(rocprofiler_register_library_api_table) *offer = rocprofiler_register_library_api_table;
 static rocprofiler_register_import_func_t import;
@@ -91,6 +95,25 @@ static void become_privileged(char **rest) {
     *flag = 1;
 }
 
+// Makes a write to standard error raise a signal, and has register warn there.
+static void warn_into(const char *what) {
+    int ends[2], is_pipe = !is(what, "full-file");
+    sigset_t set;
+    sigemptyset(&set), sigaddset(&set, SIGPIPE);
+    signal(SIGPIPE, SIG_DFL), signal(SIGXFSZ, SIG_DFL);
+    if (is(what, "pipe-with-a-signal-pending")) sigprocmask(SIG_BLOCK, &set, NULL), raise(SIGPIPE);
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    if (is_pipe) REQUIRE(pipe(ends) == 0 && close(ends[0]) == 0 && dup2(ends[1], 2) == 2);
+    else REQUIRE(dup2(memfd_create("full", 0), 2) == 2 && setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, before.rlim_max}) == 0);
+    errno = EDOM;
+    rocprofiler_register_attach(NULL, NULL);
+    int kept_errno = errno == EDOM;
+    setrlimit(RLIMIT_FSIZE, &before);
+    sigpending(&set);
+    printf("errno kept %d, pending %d\n", kept_errno, sigismember(&set, SIGPIPE));
+}
+
 int main(int count, char **steps) {
     for (int i = 1; i < count; i++) {
         char *object = steps[i], *verb = strsep(&object, ":");
@@ -106,6 +129,9 @@ int main(int count, char **steps) {
         else if (is(verb, "replay-all")) printf("replay: code %d\n", rocprofiler_register_invoke_all_registrations());
         else if (is(verb, "replay-new")) printf("replay: code %d\n", rocprofiler_register_invoke_nonpropagated_registrations());
         else if (is(verb, "describe")) puts(rocprofiler_register_error_string(atoi(object)));
+        else if (is(verb, "attach")) printf("attach: code %d\n", rocprofiler_register_attach("", "tool.so"));
+        else if (is(verb, "detach")) printf("detach: code %d\n", rocprofiler_register_detach());
+        else if (is(verb, "warn-into")) warn_into(object);
         else if (is(verb, "null")) pass_null_pointers();
         else if (is(verb, "privileged")) become_privileged(steps + i);
         else if (is(verb, "trace-hip")) {

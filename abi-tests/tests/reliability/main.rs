@@ -10,7 +10,8 @@ mod pressure;
 mod privilege;
 mod soak;
 
-use scenario::scenario;
+use rocscope_abi_tests::Run;
+use scenario::{assert_warnings, program, quietly, scenario};
 
 scenarios!("reliability/fork.c": open_ranges_and_waiting_records_stay_the_parents, vfork_and_posix_spawn_change_nothing);
 
@@ -31,4 +32,21 @@ fn markers_in_a_signal_handler_are_whole_or_counted() {
             .all(|line| line.contains("were dropped")),
         "{output}"
     );
+}
+
+#[test]
+fn a_panic_of_ours_costs_one_line_and_the_tool_still_gets_its_records() {
+    for moment in ["at_exit", "on_request"] {
+        let output = scenario("reliability/panic.cpp", moment).succeed();
+        assert_eq!(output.stdout, "finalized with 3\n");
+        assert_warnings(&output, &[&["rocscope: internal error"]]);
+    }
+}
+
+#[test]
+fn the_leak_sanitizer_finds_nothing_of_ours() {
+    let client = program("reliability/no_leaks.c")
+        .flag("-fsanitize=address")
+        .link_flag("-fsanitize=address");
+    quietly(Run::new(client.build()).arg("with_open_ranges"));
 }

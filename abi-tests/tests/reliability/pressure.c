@@ -169,6 +169,19 @@ static void without_memory(void) {
     EQUAL(received + drop_count, 10012);
 }
 
+/* Each new stack of ids takes memory in a way that can't fail, and must not use up the reserve. */
+static void what_grows_without_memory_is_refused(void) {
+    const rocprofiler_user_data_t id = {1};
+    start_tool(counting, NULL);
+    ADD(refusing_memory, 1);
+    uint64_t deep = 0, wide = 0;
+    while (deep < 100000 && rocprofiler_push_external_correlation_id(buffered.context, gettid(), id) == 0) deep++;
+    for (uint64_t thread = 1; thread <= 500000; thread++) wide += rocprofiler_push_external_correlation_id(buffered.context, thread << 32, id) == 0;
+    ADD(refusing_memory, -1);
+    REQUIRE(deep < 100 && wide < 100);
+    OK(rocprofiler_push_external_correlation_id(buffered.context, gettid(), id));
+}
+
 static void refused_a_thread(void) {
     rocprofiler_callback_thread_t thread;
     FAILS(rocprofiler_create_callback_thread(&thread), OUT_OF_RESOURCES);
@@ -241,6 +254,7 @@ SCENARIOS(SCENARIO(a_slow_consumer_holds_the_writer_back),
           SCENARIO(a_million_nested_ranges),
           SCENARIO(whatever_begins_ends_across_starts_and_stops),
           SCENARIO(without_memory),
+          SCENARIO(what_grows_without_memory_is_refused),
           SCENARIO(without_threads),
           SCENARIO(limits_give_a_status),
           SCENARIO(an_idle_tool_never_wakes))

@@ -7,6 +7,7 @@ scenarios!("reliability/pressure.c":
     a_million_nested_ranges,
     whatever_begins_ends_across_starts_and_stops,
     limits_give_a_status,
+    what_grows_without_memory_is_refused,
     an_idle_tool_never_wakes,
 );
 

@@ -25,6 +25,11 @@ fn bad_input_gets_amds_code_and_a_message() {
 }
 
 #[test]
+fn without_memory_calls_fail_and_the_program_goes_on() {
+    assert_eq!(without_gpu("no-memory"), "");
+}
+
+#[test]
 fn it_works_with_no_runtime_in_the_process() {
     assert_eq!(
         without_gpu("everything"),

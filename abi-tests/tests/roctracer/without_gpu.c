@@ -54,6 +54,9 @@ static void give_bad_input(void) {
     fails(roctracer_enable_domain_activity_expl(ACTIVITY_DOMAIN_HIP_API, stale), argument, "not an open pool");
     REQUIRE(roctracer_default_pool_expl(stale) == other && roctracer_default_pool() == other);
 
+    // A domain with no operations looks at no callback.
+    OK(roctracer_enable_domain_callback(ACTIVITY_DOMAIN_EXT_API, NULL, NULL));
+
     uint64_t id = 1;
     fails(roctracer_activity_pop_external_correlation_id(&id), ROCTRACER_STATUS_ERROR_MISMATCHED_EXTERNAL_CORRELATION_ID, "pop");
     REQUIRE(id == 0);
@@ -89,6 +92,22 @@ static void use_everything(void) {
            roctracer_op_string(ACTIVITY_DOMAIN_HSA_OPS, 1, 0), roctracer_op_string(ACTIVITY_DOMAIN_HSA_EVT, 5, 0));
 }
 
+void *__libc_malloc(size_t);
+static volatile int starved;
+void *malloc(size_t size) { return starved ? NULL : __libc_malloc(size); }
+
+static void do_without_memory(void) {
+    now();
+    starved = 1;
+    REQUIRE(roctracer_open_pool(&(roctracer_properties_t){.buffer_size = 1000}) == ROCTRACER_STATUS_ERROR_MEMORY_ALLOCATION);
+    long refused = 0;
+    for (long argument = 0; argument < 1000; argument++)
+        refused += roctracer_enable_domain_callback(ACTIVITY_DOMAIN_ROCTX, ignore, (void *)argument) == ROCTRACER_STATUS_ERROR_MEMORY_ALLOCATION;
+    starved = 0;
+    REQUIRE(refused > 990);
+    OK(roctracer_enable_domain_callback(ACTIVITY_DOMAIN_ROCTX, ignore, NULL));
+}
+
 static void print_names(uint32_t domain) {
     for (uint32_t operation = 0, code; operation < 500; operation++) {
         const char *name = roctracer_op_string(domain, operation, 0);
@@ -102,5 +121,6 @@ int main(int count, char **arguments) {
     REQUIRE(count == 2);
     if (is(arguments[1], "bad-input")) give_bad_input();
     else if (is(arguments[1], "everything")) use_everything();
+    else if (is(arguments[1], "no-memory")) do_without_memory();
     else print_names(is(arguments[1], "hip") ? ACTIVITY_DOMAIN_HIP_API : ACTIVITY_DOMAIN_HSA_API);
 }

@@ -11,9 +11,15 @@
 static atomic_int inside, forked;
 static const char *library;
 
+static int child_has_threads;
+
+static void *wait_for_ever(void *unused) { return pause(), unused; }
+
 static void fork_and_mark(void) {
     pid_t child = fork();
     if (child == 0) {
+        pthread_t thread;
+        if (child_has_threads) REQUIRE(pthread_create(&thread, NULL, wait_for_ever, NULL) == 0);
         roctxMark("child");
         _exit(roctxRangePush("range") != 0 || roctxRangePop() != 0);
     }
@@ -78,7 +84,9 @@ static void *during_a_tools_constructor(void *is_other) {
 int main(int count, char **arguments) {
     const char *mode = arguments[1];
     library = arguments[count - 1];
-    if (is(mode, "walk")) on_threads(2, during_a_walk);
+    child_has_threads = getenv("CHILD_HAS_THREADS") != NULL;
+    if (is(mode, "quiet")) fork_and_mark();
+    else if (is(mode, "walk")) on_threads(2, during_a_walk);
     else if (is(mode, "open")) on_threads(2, during_an_open);
     else if (is(mode, "reloads")) on_threads(2, during_reloads);
     else on_threads(2, during_a_tools_constructor);

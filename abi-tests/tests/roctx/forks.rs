@@ -35,7 +35,57 @@ fn a_fork_during_the_first_marker_leaves_both_processes_working() {
 fn a_child_forked_while_another_thread_walks_the_libraries_is_traced() {
     for roctx in LIBRARIES {
         prints(&forks(roctx, "walk"), "");
-        prints(&forks(roctx, "walk").named_tool(tool()), "sdk sees child\n");
+        prints(&forks(roctx, "walk").preload(tool()), "sdk sees child\n");
+    }
+}
+
+#[test]
+fn such_a_child_says_that_it_cannot_load_a_tool() {
+    let output = forks("roctx64", "walk").named_tool(tool()).succeed();
+    assert_eq!(
+        (&*output.stdout, output.stderr.lines().count()),
+        ("", 1),
+        "{output}"
+    );
+    assert!(
+        output
+            .stderr
+            .ends_with("had locked the list of libraries\n"),
+        "{output}"
+    );
+}
+
+#[test]
+fn such_a_child_may_start_threads_before_its_first_marker() {
+    prints(
+        &forks("rocprofiler-sdk-roctx", "walk").env("CHILD_HAS_THREADS", "1"),
+        "",
+    );
+}
+
+#[test]
+fn any_other_child_loads_its_tools() {
+    for roctx in LIBRARIES {
+        let run = forks(roctx, "quiet").named_tool(tool());
+        prints(&run, "sdk sees child\n");
+        prints(&run.env("CHILD_HAS_THREADS", "1"), "sdk sees child\n");
+    }
+}
+
+#[test]
+fn a_first_marker_in_a_fork_handler_waits_for_nothing() {
+    let program = Client::program("roctx/fork_handlers.c")
+        .link_flag("-rdynamic")
+        .build();
+    for roctx in LIBRARIES {
+        for handler in ["prepare", "parent", "child"] {
+            prints(
+                &Run::new(&program)
+                    .arg(format!("lib{roctx}.so"))
+                    .arg(handler),
+                "marked\n",
+            );
+        }
     }
 }
 
@@ -66,7 +116,7 @@ fn each_child_forked_among_reloads_is_traced_or_says_why_not() {
         let run = forks(roctx, "reloads").arg(library);
         let output = run.named_tool(tool()).succeed();
         let traced = output.stdout.matches("sdk sees child\n").count();
-        let untraced = output.stderr.matches(UNTRACED).count();
+        let untraced = output.stderr.matches("this process was forked").count();
         assert_eq!(traced + untraced, 100, "{output}");
     }
 }

@@ -51,6 +51,24 @@ fn ranges_nest_in_a_process_with_no_static_tls_to_spare() {
     );
 }
 
+#[test]
+fn all_libraries_share_one_stack_and_one_series_of_ids() {
+    let program = Client::program("roctx/shared_stack.c").build();
+    let (old, new) = (
+        library("libroctx64.so.4"),
+        library("librocprofiler-sdk-roctx.so.1"),
+    );
+    let folder = Scratch::new();
+    let copy = folder.join("libroctx64.so.4");
+    fs::copy(&old, &copy).unwrap();
+    for order in [[&old, &new, &copy], [&new, &copy, &old]] {
+        let expected = "0 1 2 2 1 0 -1 #1 #2 #3 0 1 2 2 1 0 -1 #4 #5 #6 ";
+        let run = Run::new(&program).args(order);
+        prints(&run, expected);
+        prints(&run.named_tool(tool()), expected);
+    }
+}
+
 fn host_of(plugin: Client) -> Run {
     Run::new(Client::program("roctx/plugin_host.c").build()).arg(plugin.build())
 }

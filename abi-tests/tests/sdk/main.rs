@@ -13,7 +13,9 @@ scenarios!("sdk/markers.c":
     records_have_kind_thread_ids_and_times,
     a_range_is_one_event_and_keeps_its_message,
     pops_match_their_pushes_across_start_and_stop,
-    ranges_of_the_two_libraries_may_overlap,
+    ranges_of_the_two_libraries_nest_together,
+    ranges_of_a_foreign_library_may_overlap_ours,
+    get_thread_id_is_an_event_of_the_range_kind,
 );
 
 #[test]
@@ -52,6 +54,18 @@ scenarios!("sdk/life_cycle.c":
     a_late_tool_joins_and_one_may_leave,
     a_tool_hears_of_a_later_runtime,
     a_tool_hears_of_an_earlier_runtime,
+);
+
+scenarios!("sdk/edges.c":
+    forcing_no_function_looks_for_tools,
+    a_buffer_may_come_before_its_context,
+    a_buffer_without_a_callback_throws_its_records_away,
+    a_callback_thread_may_come_before_any_tool,
+    no_list_of_request_kinds_means_all_whatever_the_count,
+    any_number_names_a_stack_of_external_ids,
+    unknown_table_bits_and_no_callback_are_ignored,
+    a_newer_kind_has_no_operations,
+    a_header_needs_no_category_for_its_arguments,
 );
 
 scenarios!("sdk/queries.c":

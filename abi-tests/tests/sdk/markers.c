@@ -209,11 +209,42 @@ static void pops_match_their_pushes_across_start_and_stop(void) {
     LOGGED("");
 }
 
-static void ranges_of_the_two_libraries_may_overlap(void) {
+static void ranges_of_the_two_libraries_nest_together(void) {
     start_tool(trace_ranges, NULL);
     void* older = dlopen("libroctx64.so.4", RTLD_NOW);
     int (*push)(const char*) = dlsym(older, "roctxRangePushA");
     int (*pop)(void) = dlsym(older, "roctxRangePop");
+    void (*stop)(roctx_range_id_t) = dlsym(older, "roctxRangeStop");
+    roctxRangePushA("new");
+    push("old");
+    roctxRangePop();
+    pop();
+    stop(roctxRangeStartA("job"));
+    LOGGED("ThreadRangeA 2<1 PKc message=old -> 1; ThreadRangeA 1<0 PKc message=new -> 0; ProcessRangeA 3<0 PKc message=job -> 1; ");
+}
+
+static void get_thread_id_is_an_event_of_the_range_kind(void) {
+    start_tool(trace_ranges, NULL);
+    roctx_thread_id_t thread = 0;
+    char expected[64];
+    roctxGetThreadId(&thread);
+    snprintf(expected, sizeof(expected), "GetThreadId 1<0 Pm tid=%d -> 0; ", gettid());
+    LOGGED(expected);
+}
+
+int rocprofiler_set_api_table(const char* name, uint64_t version, uint64_t instance, void** tables, uint64_t count);
+
+static int foreign_depth;
+static int foreign_push(const char* message UNUSED) { return foreign_depth++; }
+static int foreign_pop(void) { return --foreign_depth; }
+
+/* AMD's library keeps a stack of its own. */
+static void ranges_of_a_foreign_library_may_overlap_ours(void) {
+    static roctxCoreApiTable_t core = {.size = sizeof(core), .roctxRangePushA_fn = foreign_push, .roctxRangePop_fn = foreign_pop};
+    static uint64_t empty = 8;
+    start_tool(trace_ranges, NULL);
+    EQUAL(rocprofiler_set_api_table("roctx", 0, 0, (void*[]){&core, &empty, &empty}, 3), 0);
+    int (*push)(const char*) = core.roctxRangePushA_fn, (*pop)(void) = core.roctxRangePop_fn;
     roctxRangePushA("new");
     push("old");
     roctxRangePop();
@@ -270,4 +301,6 @@ SCENARIOS(SCENARIO(two_ranges),
           SCENARIO(records_have_kind_thread_ids_and_times),
           SCENARIO(a_range_is_one_event_and_keeps_its_message),
           SCENARIO(pops_match_their_pushes_across_start_and_stop),
-          SCENARIO(ranges_of_the_two_libraries_may_overlap))
+          SCENARIO(ranges_of_the_two_libraries_nest_together),
+          SCENARIO(ranges_of_a_foreign_library_may_overlap_ours),
+          SCENARIO(get_thread_id_is_an_event_of_the_range_kind))

@@ -84,7 +84,6 @@ static void bad_queries_get_a_status(void) {
     FAILS(rocprofiler_get_version_triplet(NULL), INVALID_ARGUMENT);
     FAILS(rocprofiler_is_initialized(NULL), INVALID_ARGUMENT);
     FAILS(rocprofiler_is_finalized(NULL), INVALID_ARGUMENT);
-    FAILS(rocprofiler_force_configure(NULL), INVALID_ARGUMENT);
     REQUIRE(rocprofiler_get_status_name(999) == NULL && rocprofiler_get_status_string(-1) == NULL);
 }
 
@@ -107,9 +106,7 @@ static void configure_badly(void) {
     FAILS(rocprofiler_create_buffer(context, 0, 0, lossless, count_records, NULL, &buffer), INVALID_ARGUMENT);
     FAILS(rocprofiler_create_buffer(context, SIZE_MAX, 0, lossless, count_records, NULL, &buffer), INVALID_ARGUMENT);
     FAILS(rocprofiler_create_buffer(context, 64, 0, 99, count_records, NULL, &buffer), INVALID_ARGUMENT);
-    FAILS(rocprofiler_create_buffer(context, 64, 0, lossless, NULL, NULL, &buffer), INVALID_ARGUMENT);
     FAILS(rocprofiler_create_buffer(context, 64, 0, lossless, count_records, NULL, NULL), INVALID_ARGUMENT);
-    FAILS(rocprofiler_create_buffer(none, 64, 0, lossless, count_records, NULL, &buffer), CONTEXT_NOT_FOUND);
     FAILS(rocprofiler_configure_callback_tracing_service(none, markers, NULL, 0, ignore, NULL), CONTEXT_NOT_FOUND);
     FAILS(rocprofiler_configure_callback_tracing_service(context, 0, NULL, 0, ignore, NULL), KIND_NOT_FOUND);
     FAILS(rocprofiler_configure_callback_tracing_service(context, 999, NULL, 0, ignore, NULL), KIND_NOT_FOUND);

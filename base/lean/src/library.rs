@@ -6,9 +6,9 @@ use core::ptr::{self, NonNull};
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr};
 
+use crate::loader::{self, Obstacle};
 use crate::objects::{self, Object};
 use crate::text::{self, Path};
-use crate::{fork, loader};
 
 /// A library that is initialised and is never closed.
 #[derive(Clone, Copy)]
@@ -17,17 +17,24 @@ pub struct Library(NonNull<c_void>);
 impl Library {
     /// After a failure, [`last_error`] has the reason.
     pub fn open(path: &Path, flags: c_int) -> Option<Self> {
-        fork::held_off(|| Self::open_allowing_forks(path, flags))
+        loader::holding_off_forks(|| Self::open_allowing_forks(path, flags))
     }
 
     /// For a library that is loaded already, or is one of ours: its constructors would wait for a fork
     /// that is waiting for them.
     pub fn open_allowing_forks(path: &Path, flags: c_int) -> Option<Self> {
-        if !loader::may_open() {
+        let open = |flags| {
+            // SAFETY: `path` is a C string.
+            NonNull::new(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | flags) }).map(Self)
+        };
+        if loader::obstacle() == Some(Obstacle::HalfChanged) {
             return None;
         }
-        // SAFETY: `path` is a C string.
-        NonNull::new(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | flags) }).map(Self)
+        if loader::list_lock_is_known_free() || flags & libc::RTLD_NOLOAD != 0 {
+            return open(flags);
+        }
+        // Only a library that has yet to be mapped needs the list's lock.
+        open(flags | libc::RTLD_NOLOAD).or_else(|| loader::test_list_lock().then(|| open(flags))?)
     }
 
     /// The first loaded library that passes `test`. The loader's lock is taken only if there is one.
@@ -48,13 +55,17 @@ impl Library {
 
 /// Why the loader last failed. Also clears that, so that the program does not take it for its own.
 pub fn last_error() -> text::Text<512> {
-    if !loader::may_open() {
-        return text::Text::of(&[
-            b"this process was forked during another thread's dlopen or dlclose",
-        ]);
-    }
     // SAFETY: the message lasts until this thread's next call to the loader.
-    text::Text::of(&[unsafe { text::from_c(libc::dlerror()) }.unwrap_or_default()])
+    let error = unsafe { text::from_c(libc::dlerror()) };
+    text::Text::of(&[match loader::obstacle() {
+        Some(Obstacle::HalfChanged) => {
+            b"this process was forked during another thread's dlopen or dlclose"
+        }
+        Some(Obstacle::ListLocked) => {
+            b"this process was forked while another thread had locked the list of libraries"
+        }
+        None => error.unwrap_or_default(),
+    }])
 }
 
 /// The path of `file` in this library's directory.

@@ -5,11 +5,12 @@
 
 use core::ffi::{c_char, c_int, c_void};
 use core::ops::Range;
-use core::{iter, slice};
+use core::{iter, mem, ptr, slice};
 
-use libc::{Elf64_Phdr, Elf64_Sym, dl_phdr_info};
+use libc::{Elf64_Ehdr, Elf64_Phdr, Elf64_Sym, dl_phdr_info};
 
-use crate::{fork, loader, text};
+use crate::loader::{self, Walk};
+use crate::text;
 
 const DT_NEEDED: i64 = 1;
 const DT_HASH: i64 = 4;
@@ -19,20 +20,28 @@ const DT_SONAME: i64 = 14;
 const DT_DEBUG: i64 = 21;
 const DT_GNU_HASH: i64 = 0x6fff_fef5;
 
+/// A tag and its value.
+type DynamicEntry = [i64; 2];
+
 /// A loaded library, or the program. It may still be waiting for relocation, so nothing in it may be
 /// called until it has been opened as a [`Library`](crate::library::Library).
-pub struct Object<'a>(&'a dl_phdr_info);
+pub struct Object<'a> {
+    /// What the loader has added to the addresses in the file.
+    bias: usize,
+    path: *const c_char,
+    /// Null if it has no dynamic section.
+    dynamic: *const DynamicEntry,
+    /// `None` on a walk without the loader's lock, which doesn't show them.
+    headers: Option<&'a [Elf64_Phdr]>,
+}
 
 /// The first answer that `visit` gives, in load order. It must not call the loader.
 pub fn find<T>(mut visit: impl FnMut(&Object) -> Option<T>) -> Option<T> {
     let mut found = None;
-    let mut step = |object: &Object| {
+    walk(&mut |object| {
         found = visit(object);
         found.is_some()
-    };
-    if loader::may_walk() {
-        walk(&mut step);
-    }
+    });
     found
 }
 
@@ -40,24 +49,50 @@ pub fn any(mut test: impl FnMut(&Object) -> bool) -> bool {
     find(|object| test(object).then_some(())).is_some()
 }
 
-fn walk<F: FnMut(&Object) -> bool>(stop: &mut F) {
-    unsafe extern "C" fn each<F: FnMut(&Object) -> bool>(
-        info: *mut dl_phdr_info,
-        _: usize,
-        stop: *mut c_void,
-    ) -> c_int {
+type Stop<'a> = &'a mut dyn FnMut(&Object) -> bool;
+
+fn walk(stop: Stop) {
+    match loader::way_to_walk() {
+        Walk::Locked => walk_locked(stop),
+        Walk::Unlocked(first) => {
+            iter::successors(first, |link| link.next).any(|link| {
+                stop(&Object {
+                    bias: link.bias,
+                    path: link.path,
+                    dynamic: link.dynamic.cast(),
+                    headers: None,
+                })
+            });
+        }
+    }
+}
+
+fn walk_locked(mut stop: Stop) {
+    unsafe extern "C" fn each(info: *mut dl_phdr_info, _: usize, stop: *mut c_void) -> c_int {
         // SAFETY: the loader passes a valid description, and the pointer given below.
-        unsafe { (*stop.cast::<F>())(&Object(&*info)) }.into()
+        let (info, stop) = unsafe { (&*info, &mut *stop.cast::<Stop>()) };
+        let mut object = Object {
+            bias: info.dlpi_addr as usize,
+            path: info.dlpi_name,
+            dynamic: ptr::null(),
+            // SAFETY: as above.
+            headers: Some(unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) }),
+        };
+        let dynamic = object.segments(libc::PT_DYNAMIC).next();
+        object.dynamic = dynamic.map_or(ptr::null(), |(range, _)| range.start as _);
+        stop(&object).into()
     }
     // SAFETY: `stop` outlives the call.
-    fork::held_off(|| unsafe { libc::dl_iterate_phdr(Some(each::<F>), (&raw mut *stop).cast()) });
+    loader::holding_off_forks(|| unsafe {
+        libc::dl_iterate_phdr(Some(each), (&raw mut stop).cast())
+    });
 }
 
 impl Object<'_> {
     /// Empty for the program.
     pub fn path(&self) -> &[u8] {
         // SAFETY: the loader keeps the name while it shows us the object.
-        unsafe { text::from_c(self.0.dlpi_name) }.unwrap_or_default()
+        unsafe { text::from_c(self.path) }.unwrap_or_default()
     }
 
     /// The SONAME, or else the file's name.
@@ -79,37 +114,49 @@ impl Object<'_> {
 
     pub fn segment_with(&self, address: usize) -> Option<Range<usize>> {
         self.segments(libc::PT_LOAD)
-            .map(|(start, size)| start..start.wrapping_add(size))
+            .map(|(range, _)| range)
             .find(|segment| segment.contains(&address))
     }
 
     /// Whether the object is the one that this code was linked into.
     pub fn is_this_library(&self) -> bool {
-        static ANCHOR: u8 = 0;
-        self.contains(&raw const ANCHOR as usize)
+        unsafe extern "C" {
+            static _DYNAMIC: DynamicEntry;
+        }
+        self.dynamic == &raw const _DYNAMIC
     }
 
     pub fn defines(&self, name: &[u8]) -> bool {
-        self.extent_of(name).is_some()
-    }
-
-    /// The addresses that one of its symbols covers.
-    pub(crate) fn extent_of(&self, name: &[u8]) -> Option<Range<usize>> {
-        let symbols = self.table::<Elf64_Sym>(DT_SYMTAB)?;
-        let if_named = |index: u32| {
+        let Some(symbols) = self.table::<Elf64_Sym>(DT_SYMTAB) else {
+            return false;
+        };
+        let is_named = |index: u32| {
             // SAFETY: the hash tables hold indexes of the symbol table.
             let symbol = unsafe { &*symbols.add(index as usize) };
-            let start = self.0.dlpi_addr.wrapping_add(symbol.st_value) as usize;
-            (symbol.st_shndx != 0 && self.string(symbol.st_name as usize) == name)
-                .then(|| start..start.wrapping_add(symbol.st_size as usize))
+            symbol.st_shndx != 0 && self.string(symbol.st_name as usize) == name
         };
         match (self.table(DT_GNU_HASH), self.table::<u32>(DT_HASH)) {
             // SAFETY: the loader has accepted this table.
-            (Some(table), _) => unsafe { gnu_candidates(table, name) }.find_map(if_named),
+            (Some(table), _) => unsafe { gnu_candidates(table, name) }.any(is_named),
             // SAFETY: the second word of the older table is the number of symbols.
-            (None, Some(table)) => (0..unsafe { *table.add(1) }).find_map(if_named),
-            (None, None) => None,
+            (None, Some(table)) => (0..unsafe { *table.add(1) }).any(is_named),
+            (None, None) => false,
         }
+    }
+
+    /// The contents of its ELF note with this owner, NUL included, and type.
+    pub(crate) fn note(&self, owner: &[u8], kind: u32) -> Option<&[u8]> {
+        let is_mapped = |notes: &Range<usize>| {
+            self.segment_with(notes.start)
+                .is_some_and(|segment| notes.end <= segment.end)
+        };
+        self.segments(libc::PT_NOTE)
+            .filter(|(notes, alignment)| *alignment <= 4 && is_mapped(notes))
+            // SAFETY: the range lies in a loaded segment.
+            .map(|(notes, _)| unsafe {
+                slice::from_raw_parts(notes.start as *const u8, notes.len())
+            })
+            .find_map(|notes| find_note(notes, owner, kind))
     }
 
     /// The address of the loader's `r_debug`, which only the program has.
@@ -117,29 +164,47 @@ impl Object<'_> {
         self.tags(DT_DEBUG).find(|&address| address != 0)
     }
 
-    /// The address and size of each segment of one kind.
-    fn segments(&self, kind: u32) -> impl Iterator<Item = (usize, usize)> {
-        // SAFETY: the loader's own description of the object.
-        let headers: &[Elf64_Phdr] =
-            unsafe { slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
-        headers
-            .iter()
-            .filter(move |header| header.p_type == kind)
-            .map(|header| {
-                (
-                    self.0.dlpi_addr.wrapping_add(header.p_vaddr) as usize,
-                    header.p_memsz as usize,
-                )
-            })
+    /// The addresses and alignment of each segment of one kind.
+    fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, u64)> {
+        let headers = self.headers.or_else(|| self.headers_in_image());
+        let chosen = headers
+            .into_iter()
+            .flatten()
+            .filter(move |header| header.p_type == kind);
+        chosen.map(|header| {
+            let start = self.bias.wrapping_add(header.p_vaddr as usize);
+            (
+                start..start.wrapping_add(header.p_memsz as usize),
+                header.p_align,
+            )
+        })
+    }
+
+    #[cold]
+    fn headers_in_image(&self) -> Option<&[Elf64_Phdr]> {
+        const SMALLEST_PAGE: u64 = 4096;
+        // SAFETY: `dladdr` gives the start of the object's first page, and we read within that page.
+        unsafe {
+            let mut place: libc::Dl_info = mem::zeroed();
+            libc::dladdr(self.dynamic.cast(), &raw mut place);
+            let file = place.dli_fbase.cast::<Elf64_Ehdr>().as_ref()?;
+            let bytes = u64::from(file.e_phnum) * size_of::<Elf64_Phdr>() as u64;
+            (file.e_ident.starts_with(b"\x7fELF")
+                && file.e_phoff.saturating_add(bytes) <= SMALLEST_PAGE)
+                .then(|| {
+                    slice::from_raw_parts(
+                        place.dli_fbase.byte_add(file.e_phoff as usize).cast(),
+                        file.e_phnum.into(),
+                    )
+                })
+        }
     }
 
     fn tags(&self, wanted: i64) -> impl Iterator<Item = usize> {
-        let entries: &[[i64; 2]] = match self.segments(libc::PT_DYNAMIC).next() {
-            // SAFETY: the dynamic segment is a mapped array of tags and values.
-            Some((start, size)) => unsafe { slice::from_raw_parts(start as *const _, size / 16) },
-            None => &[],
-        };
-        let entries = entries.iter().take_while(|[tag, _]| *tag != 0);
+        let places = iter::successors(Some(self.dynamic), |entry| Some(entry.wrapping_add(1)));
+        // SAFETY: a dynamic section is mapped up to the tag 0 that ends it.
+        let entries =
+            places.map_while(|entry| unsafe { entry.as_ref() }.filter(|[tag, _]| *tag != 0));
         entries
             .filter(move |[tag, _]| *tag == wanted)
             .map(|[_, value]| *value as usize)
@@ -147,19 +212,45 @@ impl Object<'_> {
 
     fn table<T>(&self, tag: i64) -> Option<*const T> {
         let value = self.tags(tag).next()?;
-        // The loader relocates these in place, unless the segment is read-only, as in the vDSO.
-        let base = if self.contains(value) {
-            0
+        // The loader relocates these in place, unless the section is read-only, as in the vDSO. The
+        // true address is the one near the section.
+        let distance = |address: usize| address.abs_diff(self.dynamic.addr());
+        let biased = self.bias.wrapping_add(value);
+        Some(if distance(biased) < distance(value) {
+            biased
         } else {
-            self.0.dlpi_addr as usize
-        };
-        Some(base.wrapping_add(value) as *const T)
+            value
+        } as *const T)
     }
 
     fn string(&self, offset: usize) -> &[u8] {
         // SAFETY: offsets come from the object's own tables.
         let string = |strings: *const c_char| unsafe { text::from_c(strings.add(offset)) };
         self.table(DT_STRTAB).and_then(string).unwrap_or_default()
+    }
+}
+
+/// Each note is three words (the owner's length, the contents' length, the type), the owner and the
+/// contents, each padded to a word.
+fn find_note<'a>(mut notes: &'a [u8], owner: &[u8], kind: u32) -> Option<&'a [u8]> {
+    loop {
+        let mut word = || {
+            notes
+                .split_off(..4)?
+                .first_chunk()
+                .copied()
+                .map(u32::from_ne_bytes)
+        };
+        let (owner_bytes, content_bytes, its_kind) = (word()?, word()?, word()?);
+        let mut field = |bytes: u32| {
+            notes
+                .split_off(..(bytes as usize + 3) & !3)?
+                .get(..bytes as usize)
+        };
+        let (its_owner, contents) = (field(owner_bytes)?, field(content_bytes)?);
+        if its_owner == owner && its_kind == kind {
+            return Some(contents);
+        }
     }
 }
 
@@ -200,5 +291,44 @@ mod tests {
         assert!(any(
             |object| object.is_this_library() && object.needs(b"libc.so")
         ));
+    }
+
+    #[test]
+    fn a_note_is_found_among_others_and_a_cut_one_is_not() {
+        let note = |owner: &[u8], kind: u32, contents: &[u8]| {
+            let mut bytes = [owner.len() as u32, contents.len() as u32, kind]
+                .map(u32::to_ne_bytes)
+                .concat();
+            for field in [owner, contents] {
+                bytes.extend(field);
+                bytes.resize(bytes.len().next_multiple_of(4), 0);
+            }
+            bytes
+        };
+        let notes = [
+            note(b"GNU\0", 1, b"first"),
+            note(b"us\0", 2, b""),
+            note(b"us\0", 1, b"ours"),
+        ]
+        .concat();
+        assert_eq!(find_note(&notes, b"us\0", 1), Some(&b"ours"[..]));
+        assert!((0..notes.len()).all(|cut| find_note(&notes[..cut], b"us\0", 1).is_none()));
+    }
+
+    #[test]
+    fn program_headers_are_the_same_when_read_from_the_image() {
+        let mut count = 0;
+        any(|object| {
+            let unlocked = Object {
+                headers: None,
+                ..*object
+            };
+            count += 1;
+            !unlocked
+                .segments(libc::PT_LOAD)
+                .eq(object.segments(libc::PT_LOAD))
+        })
+        .then(|| panic!("object {count} differs"));
+        assert!(count > 2);
     }
 }

@@ -1,8 +1,8 @@
-//! Lets threads take turns at rare work, without ever leaving one stuck.
+//! A lock for rare work that survives re-entry, `fork` and a holder that never returns.
 
 use crate::atomic::AtomicU64;
 use crate::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use crate::{thread_id, wait};
+use crate::{sys, wait};
 
 /// A lock that knows its holder, so it sees re-entry, and a holder that a fork left behind.
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub struct OwnerLock {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Entry {
     Outermost,
-    /// The thread already had the turn.
+    /// The thread already held the lock.
     Nested,
 }
 
@@ -25,7 +25,7 @@ impl OwnerLock {
         }
     }
 
-    /// For work that runs other people's code: a holder that takes too long loses its turn, so the
+    /// For work that runs other people's code: a holder that takes too long loses the lock, so the
     /// work must be safe, if less tidy, on two threads at once.
     pub fn run_or_overtake<T>(&self, work: impl FnOnce(Entry) -> T) -> T {
         let Some(holder) = self.new_holder() else {
@@ -38,7 +38,7 @@ impl OwnerLock {
         work(Entry::Outermost)
     }
 
-    /// For work that never blocks. `None` if this thread already has the turn.
+    /// For work that never blocks. `None` if this thread already holds the lock.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let holder = self.new_holder()?;
         while !wait::until(|| self.claim(holder)) {}
@@ -47,7 +47,7 @@ impl OwnerLock {
     }
 
     fn new_holder(&self) -> Option<u64> {
-        let holder = u64::from(std::process::id()) << 32 | u64::from(thread_id());
+        let holder = u64::from(std::process::id()) << 32 | u64::from(sys::thread_id());
         (self.holder.load(Relaxed) != holder).then_some(holder)
     }
 
@@ -62,7 +62,7 @@ impl OwnerLock {
     }
 }
 
-/// Ends the turn, also when a tool's exception passes.
+/// Unlocks, also when a tool's exception passes.
 struct Held<'a>(&'a OwnerLock, u64);
 
 impl Drop for Held<'_> {

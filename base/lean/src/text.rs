@@ -1,6 +1,6 @@
 //! Strings without an allocator.
 
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::{CStr, c_char};
 
 /// A C string of fewer than `N` bytes. What does not fit is cut off.
 pub struct Text<const N: usize> {
@@ -68,24 +68,11 @@ pub unsafe fn from_c<'a>(text: *const c_char) -> Option<&'a [u8]> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes())
 }
 
-/// A variable that is set and not empty. A privileged process has none.
-pub fn variable(name: &CStr) -> Option<&'static [u8]> {
-    unsafe extern "C" {
-        fn secure_getenv(name: *const c_char) -> *const c_char;
-    }
-    // SAFETY: `name` is a C string, and glibc never frees the strings of the environment.
-    unsafe { from_c(secure_getenv(name.as_ptr())) }.filter(|value| !value.is_empty())
-}
-
-/// Writes one line in one system call, so that lines of different threads do not mix.
-pub fn write_line(file: c_int, parts: &[&[u8]]) {
-    let mut line = Text::<1024>::of(&[b"rocscope: "]);
-    parts.iter().for_each(|part| line.push(part));
-    if let Some(end) = line.bytes.get_mut(line.length) {
-        *end = b'\n';
-    }
-    // SAFETY: the line and its newline lie in the buffer. The raw call is not a cancellation point.
-    unsafe { libc::syscall(libc::SYS_write, file, line.as_ptr(), line.length + 1) };
+/// Ignores ASCII case.
+pub fn is_one_of(value: &[u8], words: &[&str]) -> bool {
+    words
+        .iter()
+        .any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 #[cfg(test)]

@@ -5,8 +5,9 @@
 //! calibration delay, shared cache line or background thread.
 
 use crate::sys;
+use ::atomic::Atomic;
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
+use std::sync::atomic::{Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
 
 /// How long one anchor serves. NTP slews by at most 500 ppm, or 250 ns in this time.
 const WINDOW_NS: u64 = 500_000;
@@ -39,9 +40,15 @@ fn ticks() -> u64 {
 
 /// The kernel keeps `tsc` as its clock source only while the counter is steady and equal on all cores.
 fn kernel_trusts_ticks() -> bool {
-    const UNKNOWN: u8 = 2;
-    static TRUSTED: AtomicU8 = AtomicU8::new(UNKNOWN);
-    if TRUSTED.load(Relaxed) == UNKNOWN {
+    #[derive(Clone, Copy, PartialEq, bytemuck::NoUninit)]
+    #[repr(u8)]
+    enum Source {
+        Unknown,
+        Ticks,
+        Other,
+    }
+    static SOURCE: Atomic<Source> = Atomic::new(Source::Unknown);
+    if SOURCE.load(Relaxed) == Source::Unknown {
         let path = c"/sys/devices/system/clocksource/clocksource0/current_clocksource";
         let mut name = [0u8; 4];
         // SAFETY: the path is a C string, and the read fits the array.
@@ -52,9 +59,16 @@ fn kernel_trusts_ticks() -> bool {
                 libc::close(file);
             }
         });
-        TRUSTED.store((&name == b"tsc\n").into(), Relaxed);
+        SOURCE.store(
+            if &name == b"tsc\n" {
+                Source::Ticks
+            } else {
+                Source::Other
+            },
+            Relaxed,
+        );
     }
-    TRUSTED.load(Relaxed) == 1
+    SOURCE.load(Relaxed) == Source::Ticks
 }
 
 #[derive(Clone, Copy, Default)]

@@ -1,7 +1,7 @@
 //! Running code at `exit`, ahead of the static destructors of everything constructed so far.
 
 use crate::thread;
-use rocscope_lean::objects;
+use rocscope_lean::{loader, objects};
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 
@@ -32,7 +32,8 @@ pub fn before_destructors(handler: Handler) {
     thread_local!(static ADD_AGAIN: AddAgain = const { AddAgain(Cell::new(None)) });
 
     atexit(handler);
-    if thread::is_main() && !called_from_the_program() {
+    // A forked child must not unwind, which may need a lock that another thread of its parent held.
+    if thread::is_main() && !loader::was_inherited() && !called_from_the_program() {
         let _ = ADD_AGAIN.try_with(|again| again.0.set(Some(handler)));
     }
 }

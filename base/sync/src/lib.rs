@@ -5,17 +5,27 @@
 
 #![cfg_attr(
     not(test),
-    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
 )]
-#![cfg_attr(not(test), deny(clippy::indexing_slicing))]
 
 pub mod clock;
+pub mod delivery;
 pub mod env;
 pub mod exit;
 pub mod fork;
 pub mod memory;
 pub mod panic;
 pub mod queue;
+pub mod scoped;
 pub mod short;
 pub mod shutdown;
 pub mod sys;
@@ -23,20 +33,19 @@ pub mod thread;
 pub mod warning;
 
 mod lock;
-mod notifier;
 mod per_thread;
 mod registry;
 mod slots;
 mod stable_array;
 
-// The models under `models/` compile some of these files with their own `atomic`, `sys` and `Lock`.
+// `dev/loom` compiles some of these files with its own `atomic`, `sys` and `Lock`.
 use std::sync::atomic;
 
 pub use lock::{Lock, LockGuard, locking_is_safe};
-pub use notifier::Notifier;
 pub use panic::contain;
 pub use per_thread::{MAX_THREADS, PerThread, ThreadPool, ThreadSlot};
 pub use registry::Registry;
+pub use rocscope_lean::Notifier;
 #[doc(hidden)]
 pub use rocscope_lean::thread_word;
 pub use stable_array::StableArray;

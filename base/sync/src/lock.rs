@@ -1,7 +1,7 @@
 //! A mutex that is never held across `fork`.
 
-use crate::fork::{self, Section};
-use crate::sys;
+use crate::{fork, sys};
+use rocscope_lean::fork_gate::Section;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -22,7 +22,7 @@ impl<T> Lock<T> {
     }
 
     pub fn lock(&self) -> LockGuard<'_, T> {
-        let section = Section::enter();
+        let section = fork::GATE.enter();
         // Waiting may set errno, and programs put markers between a system call and its check.
         let guard = sys::keeping_errno(|| self.0.lock());
         LockGuard {
@@ -39,7 +39,7 @@ impl<T> Lock<T> {
 
 /// False in a signal handler that interrupted a lock, and in a child that was forked inside one.
 pub fn locking_is_safe() -> bool {
-    !Section::is_open_on_this_thread() && !fork::locks_lost()
+    !fork::GATE.is_entered_here() && !fork::locks_lost()
 }
 
 impl<T> Deref for LockGuard<'_, T> {

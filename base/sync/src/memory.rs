@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 const RESERVE_BYTES: usize = 32 << 20;
+/// So that one list which doubles can't take the whole reserve.
+const LARGEST_LOAN: usize = RESERVE_BYTES / 4;
 const RESERVE_ALIGN: usize = 128;
 
 static REFUSED: AtomicBool = AtomicBool::new(false);
@@ -59,7 +61,7 @@ impl WithReserve {
     #[cold]
     fn borrow(&self, layout: Layout) -> *mut u8 {
         REFUSED.store(true, Relaxed);
-        if layout.size() > RESERVE_BYTES || layout.align() > RESERVE_ALIGN {
+        if layout.size() > LARGEST_LOAN || layout.align() > RESERVE_ALIGN {
             return ptr::null_mut();
         }
         let bytes = layout.size().next_multiple_of(RESERVE_ALIGN) as u64;
@@ -91,16 +93,36 @@ impl WithReserve {
     }
 }
 
+// LeakSanitizer fails a program for blocks that it can't reach. It doesn't look inside our mappings,
+// and a forked child abandons blocks on purpose, so it is told that none of ours is a leak.
+std::arch::global_asm!(
+    ".weak __lsan_ignore_object",
+    ".pushsection .data.rel.ro.rocscope_leak_check_ignore, \"aw\"",
+    ".globl rocscope_leak_check_ignore",
+    ".hidden rocscope_leak_check_ignore",
+    ".balign 8",
+    "rocscope_leak_check_ignore: .quad __lsan_ignore_object",
+    ".popsection",
+);
+
+unsafe extern "C" {
+    static rocscope_leak_check_ignore: Option<unsafe extern "C" fn(*const u8)>;
+}
+
 // SAFETY: a block comes from the system or is an unshared, aligned part of the reserve, and goes back there.
 unsafe impl GlobalAlloc for WithReserve {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promise.
         let block = unsafe { System.alloc(layout) };
         if block.is_null() {
-            self.borrow(layout)
-        } else {
-            block
+            return self.borrow(layout);
         }
+        // SAFETY: the linker has filled in the word, with the sanitizer's function or null.
+        if let Some(ignore) = unsafe { rocscope_leak_check_ignore } {
+            // SAFETY: the block is the system's.
+            unsafe { ignore(block) };
+        }
+        block
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
@@ -130,9 +152,16 @@ pub fn try_box<T>(value: T) -> Option<Box<T>> {
     }
 }
 
+/// Makes room for `more` elements. False when memory has run out: unlike `Vec::try_reserve`, it then
+/// leaves the reserve to allocations that can't fail.
+#[inline]
+pub fn try_reserve<T>(list: &mut Vec<T>, more: usize) -> bool {
+    list.capacity() - list.len() >= more || (!is_short() && list.try_reserve(more).is_ok())
+}
+
 /// `Vec::push`, or the value back when memory has run out.
 pub fn try_push<T>(list: &mut Vec<T>, value: T) -> Result<(), T> {
-    if list.try_reserve(1).is_err() {
+    if !try_reserve(list, 1) {
         return Err(value);
     }
     list.push(value);

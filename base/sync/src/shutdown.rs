@@ -1,6 +1,6 @@
 //! Knowing when no thread is inside a tool, at no cost to the threads that enter it.
 //!
-//! A thread marks itself as inside and then looks whether the door is open. Whoever closes it has every
+//! A thread marks itself as inside and then looks whether the gate is open. Whoever closes it has every
 //! thread pass a fence, and then reads the marks. One of the two always sees the other.
 
 use crate::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -14,9 +14,9 @@ pub struct ShutdownGate {
     closed: AtomicBool,
 }
 
-/// The doors that one thread is behind. Only that thread changes it.
+/// The gates that one thread has entered. Only that thread changes it.
 ///
-/// It is one word, not a count for each door, so that the store's address is known at once. Where
+/// It is one word, not a count for each gate, so that the store's address is known at once. Where
 /// loads may not pass stores, as in many virtual machines, everything after it would wait for that.
 #[derive(Default)]
 pub struct EnteredGates(AtomicU64);
@@ -28,7 +28,7 @@ pub struct GateGuard<'a> {
 }
 
 impl ShutdownGate {
-    /// Each door has a `number` of its own, below 64.
+    /// Each gate has a `number` of its own, below 64.
     pub const fn new(number: usize) -> Self {
         Self {
             bit: 1 << (number % 64),
@@ -36,16 +36,16 @@ impl ShutdownGate {
         }
     }
 
-    /// `None` once the door is closed.
+    /// `None` once the gate is closed.
     #[inline(always)]
     pub fn enter<'a>(&self, entered: &'a EnteredGates) -> Option<GateGuard<'a>> {
-        let visit = GateGuard {
+        let guard = GateGuard {
             entered,
             before: entered.0.load(Relaxed),
         };
-        entered.0.store(visit.before | self.bit, Relaxed);
+        entered.0.store(guard.before | self.bit, Relaxed);
         compiler_fence(SeqCst);
-        self.is_open().then_some(visit)
+        self.is_open().then_some(guard)
     }
 
     #[inline(always)]

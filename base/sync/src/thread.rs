@@ -9,8 +9,7 @@ use std::{io, ptr};
 
 /// The kernel's id of the calling thread. This is a system call: keep the result.
 pub fn id() -> u64 {
-    // SAFETY: `gettid` has no preconditions.
-    unsafe { libc::syscall(libc::SYS_gettid) as u64 }
+    sys::thread_id().into()
 }
 
 pub fn is_main() -> bool {
@@ -31,7 +30,7 @@ pub fn fence_all() {
     }
 }
 
-/// A pause between two looks at something that can't ring a bell.
+/// A pause between two looks at something that can't notify us.
 pub fn nap() {
     std::thread::sleep(Duration::from_micros(100));
 }
@@ -53,7 +52,7 @@ pub fn spawn<F: FnOnce() + Send + 'static>(name: &'static CStr, work: F) -> io::
         let (name, work) = *unsafe { Box::from_raw(job.cast::<(&CStr, F)>()) };
         // SAFETY: the name is a C string.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
-        work();
+        crate::contain(work);
         ptr::null_mut()
     }
 

@@ -1,8 +1,8 @@
 //! One line on standard error, for a fault that the user must hear of.
 
-use crate::sys::{self, BlockedSignals};
+use rocscope_lean::warning;
 use std::fmt::Arguments;
-use std::io::{Cursor, ErrorKind, Write};
+use std::io::{Cursor, Write};
 
 /// Prints `rocscope: ` and the message, with no lock and no allocation.
 #[macro_export]
@@ -23,26 +23,11 @@ macro_rules! warn_once {
 
 #[cold]
 pub fn print(message: Arguments) {
-    let mut line = Cursor::new([0; 1024]);
+    let mut text = Cursor::new([0; warning::LINE_BYTES]);
     // A message that doesn't fit is cut.
-    let _ = write!(line, "rocscope: {message}.");
-    let length = line.position() as usize;
-    let mut line = line.into_inner();
-    let Some((last, text)) = line.get_mut(..length).and_then(<[u8]>::split_last_mut) else {
-        return;
-    };
-    text.iter_mut()
-        .filter(|byte| byte.is_ascii_control())
-        .for_each(|byte| *byte = b' ');
-    *last = b'\n';
-
-    sys::keeping_errno(|| {
-        // A closed pipe must not kill the program.
-        let blocked = BlockedSignals::all();
-        // SAFETY: `length` bytes of the line are filled.
-        let written = unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), length) };
-        if written < 0 && std::io::Error::last_os_error().kind() == ErrorKind::BrokenPipe {
-            blocked.discard(libc::SIGPIPE);
-        }
-    });
+    let _ = text.write_fmt(message);
+    warning::warn(&[text
+        .get_ref()
+        .get(..text.position() as usize)
+        .unwrap_or_default()]);
 }

@@ -8,17 +8,14 @@
     reason = "the files under check have more than the models use"
 )]
 
-#[macro_use]
-mod per_thread;
-
 pub mod atomic;
 pub mod sys;
 
 #[path = "../../../bridge/src/chains.rs"]
 pub mod chains;
-#[path = "../../../base/sync/src/fork.rs"]
-pub mod fork;
-#[path = "../../../base/sync/src/notifier.rs"]
+#[path = "../../../base/lean/src/fork_gate.rs"]
+pub mod fork_gate;
+#[path = "../../../base/lean/src/notifier.rs"]
 mod notifier;
 #[path = "../../../base/lean/src/offers.rs"]
 pub mod offers;
@@ -33,10 +30,12 @@ pub mod shutdown;
 #[path = "../../../base/sync/src/slots.rs"]
 pub mod slots;
 
+use fork_gate::GateState;
 pub use notifier::Notifier;
 pub use registry::Registry;
 use rocscope_lean::text;
 use rocscope_sync::{env, memory};
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -48,7 +47,7 @@ static SWAPPED: AtomicBool = AtomicBool::new(false);
 pub fn check(model: impl Fn() + Sync + Send + 'static) {
     // The statics of the files under check are shared by all models.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock();
+    let _alone = ONE_AT_A_TIME.lock();
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(2);
     let model = Arc::new(model);
@@ -79,23 +78,18 @@ pub fn side_by_side<S: Send + Sync + 'static>(state: S, one: fn(&S), other: fn(&
     state
 }
 
-pub fn outside_forks(work: impl FnOnce()) {
-    let _section = fork::Section::enter();
-    work();
+/// This thread's state for a fork gate. Loom's threads all run on one real thread.
+pub fn gate_state() -> &'static Cell<GateState> {
+    loom::thread_local!(static STATE: &'static Cell<GateState> = Box::leak(Box::default()));
+    STATE.with(|state| *state)
 }
 
 pub struct ThreadSlot {
     pub index: usize,
 }
 
-fn thread_id() -> u32 {
-    static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
-    loom::thread_local!(static ID: u32 = NEXT.fetch_add(1, Relaxed));
-    ID.with(|id| *id)
-}
-
 mod wait {
-    /// Patience never runs out here.
+    /// No wait times out here.
     pub fn until(mut done: impl FnMut() -> bool) -> bool {
         while !done() {
             loom::thread::yield_now();
@@ -128,8 +122,8 @@ impl<T> Lock<T> {
     }
 
     fn lock(&self) -> LockGuard<'_, T> {
-        let turn = sys::KERNEL.lock.lock().unwrap();
-        LockGuard(self.0.lock().unwrap(), turn)
+        let modelled = sys::KERNEL.lock.lock().unwrap();
+        LockGuard(self.0.lock().unwrap(), modelled)
     }
 
     fn lock_unless_nested(&self) -> Option<LockGuard<'_, T>> {

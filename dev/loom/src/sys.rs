@@ -2,8 +2,7 @@
 
 use crate::atomic::{AtomicU32, Ordering::SeqCst};
 use loom::sync::{Condvar, Mutex};
-pub use rocscope_sync::sys::{ForkHandler, keeping_errno, map, unmap};
-use std::sync::OnceLock;
+pub use rocscope_sync::sys::{keeping_errno, map, monotonic_ns, unmap};
 use std::time::Duration;
 
 pub(crate) struct Kernel {
@@ -15,8 +14,6 @@ pub(crate) struct Kernel {
 loom::lazy_static! {
     pub(crate) static ref KERNEL: Kernel = Kernel { lock: Mutex::new(()), futexes: Mutex::new(()), sleepers: Condvar::new() };
 }
-
-static AROUND_FORK: OnceLock<(ForkHandler, ForkHandler)> = OnceLock::new();
 
 pub(crate) fn begin_execution() {
     drop(KERNEL.lock.lock());
@@ -34,20 +31,8 @@ pub fn futex_wake_all(_word: &AtomicU32) {
     KERNEL.sleepers.notify_all();
 }
 
-pub fn at_fork(
-    before: Option<ForkHandler>,
-    in_parent: Option<ForkHandler>,
-    _in_child: ForkHandler,
-) {
-    if let Some(handlers) = before.zip(in_parent) {
-        AROUND_FORK.get_or_init(|| handlers);
-    }
-}
-
-/// Runs `copy` at the moment when a fork would copy the process.
-pub fn fork(copy: impl FnOnce()) {
-    let (before, in_parent) = AROUND_FORK.get().unwrap();
-    before();
-    copy();
-    in_parent();
+pub fn thread_id() -> u32 {
+    static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
+    loom::thread_local!(static ID: u32 = NEXT.fetch_add(1, SeqCst));
+    ID.with(|id| *id)
 }

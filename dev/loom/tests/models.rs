@@ -3,14 +3,13 @@
 use rocscope_abi::bridge::Layer;
 use rocscope_loom::atomic::Ordering::{Acquire, SeqCst};
 use rocscope_loom::atomic::{AtomicBool, AtomicPtr};
+use rocscope_loom::fork_gate::ForkGate;
 use rocscope_loom::offers::{Offer, Offers};
 use rocscope_loom::owner_lock::OwnerLock;
-use rocscope_loom::queue::{Consumer, Limits, RecordQueue};
+use rocscope_loom::queue::{Consumer, Limits, QueueWriter, RecordQueue};
 use rocscope_loom::shutdown::{EnteredGates, ShutdownGate};
 use rocscope_loom::slots::Slots;
-use rocscope_loom::{
-    Notifier, Registry, ThreadSlot, chains, check, fork, outside_forks, side_by_side, sys,
-};
+use rocscope_loom::{Notifier, Registry, ThreadSlot, chains, check, gate_state, side_by_side};
 use std::ffi::c_void;
 use std::ptr;
 use std::time::Duration;
@@ -34,21 +33,21 @@ impl Plain {
 }
 
 #[test]
-fn a_bell_loses_no_wake_up() {
+fn a_notifier_loses_no_wake_up() {
     check(|| {
         side_by_side(
             (Notifier::new(), AtomicBool::new(false)),
-            |(bell, ready)| {
+            |(notifier, ready)| {
                 ready.store(true, SeqCst);
-                bell.notify_all();
+                notifier.notify_all();
             },
-            |(bell, ready)| bell.wait(|| ready.load(SeqCst)),
+            |(notifier, ready)| notifier.wait(|| ready.load(SeqCst)),
         );
     });
 }
 
 #[test]
-fn nobody_is_behind_a_door_that_was_closed_and_awaited() {
+fn nobody_is_inside_a_gate_that_was_closed_and_awaited() {
     check(|| {
         side_by_side(
             (
@@ -56,14 +55,14 @@ fn nobody_is_behind_a_door_that_was_closed_and_awaited() {
                 EnteredGates::default(),
                 Plain::default(),
             ),
-            |(door, thread, tool)| {
+            |(gate, thread, tool)| {
                 for _ in 0..2 {
-                    door.enter(thread).inspect(|_| tool.set(1));
+                    gate.enter(thread).inspect(|_| tool.set(1));
                 }
             },
-            |(door, thread, tool)| {
-                door.close();
-                assert!(door.wait_until_empty(Duration::MAX, || std::iter::once(thread)));
+            |(gate, thread, tool)| {
+                gate.close();
+                assert!(gate.wait_until_empty(Duration::MAX, || std::iter::once(thread)));
                 tool.set(2);
             },
         );
@@ -72,15 +71,24 @@ fn nobody_is_behind_a_door_that_was_closed_and_awaited() {
 
 #[test]
 fn a_fork_never_copies_a_critical_section() {
-    extern "C" fn in_child() {}
+    static GATE: ForkGate = ForkGate::new(gate_state, Duration::MAX);
     check(|| {
-        fork::protect(in_child);
         side_by_side(
             Plain::default(),
             |guarded| {
-                outside_forks(|| (1..=2).for_each(|step| outside_forks(|| guarded.set(step))))
+                let _outer = GATE.enter();
+                for step in 1..=2 {
+                    let _inner = GATE.enter();
+                    guarded.set(step);
+                }
             },
-            |guarded| sys::fork(|| assert_ne!(guarded.get(), 1)),
+            |guarded| {
+                GATE.before_fork();
+                assert_ne!(guarded.get(), 1);
+                // Another library's fork handler comes in.
+                drop(GATE.enter());
+                GATE.after_fork_in_parent();
+            },
         );
     });
 }
@@ -100,11 +108,11 @@ fn a_registry_shows_only_whole_values() {
 }
 
 #[test]
-fn one_thread_has_the_turn_and_knows_when_it_has() {
-    fn count((turn, counter): &(OwnerLock, Plain)) {
-        let nested = turn.run(|| {
+fn an_owner_lock_has_one_holder_and_sees_re_entry() {
+    fn count((lock, counter): &(OwnerLock, Plain)) {
+        let nested = lock.run(|| {
             counter.set(counter.get() + 1);
-            turn.run(|| ())
+            lock.run(|| ())
         });
         assert_eq!(nested, Some(None));
     }
@@ -212,19 +220,24 @@ fn offers_that_arrive_together_are_both_kept_whole() {
     });
 }
 
+fn writer(index: usize) -> QueueWriter<()> {
+    // SAFETY: no two threads of a model use one index at once.
+    unsafe { QueueWriter::new(ThreadSlot { index }) }
+}
+
 /// A record is the number of a `Plain` that its writer set just before, and stands for its bytes.
 struct Traffic {
-    queue: RecordQueue,
+    queue: RecordQueue<()>,
     contents: [Plain; 4],
     requested: AtomicBool,
-    bell: Notifier,
+    notifier: Notifier,
     arrived: std::sync::Mutex<Vec<u64>>,
 }
 
 impl Consumer for Traffic {
     fn request_drain(&self) {
         self.requested.swap(true, SeqCst);
-        self.bell.notify_all();
+        self.notifier.notify_all();
     }
 
     fn may_be_awaited(&self) -> bool {
@@ -243,14 +256,14 @@ impl Traffic {
             .unwrap(),
             contents: Default::default(),
             requested: AtomicBool::new(false),
-            bell: Notifier::new(),
+            notifier: Notifier::new(),
             arrived: Default::default(),
         }
     }
 
     fn write(&self, index: usize, number: u64) {
         self.contents[number as usize].set(1);
-        self.queue.push(&ThreadSlot { index }, number, self);
+        self.queue.push(&writer(index), number, self);
     }
 
     /// Returns all that has arrived so far.
@@ -290,7 +303,9 @@ fn a_lossless_writer_and_its_consumer_never_wait_for_each_other() {
         let write = |traffic: &Traffic| (0..2).for_each(|number| traffic.write(0, number));
         let traffic = side_by_side(Traffic::new(1, true), write, |traffic| {
             loop {
-                traffic.bell.wait(|| traffic.requested.swap(false, SeqCst));
+                traffic
+                    .notifier
+                    .wait(|| traffic.requested.swap(false, SeqCst));
                 if traffic.drain().len() == 2 {
                     break;
                 }
@@ -307,15 +322,11 @@ fn a_trailing_record_never_overtakes() {
         // A lane's first record takes the lock; the ones after it are the interesting ones.
         traffic.write(0, 0);
         traffic.contents[3].set(1);
-        traffic
-            .queue
-            .push_trailing(&ThreadSlot { index: 1 }, 0u64, &traffic);
+        traffic.queue.push_trailing(&writer(1), 0u64, &traffic);
         traffic.drain();
         let write = |traffic: &Traffic| {
             traffic.write(0, 1);
-            traffic
-                .queue
-                .push_trailing(&ThreadSlot { index: 1 }, 3u64, traffic);
+            traffic.queue.push_trailing(&writer(1), 3u64, traffic);
         };
         let traffic = side_by_side(traffic, write, |traffic| _ = traffic.drain());
         assert_eq!(traffic.drain(), [0, 0, 1, 3]);

@@ -1,26 +1,23 @@
 //! The wrappers of HSA's functions, which serve both HSA_API and HSA_EVT.
 
-use std::ffi::c_void;
-use std::mem::transmute;
-use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering::Acquire};
-
-use rocscope_abi::bridge::{Layer, rocscope_bridge_unwrap, rocscope_bridge_wrap};
+use rocscope_abi::bridge::Layer;
 use rocscope_abi::functions::{
     Entry, Interceptor, PendingCall, TableId, Target, hsa_amd_ext, hsa_core, hsa_image_ext,
 };
 use rocscope_abi::hsa::hsa_dim3_t;
 use rocscope_abi::roctracer::*;
+use rocscope_lean::hook::Hook;
+use rocscope_sync::contain;
 
-use super::{LISTS, events};
+use super::events;
+use super::tables::{self, LISTS};
 use crate::call::{self, Call};
 use crate::domain::ActivityDomain::{HsaApi, HsaEvt};
 use crate::subscriptions::{CALLBACKS, POOLS};
 
 struct Tracer;
 
-static NEXT: [[AtomicPtr<c_void>; 256]; 3] =
-    [const { [const { AtomicPtr::new(ptr::null_mut()) }; _] }; _];
+static HOOKS: [[Hook<Entry>; 256]; 3] = [const { [const { Hook::new() }; _] }; _];
 
 /// Wraps the functions that somebody needs, and leaves the others at full speed.
 pub fn update() {
@@ -30,11 +27,11 @@ pub fn update() {
         hsa_image_ext::wrappers::<Tracer>(),
     ];
     let events_wanted = CALLBACKS.has_any(HsaEvt);
-    for ((list, wrappers), nexts) in LISTS.iter().zip(wrappers).zip(&NEXT) {
-        for ((function, &wrapper), next) in list.functions.iter().zip(wrappers).zip(nexts) {
+    for ((list, wrappers), hooks) in LISTS.iter().zip(wrappers).zip(&HOOKS) {
+        for ((function, &wrapper), hook) in list.functions.iter().zip(wrappers).zip(hooks) {
             let (Some(operation), Some(entry)) = (
                 function.tracer.map(u32::from),
-                super::entry(list, function.id.into()),
+                tables::entry(list, function.id.into()),
             ) else {
                 continue;
             };
@@ -49,9 +46,9 @@ pub fn update() {
             // SAFETY: the wrapper has the entry's signature.
             unsafe {
                 if wanted {
-                    rocscope_bridge_wrap(entry, wrapper as _, next, Layer::RoctracerCalls);
+                    hook.install(entry, Layer::RoctracerCalls, wrapper);
                 } else {
-                    rocscope_bridge_unwrap(entry, wrapper as _);
+                    hook.remove(entry, wrapper);
                 }
             }
         }
@@ -60,16 +57,14 @@ pub fn update() {
 
 /// The target's operation, and the function beneath its wrapper.
 fn look_up(target: Target) -> Option<(u32, Entry)> {
-    let (list, nexts) = LISTS
+    let (list, hooks) = LISTS
         .iter()
-        .zip(&NEXT)
+        .zip(&HOOKS)
         .find(|(list, _)| list.id == target.table)?;
     let operation = list.functions.get(usize::from(target.id))?.tracer?;
-    let next = nexts.get(usize::from(target.id))?.load(Acquire);
-    // SAFETY: the bridge stores only functions there.
-    Some((operation.into(), unsafe {
-        transmute::<*mut c_void, Option<Entry>>(next)
-    }?))
+    let hook = hooks.get(usize::from(target.id))?;
+    // SAFETY: only a wrapper asks, so its hook is installed.
+    Some((operation.into(), unsafe { hook.next() }))
 }
 
 // SAFETY: `update` installs a wrapper only where `look_up` finds the entry's own next function, and
@@ -112,11 +107,11 @@ unsafe impl Interceptor for Tracer {
             entered.inspect(|callback| callback.call(HsaApi, operation, &raw mut data));
 
             let source = events::Source::of(target);
-            source.inspect(|source| source.before(&arguments));
+            source.and_then(|source| contain(|| source.before(&arguments)));
             pending.forward(next, (&raw mut data.retval).cast());
             source
                 .filter(|_| data.retval == 0)
-                .inspect(|source| source.after_success(&arguments));
+                .and_then(|source| contain(|| source.after_success(&arguments)));
             entered
         };
         data.phase = ACTIVITY_API_PHASE_EXIT;

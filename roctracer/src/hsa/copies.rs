@@ -18,7 +18,7 @@ fn pool() -> Option<&'static Pool> {
 
 impl Observer for Copy {
     fn runtime() -> Option<&'static Runtime> {
-        super::runtime()
+        super::tables::runtime()
     }
 
     fn is_watching() -> bool {

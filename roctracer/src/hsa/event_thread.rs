@@ -11,14 +11,14 @@ use rocscope_abi::functions::{hsa_amd_ext, hsa_core};
 use rocscope_abi::hsa::*;
 use rocscope_sync::{Notifier, warn_once};
 
-use super::original;
+use super::tables::{self, original};
 
 /// The thread also runs the program's stream callbacks, which may be waiting for the caller.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 static SENT: AtomicUsize = AtomicUsize::new(0);
 static HANDLED: AtomicUsize = AtomicUsize::new(0);
-static BELL: Notifier = Notifier::new();
+static PROGRESS: Notifier = Notifier::new();
 /// Set when a wait gives up, until the thread is seen again.
 static STUCK: AtomicBool = AtomicBool::new(false);
 
@@ -36,7 +36,7 @@ pub fn await_event_thread() {
 
 /// A child has no event thread, and can't start one if its parent had.
 pub fn forget_event_thread() {
-    if super::runtime().is_some() || super::STARTED_UNSEEN.load(SeqCst) {
+    if tables::was_running() {
         STUCK.store(true, SeqCst);
     }
 }
@@ -47,7 +47,7 @@ fn round_trip() -> Option<()> {
         IS_EVENT_THREAD.set(true);
         STUCK.store(false, SeqCst);
         HANDLED.fetch_max(ticket as usize, SeqCst);
-        BELL.notify_all();
+        PROGRESS.notify_all();
         false
     }
 
@@ -75,7 +75,7 @@ fn round_trip() -> Option<()> {
         (ticket, status)
     };
     let is_handled = || HANDLED.load(SeqCst) >= ticket;
-    if status == HSA_STATUS_SUCCESS && !BELL.wait_for(PATIENCE, is_handled) {
+    if status == HSA_STATUS_SUCCESS && !PROGRESS.wait_for(TIMEOUT, is_handled) {
         STUCK.store(true, SeqCst);
         STUCK.fetch_and(!is_handled(), SeqCst);
         warn_once!("HSA's event thread is busy, so roctracer's records of GPU work will come late");

@@ -8,7 +8,7 @@ use rocscope_abi::hsa::*;
 use rocscope_abi::roctracer::*;
 use rocscope_hsa::loader::{Loader, Storage};
 
-use super::{original, runtime};
+use super::tables::{original, runtime};
 use crate::domain::ActivityDomain::HsaEvt;
 use crate::subscriptions::CALLBACKS;
 

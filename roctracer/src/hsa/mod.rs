@@ -4,96 +4,21 @@ mod calls;
 mod copies;
 mod event_thread;
 mod events;
+mod tables;
 
-use std::ffi::c_void;
-use std::mem::{offset_of, transmute_copy};
-use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
-
-use rocscope_abi::bridge::{Layer, rocscope_bridge_hsa_started_unseen, rocscope_bridge_original};
-use rocscope_abi::functions::{
-    Function, FunctionList, TableId, hsa_amd_ext, hsa_core, hsa_image_ext,
-};
-use rocscope_abi::hsa::HsaApiTable;
-use rocscope_hsa::{Runtime, Tables, copy};
-use rocscope_lean::library::Library;
-use rocscope_sync::memory;
+use rocscope_abi::bridge::Layer;
+use rocscope_hsa::copy;
 
 use crate::domain::ActivityDomain;
 use crate::subscriptions;
 pub use event_thread::{await_event_thread, forget_event_thread};
-
-static LISTS: [&FunctionList; 3] = [&hsa_core::TABLE, &hsa_amd_ext::TABLE, &hsa_image_ext::TABLE];
-
-/// Both are null while HSA is not known to be running.
-static ROOT: AtomicPtr<HsaApiTable> = AtomicPtr::new(ptr::null_mut());
-static RUNTIME: AtomicPtr<Runtime> = AtomicPtr::new(ptr::null_mut());
-
-static STARTED_UNSEEN: AtomicBool = AtomicBool::new(false);
-
-/// Whether HSA is running, and its table is out of reach.
-pub fn started_unseen() -> bool {
-    let unseen = rocscope_bridge_hsa_started_unseen();
-    STARTED_UNSEEN.store(unseen, SeqCst);
-    unseen
-}
-
-pub fn functions() -> impl Iterator<Item = &'static Function> {
-    LISTS.iter().flat_map(|list| list.functions)
-}
-
-/// # Safety
-/// `root` is null or ROCr's table.
-pub unsafe fn set_table(root: *mut c_void) {
-    // SAFETY: the caller's promise.
-    let tables = unsafe { Tables::new(root) };
-    // The old one is leaked, since copies in flight refer to it.
-    let runtime = tables.and_then(|tables| memory::try_box(Runtime::new(&tables)?));
-    RUNTIME.store(runtime.map_or(ptr::null_mut(), Box::into_raw), SeqCst);
-    ROOT.store(root.cast(), SeqCst);
-}
-
-fn runtime() -> Option<&'static Runtime> {
-    // SAFETY: runtimes are never freed.
-    unsafe { RUNTIME.load(SeqCst).as_ref() }
-}
+pub use tables::{functions, set_table, started_unseen};
 
 pub fn update() {
     calls::update();
-    // SAFETY: the root is null or ROCr's table.
-    let tables = unsafe { Tables::new(ROOT.load(SeqCst).cast()) };
-    if let Some(tables) = tables.filter(|_| subscriptions::is_wanted(ActivityDomain::HsaOps)) {
+    if let Some(tables) =
+        tables::current().filter(|_| subscriptions::is_wanted(ActivityDomain::HsaOps))
+    {
         copy::observe::<copies::Copy>(&tables, Layer::RoctracerWork);
-    }
-}
-
-/// The entry of a function, if this ROCr has it.
-fn entry(list: &FunctionList, id: u32) -> Option<*mut *mut c_void> {
-    let field = match list.id {
-        TableId::HsaCore => offset_of!(HsaApiTable, core_),
-        TableId::HsaAmdExt => offset_of!(HsaApiTable, amd_ext_),
-        _ => offset_of!(HsaApiTable, image_ext_),
-    };
-    let root = ptr::NonNull::new(ROOT.load(SeqCst))?.as_ptr();
-    // SAFETY: the root's size covers the field, which is null or a static table of this kind.
-    unsafe {
-        let table = (field < (*root).version.minor_id as usize)
-            .then(|| *root.byte_add(field).cast::<*mut c_void>())?;
-        Some(list.slot(ptr::NonNull::new(table)?.as_ptr(), id)?.as_ptr())
-    }
-}
-
-/// ROCr's own function, beneath every tool. If its table was never seen, the export has to do.
-///
-/// # Safety
-/// `F` is the function's pointer type.
-unsafe fn original<F>(list: &FunctionList, id: u32) -> Option<F> {
-    let name = list.functions.get(id as usize)?.name();
-    // SAFETY: the entry is ROCr's, and the caller names its type.
-    unsafe {
-        transmute_copy(&match entry(list, id) {
-            Some(entry) => rocscope_bridge_original(entry),
-            None => Library::defining(name)?.address(name)?.as_ptr(),
-        })
     }
 }

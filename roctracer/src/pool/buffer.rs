@@ -7,11 +7,11 @@ use std::ptr;
 use rocscope_abi::roctracer::*;
 use rocscope_lean::objects;
 
-use super::Entry;
+use super::entry::Entry;
 
 const RECORD: usize = size_of::<activity_record_t>();
 
-/// Two halves that take turns, as AMD's do, so a tool can still read what it was given last.
+/// Two halves that alternate, as AMD's do, so a tool can still read what it was given last.
 #[derive(Clone, Copy)]
 pub struct Buffer {
     properties: roctracer_properties_t,

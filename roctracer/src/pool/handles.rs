@@ -1,22 +1,19 @@
 //! Opening pools, and the handles that tools know them by.
 
+#![forbid(unsafe_code)]
+
 use std::ffi::c_void;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use rocscope_abi::roctracer::*;
-use rocscope_sync::{Lock, Registry};
+use rocscope_sync::delivery::Outbox;
 
-use super::{Buffer, Courier, Pool};
+use super::buffer::Buffer;
+use super::queue::Pool;
 use crate::error::{self, Result};
-use crate::lifetime;
 
-static ALL: Registry<Pool, 256> = Registry::new();
 static DEFAULT: AtomicUsize = AtomicUsize::new(0);
-
-pub fn all() -> impl Iterator<Item = &'static Pool> {
-    ALL.iter()
-}
 
 /// With no place for the handle, the pool becomes the default one.
 pub fn open(properties: &roctracer_properties_t, place: Option<&mut *mut c_void>) -> Result {
@@ -32,14 +29,12 @@ pub fn open(properties: &roctracer_properties_t, place: Option<&mut *mut c_void>
         return Err(already_defined());
     }
     let buffer = Buffer::allocate(properties).ok_or_else(error::out_of_memory)?;
-    let Some(pool) = claim(buffer.size()) else {
+    let Some(pool) = Pool::claim(buffer) else {
         buffer.free();
         return Err(error::out_of_memory());
     };
-    *pool.buffer.lock() = Some(buffer);
     let handle = NEXT_HANDLE.fetch_add(16, SeqCst);
     pool.handle.store(handle, SeqCst);
-    lifetime::pool_opened();
 
     match place {
         Some(place) => *place = handle as _,
@@ -52,23 +47,6 @@ pub fn open(properties: &roctracer_properties_t, place: Option<&mut *mut c_void>
     Ok(())
 }
 
-/// Rounding makes it likely that a closed pool fits.
-fn claim(buffer_size: usize) -> Option<&'static Pool> {
-    let watermark = 1 << buffer_size.ilog2();
-    let closed = all().find(|pool| pool.watermark == watermark && !pool.in_use.swap(true, SeqCst));
-    closed.or_else(|| {
-        let pool = Pool {
-            queue: Pool::queue(watermark)?,
-            watermark,
-            in_use: AtomicBool::new(true),
-            handle: AtomicUsize::new(0),
-            buffer: Lock::new(None),
-            courier: Courier::default(),
-        };
-        ALL.add(|_| pool)
-    })
-}
-
 /// A null handle stands for the default pool, of which there may be none.
 pub fn find(handle: *mut c_void) -> Result<Option<&'static Pool>> {
     let handle = if handle.is_null() {
@@ -79,7 +57,7 @@ pub fn find(handle: *mut c_void) -> Result<Option<&'static Pool>> {
     if handle.is_null() {
         return Ok(None);
     }
-    let pool = all().find(|pool| pool.handle.load(SeqCst) == handle as usize);
+    let pool = Pool::all().find(|pool| pool.handle.load(SeqCst) == handle as usize);
     pool.map(Some)
         .ok_or_else(|| error::invalid(format_args!("{handle:p} is not an open pool")))
 }

@@ -1,5 +1,19 @@
 //! `libroctx64`. It needs no other library of ours, and uses register where that is installed.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
+)]
+
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Release};
 
@@ -7,7 +21,7 @@ use rocscope_abi::bridge::TracerCallback;
 use rocscope_abi::register::{self, RegisterTables};
 use rocscope_lean::library::{self, AtomicFn, Library};
 use rocscope_lean::text::Path;
-use rocscope_roctx_core::{CORE, Identity};
+use rocscope_roctx_core::{Identity, STATE};
 
 const MAJOR: u32 = 4;
 const MINOR: u32 = 1;
@@ -26,7 +40,7 @@ extern "C" fn roctx_version_minor() -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn roctxRegisterTracerCallback(tracer: Option<TracerCallback>) {
-    CORE.tracer.set(tracer);
+    STATE.tracer.set(tracer);
 }
 
 fn identity() -> Identity {

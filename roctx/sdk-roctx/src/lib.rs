@@ -1,5 +1,19 @@
 //! `librocprofiler-sdk-roctx`.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
+)]
+
 use core::ffi::{c_char, c_int, c_void};
 
 use rocscope_abi::register::{

@@ -1,19 +1,21 @@
 //! Buffers: where records wait until a callback thread hands them to their tool.
 
 mod callback_thread;
-mod headers;
+mod entries;
 
 pub use callback_thread::CallbackThread;
-pub(crate) use callback_thread::{defer_until_callback_ends, in_buffer_callback};
 
 use crate::context::Context;
+use crate::event::thread_or;
 use crate::foreign::BufferCallback;
+use crate::thread::Thread;
 use crate::tool::{self, Tool};
-use crate::{Result, service, subscriber};
-use headers::Headers;
+use crate::{Result, internal_thread, service, subscriber};
+use entries::{Entry, Headers};
 use rocscope_abi::sdk::*;
+use rocscope_sync::delivery::{self, DeliveryThread, Outbox, Requests};
 use rocscope_sync::queue::{Consumer, Limits, RecordQueue};
-use rocscope_sync::{Registry, warn};
+use rocscope_sync::{Registry, warn, warn_once};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
@@ -25,28 +27,30 @@ const SIZE_UNIT: usize = 4096;
 static BUFFERS: Registry<Buffer, 256> = Registry::new();
 
 pub struct Buffer {
-    pub(crate) queue: RecordQueue,
+    pub(crate) queue: RecordQueue<Thread>,
     id: rocprofiler_buffer_id_t,
-    context: &'static Context,
+    tool: &'static Tool,
+    /// Only handed back to the callback.
+    context: rocprofiler_context_id_t,
     callback: BufferCallback,
     lossless: bool,
     thread: AtomicUsize,
-    /// Each request for a delivery takes a number. A delivery serves all numbers taken before it began.
-    requested: AtomicU64,
-    served: AtomicU64,
-    delivering: AtomicBool,
+    requests: Requests,
     destroyed: AtomicBool,
     drops_told: AtomicU64,
 }
 
 impl Buffer {
+    /// As with AMD's, the context need not exist yet, and a null callback throws the records away.
     pub fn create(
-        context: &'static Context,
+        context: rocprofiler_context_id_t,
         size: usize,
         watermark: usize,
         policy: u32,
         callback: BufferCallback,
     ) -> Result<&'static Self> {
+        let configuring = tool::being_configured()?;
+        let tool = Context::find(context).map_or(configuring, |context| context.tool);
         let lossless = match rocprofiler_buffer_policy_t::from_raw(policy) {
             Some(ROCPROFILER_BUFFER_POLICY_LOSSLESS) => true,
             Some(ROCPROFILER_BUFFER_POLICY_DISCARD | ROCPROFILER_BUFFER_POLICY_NONE) => false,
@@ -54,10 +58,8 @@ impl Buffer {
         };
         let capacity = size
             .checked_next_multiple_of(SIZE_UNIT)
-            .filter(|&capacity| capacity > 0 && capacity <= isize::MAX as usize);
-        let Some(capacity) = capacity.filter(|_| !callback.is_null()) else {
-            return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
-        };
+            .filter(|&capacity| capacity > 0 && capacity <= isize::MAX as usize)
+            .ok_or(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT)?;
         let queue = RecordQueue::new(Limits {
             capacity,
             watermark,
@@ -69,13 +71,12 @@ impl Buffer {
             id: rocprofiler_buffer_id_t {
                 handle: FIRST_HANDLE + index as u64,
             },
+            tool,
             context,
             callback,
             lossless,
             thread: AtomicUsize::new(0),
-            requested: AtomicU64::new(0),
-            served: AtomicU64::new(0),
-            delivering: AtomicBool::new(false),
+            requests: Requests::default(),
             destroyed: AtomicBool::new(false),
             drops_told: AtomicU64::new(0),
         };
@@ -95,19 +96,34 @@ impl Buffer {
         self.id
     }
 
-    pub fn assign(&self, thread: &CallbackThread) -> Result {
-        tool::being_configured()?;
-        self.thread.store(thread.index, SeqCst);
-        Ok(())
+    pub fn assign(&self, thread: CallbackThread) {
+        self.thread.store(thread.0, SeqCst);
+    }
+
+    /// Appends a record of any category, such as a counter's value or a sample. It is delivered after
+    /// this thread's earlier ones, or counted as dropped.
+    pub fn write<R: Copy>(
+        &'static self,
+        category: rocprofiler_buffer_category_t,
+        kind: u32,
+        record: R,
+    ) {
+        if let Some(thread) = thread_or(|| self.count_lost(1))
+            && let Some(_entered) = self.tool.enter(thread)
+            && !self.destroyed.load(Relaxed)
+        {
+            self.queue
+                .push(&thread.writer, Entry::new(category, kind, record), &self);
+        }
     }
 
     /// Returns once the tool has seen every record of the work that had finished.
     pub fn flush(&'static self) -> Result {
         // A service may have to wait for a thread that is waiting for this callback to make room.
-        if self.context.tool.is_open() && !in_buffer_callback() {
-            service::all().for_each(service::Service::settle);
+        if self.tool.is_open() && !delivery::in_callback() {
+            service::each(service::Service::settle);
         }
-        self.thread().deliver_and_wait(self)
+        self.deliver_and_wait()
     }
 
     /// Delivers what is left, first.
@@ -115,59 +131,67 @@ impl Buffer {
         self.flush()?;
         self.destroyed.store(true, SeqCst);
         subscriber::all().for_each(|subscriber| subscriber.forget(self));
-        self.thread().deliver_and_wait(self)
+        self.deliver_and_wait()
     }
 
     pub(crate) fn count_lost(&self, records: u64) {
         self.queue.count_dropped(records);
     }
 
-    fn thread(&self) -> &'static CallbackThread {
-        CallbackThread::at(self.thread.load(Relaxed))
+    /// `BUFFER_BUSY` says that the delivery will happen later.
+    fn deliver_and_wait(&'static self) -> Result {
+        delivery::flush(self)
+            .then_some(())
+            .ok_or(ROCPROFILER_STATUS_ERROR_BUFFER_BUSY)
+    }
+}
+
+impl Outbox for Buffer {
+    type Scratch = Headers;
+    type Writers = Thread;
+
+    fn all() -> impl Iterator<Item = &'static Self> {
+        BUFFERS.iter()
     }
 
-    fn take_number(&self) -> u64 {
-        self.requested.fetch_add(1, SeqCst) + 1
+    fn spawn(work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+        internal_thread::spawn(c"rocscope-buffer", work).inspect_err(|error| {
+            warn_once!(
+                "can't start a thread for buffer callbacks ({}): records wait for a flush",
+                error.kind()
+            )
+        })
     }
 
-    fn is_wanted(&self) -> bool {
-        self.requested.load(SeqCst) > self.served.load(SeqCst)
+    fn queue(&self) -> &RecordQueue<Thread> {
+        &self.queue
     }
 
-    /// Hands the waiting records to the tool, on this thread. False if that is happening already.
-    fn deliver(&self, headers: &mut Headers) -> bool {
-        struct Delivering<'a>(&'a Buffer, u64);
-        impl Drop for Delivering<'_> {
-            fn drop(&mut self) {
-                self.0.served.fetch_max(self.1, SeqCst);
-                self.0.delivering.store(false, SeqCst);
-                callback_thread::delivery_ended();
-            }
-        }
+    fn requests(&self) -> &Requests {
+        &self.requests
+    }
 
-        if self.delivering.swap(true, SeqCst) {
-            return false;
-        }
-        let _delivering = Delivering(self, self.requested.load(SeqCst));
+    fn thread(&self) -> &'static DeliveryThread {
+        CallbackThread(self.thread.load(Relaxed)).get()
+    }
+
+    fn deliver(&self, headers: &mut Headers) {
         let batch = self.queue.take();
         headers.for_each_list(&batch, |list| {
-            if self.context.tool.takes_records() {
+            if self.tool.takes_records() {
                 let dropped = self.queue.dropped();
                 self.drops_told.store(dropped, Relaxed);
-                self.callback
-                    .call(self.context.id(), self.id, list, dropped);
+                self.callback.call(self.context, self.id, list, dropped);
             } else {
                 self.count_lost(list.len() as u64);
             }
         });
-        true
     }
 }
 
-impl Consumer for Buffer {
+impl Consumer for &'static Buffer {
     fn request_drain(&self) {
-        self.take_number();
-        self.thread().wake();
+        delivery::request(*self);
     }
 
     fn may_be_awaited(&self) -> bool {
@@ -178,22 +202,22 @@ impl Consumer for Buffer {
 fn of_tool(tool: &Tool) -> impl Iterator<Item = &'static Buffer> {
     BUFFERS
         .iter()
-        .filter(move |buffer| std::ptr::eq(buffer.context.tool, tool))
+        .filter(move |buffer| std::ptr::eq(buffer.tool, tool))
 }
 
 /// Starts the threads that a new tool's buffers need, so that no traced call has to.
 pub(crate) fn start_threads(tool: &Tool) {
-    of_tool(tool).for_each(|buffer| _ = buffer.thread().ensure_started());
+    of_tool(tool).for_each(|buffer| _ = buffer.thread().ensure_started::<Buffer>());
 }
 
 /// Delivers the last records of a tool. False if one of its callbacks didn't return in time.
 pub(crate) fn drain(tool: &Tool) -> bool {
     let mut drained = true;
     for buffer in of_tool(tool) {
-        if !(drained && buffer.thread().deliver_and_wait(buffer).is_ok()) {
+        if !(drained && buffer.deliver_and_wait().is_ok()) {
             // A callback that is calling `exit` will never return, but is no reason to wait.
-            drained &= in_buffer_callback();
-            buffer.count_lost(buffer.queue.count_waiting(headers::count));
+            drained &= delivery::in_callback();
+            buffer.count_lost(buffer.queue.count_waiting(entries::count));
         }
     }
     drained
@@ -219,15 +243,9 @@ pub(crate) fn report_losses(tool: &Tool) {
 }
 
 pub(crate) fn forked() {
-    for buffer in BUFFERS.iter() {
-        if in_buffer_callback() {
-            // Leaked: the callback that forked is still reading records, which may lie in these chunks.
-            std::mem::forget(buffer.queue.take());
-        }
-        buffer.queue.clear();
-        buffer.served.store(buffer.requested.load(SeqCst), SeqCst);
-        buffer.delivering.store(false, SeqCst);
-        buffer.drops_told.store(0, Relaxed);
-    }
+    delivery::forked::<Buffer>();
     callback_thread::forked();
+    BUFFERS
+        .iter()
+        .for_each(|buffer| buffer.drops_told.store(0, Relaxed));
 }

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 const ENTRY_POINT: &CStr = c"rocprofiler_configure";
 /// The thread that is starting tools may need the loader's lock, which a waiting one may hold.
-const PATIENCE: Duration = Duration::from_secs(5);
+const START_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Entries of `ROCP_TOOL_LIBRARIES` that have been tried, so that a bad one is named once.
 static TRIED: Lock<Vec<CString>> = Lock::new(Vec::new());
@@ -30,7 +30,7 @@ pub fn discover() {
     if !super::is_exiting() {
         discover_with(None);
         if OWN_SEARCHES.get() == 0 {
-            SEARCH_ENDED.wait_for(PATIENCE, || SEARCHES_UNDER_WAY.load(SeqCst) == 0);
+            SEARCH_ENDED.wait_for(START_TIMEOUT, || SEARCHES_UNDER_WAY.load(SeqCst) == 0);
         }
     }
 }
@@ -115,6 +115,7 @@ fn recorder_for_attaching() -> Option<Configure> {
     entry_point(recorder?)
 }
 
+#[expect(unsafe_code, reason = "a symbol becomes a function")]
 fn entry_point(library: Library) -> Option<Configure> {
     let address = library.address(ENTRY_POINT);
     library::last_error();

@@ -4,7 +4,7 @@ use super::{Stage, TOOLS, Tool};
 use crate::service::{self, Finalizing};
 use crate::{buffer, thread};
 use rocscope_abi::sdk::rocprofiler_client_id_t;
-use rocscope_sync::{Notifier, env, exit, locking_is_safe, warn};
+use rocscope_sync::{Notifier, contain, delivery, env, exit, locking_is_safe, warn};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static EXITING: AtomicBool = AtomicBool::new(false);
@@ -34,6 +34,10 @@ pub(crate) fn finalize_before_later_destructors() {
 }
 
 extern "C-unwind" fn finalize_at_exit() {
+    contain(finalize_all);
+}
+
+fn finalize_all() {
     // After `vfork` or a raw `clone`, the tools and their records are the parent's.
     if u64::from(std::process::id()) != thread::main_id() || EXITING.swap(true, SeqCst) {
         return;
@@ -46,10 +50,10 @@ extern "C-unwind" fn finalize_at_exit() {
         }
         return;
     }
-    let leaving: Vec<_> = TOOLS.iter().filter(|tool| tool.begin_draining()).collect();
-    service::all().for_each(|service| service.finish(Finalizing(None)));
-    leaving.iter().for_each(|tool| tool.close());
-    leaving.iter().for_each(|tool| tool.end());
+    let ending: Vec<_> = TOOLS.iter().filter(|tool| tool.begin_draining()).collect();
+    service::each(|service| service.finish(Finalizing(None)));
+    ending.iter().for_each(|tool| tool.close());
+    ending.iter().for_each(|tool| tool.end());
 
     let own_id = rocscope_sync::thread::id();
     let ending_elsewhere = |tool: &Tool| {
@@ -65,11 +69,11 @@ pub(super) extern "C-unwind" fn finalize_on_request(id: rocprofiler_client_id_t)
         return;
     };
     tool.finalize_wanted.store(true, SeqCst);
-    if buffer::in_buffer_callback() {
+    if delivery::in_callback() {
         // The rest of its records can't be delivered until this callback has returned.
-        buffer::defer_until_callback_ends(finalize_those_that_asked);
+        delivery::defer_until_callback_ends(finalize_those_that_asked);
     } else if locking_is_safe() {
-        finalize_those_that_asked();
+        contain(finalize_those_that_asked);
     }
 }
 
@@ -78,7 +82,7 @@ pub(super) fn finalize_those_that_asked() {
         .iter()
         .filter(|tool| tool.finalize_wanted.load(SeqCst) && tool.begin_draining())
     {
-        service::all().for_each(|service| service.finish(Finalizing(Some(tool))));
+        service::each(|service| service.finish(Finalizing(Some(tool))));
         tool.close();
         tool.end();
         service::subscriptions_changed();
@@ -96,8 +100,9 @@ impl Tool {
     }
 
     fn end(&self) {
-        let visitors_left = self.wait_for_visitors();
-        if buffer::drain(self) && visitors_left {
+        // After a panic here, the tool should still get to write out what it has.
+        let callbacks_returned = contain(|| self.wait_for_callbacks()).unwrap_or(true);
+        if contain(|| buffer::drain(self)).unwrap_or(true) && callbacks_returned {
             self.advance(Stage::Draining, Stage::Finalizing);
             self.finalize.get().inspect(|finalize| finalize.call());
             self.advance(Stage::Finalizing, Stage::Finalized);

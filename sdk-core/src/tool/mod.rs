@@ -10,17 +10,18 @@ pub use finalization::{finalization_status, is_exiting};
 
 use crate::foreign::{Configure, Finalize};
 use crate::thread::{Shared, Thread};
-use crate::{Result, buffer, context, runtime, scoped, service};
+use crate::{Result, buffer, context, runtime, service};
+use atomic::Atomic;
 use rocscope_abi::sdk::*;
 use rocscope_lean::library::Library;
 use rocscope_lean::objects;
 use rocscope_sync::shutdown::{GateGuard, ShutdownGate};
-use rocscope_sync::{PerThread, Registry, env, warn};
+use rocscope_sync::{PerThread, Registry, env, scoped, warn};
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// The SDK release whose ABI this is.
 pub const VERSION: rocprofiler_version_triplet_t = rocprofiler_version_triplet_t {
@@ -30,7 +31,7 @@ pub const VERSION: rocprofiler_version_triplet_t = rocprofiler_version_triplet_t
 };
 const VERSION_TEXT: &CStr = c"1.0.0";
 
-/// One for each bit of a thread's entered.
+/// One for each bit of `EnteredGates`.
 const MAX_TOOLS: usize = 64;
 /// Far from zero and from other handles, so that a mix-up is refused.
 const FIRST_HANDLE: u32 = 0x5c00_0001;
@@ -41,7 +42,8 @@ thread_local! {
     static CONFIGURING: Cell<Option<&'static Tool>> = const { Cell::new(None) };
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, bytemuck::NoUninit)]
+#[repr(u8)]
 enum Stage {
     Configuring,
     Running,
@@ -58,9 +60,9 @@ pub struct Tool {
     index: usize,
     configure: Configure,
     finalize: OnceLock<Finalize>,
-    stage: AtomicU8,
+    stage: Atomic<Stage>,
     /// Events reach it through this.
-    door: ShutdownGate,
+    gate: ShutdownGate,
     /// It asked to be finalised at a moment when that had to wait.
     finalize_wanted: AtomicBool,
     finalizing_thread: AtomicU64,
@@ -68,31 +70,30 @@ pub struct Tool {
 
 impl Tool {
     fn is_at(&self, stages: &[Stage]) -> bool {
-        let current = self.stage.load(SeqCst);
-        stages.iter().any(|&stage| stage as u8 == current)
+        stages.contains(&self.stage.load(SeqCst))
     }
 
     fn advance(&self, from: Stage, to: Stage) -> bool {
         self.stage
-            .compare_exchange(from as u8, to as u8, SeqCst, SeqCst)
+            .compare_exchange(from, to, SeqCst, SeqCst)
             .is_ok()
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.door.is_open()
+        self.gate.is_open()
     }
 
     /// The tool isn't finalised while the result lives. `None` once it is closed.
     #[inline(always)]
-    pub(crate) fn visit<'a>(&self, thread: &'a Thread) -> Option<GateGuard<'a>> {
-        self.door.enter(&thread.shared().entered)
+    pub(crate) fn enter<'a>(&self, thread: &'a Thread) -> Option<GateGuard<'a>> {
+        self.gate.enter(&thread.shared().entered)
     }
 
     /// After closing: whether every other thread left the tool in time.
-    fn wait_for_visitors(&self) -> bool {
+    fn wait_for_callbacks(&self) -> bool {
         let own = Thread::existing().map(Thread::shared);
         let is_another = |&thread: &&Shared| !own.is_some_and(|own| std::ptr::eq(own, thread));
-        self.door.wait_until_empty(env::wait_limit(), || {
+        self.gate.wait_until_empty(env::wait_limit(), || {
             Thread::pool()
                 .shared()
                 .filter(is_another)
@@ -136,14 +137,14 @@ impl Tool {
 
     /// Stops its contexts. Events that are under way no longer reach it.
     fn close(&self) {
-        self.door.close();
+        self.gate.close();
         context::all()
             .filter(|context| std::ptr::eq(context.tool, self))
             .for_each(|context| _ = context.switch_off());
     }
 
     fn leave_out(&self) {
-        self.stage.store(Stage::LeftOut as u8, SeqCst);
+        self.stage.store(Stage::LeftOut, SeqCst);
         self.close();
     }
 }
@@ -172,18 +173,24 @@ pub fn initialization_status() -> i32 {
     }
 }
 
+/// For set-up that AMD's SDK allows before there is any tool, as well as while one initialises.
+pub fn not_yet_initialized() -> Result {
+    (initialization_status() <= 0)
+        .then_some(())
+        .ok_or(ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED)
+}
+
 /// Adds a tool at any time, together with any others that have been loaded since the last search.
+/// A null function asks only for that search.
 pub fn force_configure(configure: Configure) -> Result {
-    if configure.is_null() {
-        return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
-    }
     if is_exiting() {
         return Err(ROCPROFILER_STATUS_ERROR_FINALIZED);
     }
-    discovery::discover_with(Some(configure));
-    let is_known = TOOLS
-        .iter()
-        .any(|tool| tool.configure.address() == configure.address());
+    discovery::discover_with((!configure.is_null()).then_some(configure));
+    let is_known = configure.is_null()
+        || TOOLS
+            .iter()
+            .any(|tool| tool.configure.address() == configure.address());
     is_known
         .then_some(())
         .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)
@@ -257,8 +264,8 @@ fn add(configure: Configure) -> Option<&'static Tool> {
         index,
         configure,
         finalize: OnceLock::new(),
-        stage: AtomicU8::new(Stage::Configuring as u8),
-        door: ShutdownGate::new(index),
+        stage: Atomic::new(Stage::Configuring),
+        gate: ShutdownGate::new(index),
         finalize_wanted: AtomicBool::new(false),
         finalizing_thread: AtomicU64::new(0),
     };
@@ -288,8 +295,8 @@ pub(crate) fn forked() {
 pub(crate) fn abandon_all() -> bool {
     let any_open = TOOLS.iter().any(Tool::is_open);
     for tool in TOOLS.iter() {
-        tool.stage.store(Stage::LeftOut as u8, SeqCst);
-        tool.door.close();
+        tool.stage.store(Stage::LeftOut, SeqCst);
+        tool.gate.close();
     }
     any_open
 }

@@ -3,7 +3,7 @@
 use super::chunk::Chunk;
 use crate::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::atomic::{AtomicBool, AtomicPtr, AtomicU32, compiler_fence};
-use crate::{MAX_THREADS, ThreadSlot, sys};
+use crate::{MAX_THREADS, sys};
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
@@ -26,11 +26,11 @@ pub struct Lane {
     /// The writer needs the queue's lock to reach or pass this offset.
     limit: AtomicU32,
     in_use: AtomicBool,
-    books: UnsafeCell<Books>,
+    locked: UnsafeCell<LockedState>,
 }
 
 /// The part of a lane that the queue's lock guards.
-pub struct Books {
+pub struct LockedState {
     pub chunk: Option<Chunk>,
     /// Bytes before this offset have been counted against the queue's capacity.
     pub counted: u32,
@@ -38,7 +38,7 @@ pub struct Books {
     pub taken: u32,
 }
 
-impl Books {
+impl LockedState {
     pub fn unread_up_to(&self, written: u32) -> Option<*mut [u8]> {
         let start = self
             .chunk
@@ -63,18 +63,18 @@ fn prefetch_for_writing(_place: *const u8) {
 }
 
 /// The right to write to a lane.
-pub struct Pen<'a>(pub &'a Lane);
+pub struct LaneGuard<'a>(pub &'a Lane);
 
 impl Lane {
     /// `None` in a signal handler that interrupted a write to this lane.
     #[inline(always)]
-    pub fn pen(&self) -> Option<Pen<'_>> {
+    pub fn acquire(&self) -> Option<LaneGuard<'_>> {
         if self.in_use.load(Relaxed) {
             return None;
         }
         self.in_use.store(true, Relaxed);
         compiler_fence(SeqCst);
-        Some(Pen(self))
+        Some(LaneGuard(self))
     }
 
     /// Every byte before this offset is complete.
@@ -83,15 +83,15 @@ impl Lane {
     }
 
     /// # Safety
-    /// The caller holds the queue's lock, and no other reference to these books.
+    /// The caller holds the queue's lock, and no other reference to this state.
     #[expect(clippy::mut_from_ref, reason = "the queue's lock makes it unique")]
-    pub unsafe fn books(&self) -> &mut Books {
+    pub unsafe fn locked(&self) -> &mut LockedState {
         // SAFETY: the caller's promise.
-        unsafe { &mut *self.books.get() }
+        unsafe { &mut *self.locked.get() }
     }
 }
 
-impl Pen<'_> {
+impl LaneGuard<'_> {
     #[inline(always)]
     pub fn has_room(&self, bytes: usize) -> bool {
         self.0.written.load(Relaxed) as usize + bytes < self.0.limit.load(Relaxed) as usize
@@ -121,7 +121,7 @@ impl Pen<'_> {
     }
 }
 
-impl Drop for Pen<'_> {
+impl Drop for LaneGuard<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         compiler_fence(SeqCst);
@@ -136,7 +136,7 @@ struct ThreadLanes([Lane; CLASSES]);
 /// Lanes for every possible thread. Only the pages of threads that write become resident.
 pub struct LaneTable(NonNull<ThreadLanes>);
 
-// SAFETY: lanes are atomics, and books that the queue's lock guards.
+// SAFETY: lanes are atomics, and state that the queue's lock guards.
 unsafe impl Send for LaneTable {}
 // SAFETY: as above.
 unsafe impl Sync for LaneTable {}
@@ -154,10 +154,10 @@ impl LaneTable {
     }
 
     #[inline(always)]
-    pub fn lane(&self, slot: &ThreadSlot, class: Class) -> &Lane {
-        // SAFETY: slots are below `MAX_THREADS`, and zeroed lanes are valid.
+    pub fn lane(&self, slot: usize, class: Class) -> &Lane {
+        // SAFETY: the index is below `MAX_THREADS`, and zeroed lanes are valid.
         let ThreadLanes([ordinary, interrupting, trailing]) =
-            unsafe { self.0.add(slot.index).as_ref() };
+            unsafe { self.0.add(slot % MAX_THREADS).as_ref() };
         match class {
             Class::Ordinary => ordinary,
             Class::Interrupting => interrupting,

@@ -11,9 +11,10 @@ mod tests;
 
 use crate::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use crate::{Lock, Notifier, ThreadSlot, env, memory};
+use crate::{Lock, Notifier, ThreadSlot, env};
 use chunk::{Chunk, ChunkStack};
-use lane::{CLASSES, Class, LaneTable, Pen};
+use lane::{CLASSES, Class, LaneGuard, LaneTable};
+use std::marker::PhantomData;
 
 /// Records are padded to this many bytes, and aligned to it.
 pub const RECORD_ALIGN: usize = 8;
@@ -38,7 +39,31 @@ pub trait Consumer {
     fn may_be_awaited(&self) -> bool;
 }
 
-pub struct RecordQueue {
+/// A thread's right to its own lanes in each [`RecordQueue<Pool>`].
+pub struct QueueWriter<Pool> {
+    slot: ThreadSlot,
+    pool: PhantomData<fn() -> Pool>,
+}
+
+impl<Pool> QueueWriter<Pool> {
+    /// # Safety
+    /// `slot` was given to `Pool`'s own `PerThread::new`. Other pools give the same numbers to other threads.
+    pub unsafe fn new(slot: ThreadSlot) -> Self {
+        Self {
+            slot,
+            pool: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    fn index(&self) -> usize {
+        self.slot.index
+    }
+}
+
+/// `Pool` is the per-thread state that its writers belong to.
+pub struct RecordQueue<Pool> {
+    pool: PhantomData<fn() -> Pool>,
     lanes: LaneTable,
     limits: Limits,
     state: Lock<State>,
@@ -64,10 +89,11 @@ enum Attempt {
     Refused,
 }
 
-impl RecordQueue {
+impl<Pool> RecordQueue<Pool> {
     /// `None` when memory has run out.
     pub fn new(limits: Limits) -> Option<Self> {
         Some(Self {
+            pool: PhantomData,
             lanes: LaneTable::new()?,
             limits,
             state: Lock::default(),
@@ -78,35 +104,40 @@ impl RecordQueue {
         })
     }
 
-    /// Appends a record, or counts it as dropped. All of a queue's slots must come from one pool.
+    /// Appends a record, or counts it as dropped.
     #[inline(always)]
-    pub fn push<R: Copy>(&self, slot: &ThreadSlot, record: R, consumer: &impl Consumer) {
-        self.push_as(Class::Ordinary, slot, record, &[0u8; 0], consumer);
+    pub fn push<R: Copy>(&self, writer: &QueueWriter<Pool>, record: R, consumer: &impl Consumer) {
+        self.push_as(Class::Ordinary, writer, record, &[0u8; 0], consumer);
     }
 
     /// Appends a record and, straight after it, `tail`.
     #[inline(always)]
     pub fn push_with_tail<R: Copy, T: Copy>(
         &self,
-        slot: &ThreadSlot,
+        writer: &QueueWriter<Pool>,
         record: R,
         tail: &[T],
         consumer: &impl Consumer,
     ) {
-        self.push_as(Class::Ordinary, slot, record, tail, consumer);
+        self.push_as(Class::Ordinary, writer, record, tail, consumer);
     }
 
     /// Appends a record that the consumer must not see before any that happened earlier, on any thread.
     #[inline(always)]
-    pub fn push_trailing<R: Copy>(&self, slot: &ThreadSlot, record: R, consumer: &impl Consumer) {
-        self.push_as(Class::Trailing, slot, record, &[0u8; 0], consumer);
+    pub fn push_trailing<R: Copy>(
+        &self,
+        writer: &QueueWriter<Pool>,
+        record: R,
+        consumer: &impl Consumer,
+    ) {
+        self.push_as(Class::Trailing, writer, record, &[0u8; 0], consumer);
     }
 
     #[inline(always)]
     fn push_as<R: Copy, T: Copy>(
         &self,
         class: Class,
-        slot: &ThreadSlot,
+        writer: &QueueWriter<Pool>,
         record: R,
         tail: &[T],
         consumer: &impl Consumer,
@@ -120,13 +151,13 @@ impl RecordQueue {
                 .add(size_of::<R>())
                 .copy_from_nonoverlapping(tail.as_ptr().cast(), size_of_val(tail));
         };
-        if let Some(pen) = self.lanes.lane(slot, class).pen()
-            && pen.has_room(bytes)
+        if let Some(guard) = self.lanes.lane(writer.index(), class).acquire()
+            && guard.has_room(bytes)
         {
             // SAFETY: a lane's limit lies within its chunk.
-            return unsafe { pen.append(bytes, fill) };
+            return unsafe { guard.append(bytes, fill) };
         }
-        self.push_slowly(class, slot, bytes, &{ fill }, consumer);
+        self.push_slowly(class, writer, bytes, &{ fill }, consumer);
     }
 
     #[cold]
@@ -134,7 +165,7 @@ impl RecordQueue {
     fn push_slowly(
         &self,
         class: Class,
-        slot: &ThreadSlot,
+        writer: &QueueWriter<Pool>,
         bytes: usize,
         fill: &dyn Fn(*mut u8),
         consumer: &dyn Consumer,
@@ -149,7 +180,7 @@ impl RecordQueue {
         let may_wait =
             || lossless && !self.consumer_stuck.load(Relaxed) && consumer.may_be_awaited();
         let drain = loop {
-            match self.attempt(class, slot, bytes, fill, may_wait()) {
+            match self.attempt(class, writer, bytes, fill, may_wait()) {
                 Attempt::Written { drain } => break drain,
                 Attempt::Refused => return self.count_dropped(1),
                 Attempt::Overflowed => {
@@ -173,29 +204,29 @@ impl RecordQueue {
     fn attempt(
         &self,
         class: Class,
-        slot: &ThreadSlot,
+        writer: &QueueWriter<Pool>,
         bytes: usize,
         fill: &dyn Fn(*mut u8),
         may_wait: bool,
     ) -> Attempt {
-        let pen_of = |class| Some((self.lanes.lane(slot, class).pen()?, class));
-        let Some((pen, class)) = pen_of(class).or_else(|| pen_of(Class::Interrupting)) else {
+        let guard_of = |class| Some((self.lanes.lane(writer.index(), class).acquire()?, class));
+        let Some((guard, class)) = guard_of(class).or_else(|| guard_of(Class::Interrupting)) else {
             return Attempt::Refused;
         };
-        if pen.has_room(bytes) {
+        if guard.has_room(bytes) {
             // SAFETY: a lane's limit lies within its chunk.
-            unsafe { pen.append(bytes, fill) };
+            unsafe { guard.append(bytes, fill) };
             return Attempt::Written { drain: false };
         }
         let Some(mut state) = self.state.lock_unless_nested() else {
             return Attempt::Refused;
         };
         // SAFETY: the lock is held.
-        let books = unsafe { pen.0.books() };
-        state.slots_used = state.slots_used.max(slot.index + 1);
-        state.waiting_bytes += (pen.0.written() - books.counted) as usize;
-        books.counted = pen.0.written();
-        pen.set_limit(0);
+        let locked = unsafe { guard.0.locked() };
+        state.slots_used = state.slots_used.max(writer.index() + 1);
+        state.waiting_bytes += (guard.0.written() - locked.counted) as usize;
+        locked.counted = guard.0.written();
+        guard.set_limit(0);
 
         let Limits {
             capacity,
@@ -211,12 +242,12 @@ impl RecordQueue {
         if excess > if lossless { OVERFLOW_BYTES } else { 0 } {
             return Attempt::Overflowed;
         }
-        let Some(chunk_capacity) = state.make_room(&pen, books, class, bytes) else {
+        let Some(chunk_capacity) = state.make_room(&guard, locked, class, bytes) else {
             return Attempt::Refused;
         };
         // SAFETY: `make_room` left a chunk with room for the record.
-        unsafe { pen.append(bytes, fill) };
-        books.counted = pen.0.written();
+        unsafe { guard.append(bytes, fill) };
+        locked.counted = guard.0.written();
         state.waiting_bytes += bytes;
 
         // The writer comes back when it may have reached the watermark, or the capacity.
@@ -226,10 +257,10 @@ impl RecordQueue {
         } else {
             watermark - state.waiting_bytes
         };
-        let lease = to_watermark.min(capacity.saturating_sub(state.waiting_bytes));
-        pen.set_limit(
-            (books.counted as usize)
-                .saturating_add(lease)
+        let allowance = to_watermark.min(capacity.saturating_sub(state.waiting_bytes));
+        guard.set_limit(
+            (locked.counted as usize)
+                .saturating_add(allowance)
                 .min(chunk_capacity),
         );
         Attempt::Written { drain }
@@ -248,7 +279,7 @@ impl RecordQueue {
     /// Everything that has been written so far. A batch must be dropped before the next is taken.
     pub fn take(&self) -> Batch<'_> {
         let mut batch = Batch {
-            queue: self,
+            state: &self.state,
             full: Default::default(),
             open: Default::default(),
         };
@@ -258,13 +289,14 @@ impl RecordQueue {
         for (class, open) in batch.open.iter_mut().enumerate().rev() {
             for lane in self.lanes.lanes(slots_used, class) {
                 // SAFETY: the lock is held.
-                let (books, written) = (unsafe { lane.books() }, lane.written());
-                let Some(run) = books.unread_up_to(written) else {
+                let (locked, written) = (unsafe { lane.locked() }, lane.written());
+                let Some(run) = locked.unread_up_to(written) else {
                     continue;
                 };
-                // If the list can't grow, these records stay for the next batch.
-                if memory::try_push(open, run).is_ok() {
-                    (books.taken, books.counted) = (written, written);
+                // This may use the allocator's reserve. Without even that, the records stay for later.
+                if open.try_reserve(1).is_ok() {
+                    open.push(run);
+                    (locked.taken, locked.counted) = (written, written);
                 }
             }
         }
@@ -287,7 +319,7 @@ impl RecordQueue {
             .map(Chunk::unread);
         let lanes = (0..CLASSES).flat_map(|class| self.lanes.lanes(state.slots_used, class));
         // SAFETY: the lock is held.
-        let open = lanes.filter_map(|lane| unsafe { lane.books() }.unread_up_to(lane.written()));
+        let open = lanes.filter_map(|lane| unsafe { lane.locked() }.unread_up_to(lane.written()));
         full.chain(open).map(count).sum()
     }
 
@@ -303,13 +335,13 @@ impl State {
     /// Sees to it that the lane's chunk holds `bytes` more, and returns the chunk's capacity.
     fn make_room(
         &mut self,
-        pen: &Pen,
-        books: &mut lane::Books,
+        guard: &LaneGuard,
+        locked: &mut lane::LockedState,
         class: Class,
         bytes: usize,
     ) -> Option<usize> {
-        let written = pen.0.written() as usize;
-        if let Some(chunk) = books
+        let written = guard.0.written() as usize;
+        if let Some(chunk) = locked
             .chunk
             .as_ref()
             .filter(|chunk| written + bytes <= chunk.capacity())
@@ -323,32 +355,32 @@ impl State {
         } else {
             None
         };
-        let fresh = spare.or_else(|| Chunk::new(bytes, books.chunk.is_some()))?;
+        let fresh = spare.or_else(|| Chunk::new(bytes, locked.chunk.is_some()))?;
         let capacity = fresh.capacity();
-        pen.start_on(&fresh);
+        guard.start_on(&fresh);
         // Even a chunk that has been read goes this way, as the consumer may still be looking at it.
-        if let Some(mut old) = books.chunk.replace(fresh) {
-            old.set_unread(books.taken as usize, written);
+        if let Some(mut old) = locked.chunk.replace(fresh) {
+            old.set_unread(locked.taken as usize, written);
             full.push(old);
         }
-        (books.taken, books.counted) = (0, 0);
+        (locked.taken, locked.counted) = (0, 0);
         Some(capacity)
     }
 }
 
-impl Drop for RecordQueue {
+impl<Pool> Drop for RecordQueue<Pool> {
     fn drop(&mut self) {
         let slots_used = self.state.lock().slots_used;
         for lane in (0..CLASSES).flat_map(|class| self.lanes.lanes(slots_used, class)) {
             // SAFETY: nobody else has the queue.
-            unsafe { lane.books() }.chunk = None;
+            unsafe { lane.locked() }.chunk = None;
         }
     }
 }
 
 /// Records lent to the consumer. They stay where they were written until this is dropped.
 pub struct Batch<'a> {
-    queue: &'a RecordQueue,
+    state: &'a Lock<State>,
     full: [ChunkStack; CLASSES],
     open: [Vec<*mut [u8]>; CLASSES],
 }
@@ -365,7 +397,7 @@ impl Batch<'_> {
 
 impl Drop for Batch<'_> {
     fn drop(&mut self) {
-        let mut state = self.queue.state.lock();
+        let mut state = self.state.lock();
         for full in &mut self.full {
             while let Some(chunk) = full.pop() {
                 if Chunk::usually_holds(chunk.capacity()) {

@@ -5,31 +5,32 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-struct Writer(ThreadSlot);
+struct Writer(QueueWriter<Self>);
 
 impl PerThread for Writer {
     crate::per_thread!(Writer);
 
     fn new(slot: ThreadSlot) -> Self {
-        Self(slot)
+        // SAFETY: the slot is this pool's.
+        Self(unsafe { QueueWriter::new(slot) })
     }
 }
 
-fn slot() -> &'static ThreadSlot {
+fn slot() -> &'static QueueWriter<Writer> {
     &Writer::current().unwrap().0
 }
 
 #[derive(Default)]
 struct Reader {
     requested: AtomicBool,
-    bell: Notifier,
+    notifier: Notifier,
     present: bool,
 }
 
 impl Consumer for Reader {
     fn request_drain(&self) {
         self.requested.store(true, SeqCst);
-        self.bell.notify_all();
+        self.notifier.notify_all();
     }
 
     fn may_be_awaited(&self) -> bool {
@@ -37,7 +38,7 @@ impl Consumer for Reader {
     }
 }
 
-fn queue(capacity: usize, watermark: usize, lossless: bool) -> RecordQueue {
+fn queue(capacity: usize, watermark: usize, lossless: bool) -> RecordQueue<Writer> {
     RecordQueue::new(Limits {
         capacity,
         watermark,
@@ -46,7 +47,7 @@ fn queue(capacity: usize, watermark: usize, lossless: bool) -> RecordQueue {
     .unwrap()
 }
 
-fn take_words(queue: &RecordQueue) -> Vec<u64> {
+fn take_words(queue: &RecordQueue<Writer>) -> Vec<u64> {
     let batch = queue.take();
     // SAFETY: the tests write whole words, and the batch outlives the slices.
     let words =
@@ -112,9 +113,17 @@ fn a_record_may_be_larger_than_a_chunk_and_the_queue() {
 fn a_handler_that_interrupts_a_write_uses_another_lane() {
     let (queue, reader) = (queue(4096, 4096, true), Reader::default());
     queue.push(slot(), 1u64, &reader);
-    let interrupted = queue.lanes.lane(slot(), Class::Ordinary).pen().unwrap();
+    let interrupted = queue
+        .lanes
+        .lane(slot().index(), Class::Ordinary)
+        .acquire()
+        .unwrap();
     queue.push(slot(), 2u64, &reader);
-    let interrupted_again = queue.lanes.lane(slot(), Class::Interrupting).pen().unwrap();
+    let interrupted_again = queue
+        .lanes
+        .lane(slot().index(), Class::Interrupting)
+        .acquire()
+        .unwrap();
     queue.push(slot(), 3u64, &reader);
     drop((interrupted_again, interrupted));
     assert_eq!((take_words(&queue), queue.dropped()), (vec![1, 2], 1));
@@ -136,7 +145,7 @@ fn trailing_records_follow_those_of_other_threads() {
 }
 
 /// Each record is its writer and number, its length in words, and then that many words of filling.
-fn write_numbered(queue: &RecordQueue, reader: &Reader, writer: usize, lengths: &[usize]) {
+fn write_numbered(queue: &RecordQueue<Writer>, reader: &Reader, writer: usize, lengths: &[usize]) {
     for (number, &length) in lengths.iter().enumerate() {
         let head = [writer, number, length].map(|word| word as u64);
         queue.push_with_tail(slot(), head, &vec![number as u64; length], reader);
@@ -184,7 +193,7 @@ proptest! {
                 });
             }
             while writing.load(SeqCst) > 0 {
-                reader.bell.wait(|| reader.requested.swap(false, SeqCst));
+                reader.notifier.wait(|| reader.requested.swap(false, SeqCst));
                 words.extend(take_words(&queue));
             }
         });

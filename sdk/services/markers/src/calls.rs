@@ -1,7 +1,7 @@
 //! The core, control and name domains, in which each roctx call is one event.
 
-use crate::hooks::{Hook, hook};
-use crate::{Payload, new_payload, tracers};
+use crate::hooks::{Wrappers, hook};
+use crate::{Payload, libraries, new_payload};
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::{Audience, Call, Domain, LoneCall, Operation};
 use std::ffi::{c_char, c_int, c_void};
@@ -40,7 +40,7 @@ fn trace<R: Returned>(
     if audience.is_empty() {
         return next();
     }
-    match LoneCall::new(audience, operation).filter(|_| !tracers::is_set(library)) {
+    match LoneCall::new(audience, operation).filter(|_| !libraries::has_tracer(library)) {
         Some(call) => report_to_one(call, operation, fill, next),
         None => report(audience, operation, library, fill, next),
     }
@@ -70,7 +70,7 @@ fn report<R: Returned>(
     fill: impl FnOnce(&mut Payload),
     next: impl FnOnce() -> R,
 ) -> R {
-    let audience = tracers::untold(audience, library);
+    let audience = libraries::without_tracer(audience, library);
     if audience.is_empty() {
         return next();
     }
@@ -95,7 +95,7 @@ macro_rules! traced_calls {
                 trace(DOMAIN, OPERATION, library, fill, next)
             }
         })*
-        pub const HOOKS: &[Hook] = &[$($module::HOOK),*];
+        pub const HOOKS: &[Wrappers] = &[$($module::HOOK),*];
     };
 }
 

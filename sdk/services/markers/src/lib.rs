@@ -1,21 +1,28 @@
 //! Tracing of roctx's calls, and of the ranges that pairs of them make.
 
-#![deny(
-    clippy::unwrap_used,
-    clippy::expect_used,
-    clippy::panic,
-    clippy::indexing_slicing
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
 )]
 
 mod arguments;
 mod calls;
 mod hooks;
+mod libraries;
 mod message;
 mod process_ranges;
 mod range;
 mod ranges;
 mod thread_ranges;
-mod tracers;
 
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::service::short_name;
@@ -97,12 +104,13 @@ impl Service for Markers {
 
     fn table_arrived(&self, table: &'static RegisteredTable) {
         if table.runtime == Runtime::Roctx {
-            hooks::add_library(table);
+            libraries::add(table);
         }
     }
 
     fn audiences_changed(&self) {
-        hooks::install_wanted();
+        // Ranges come last, and so enclose the calls that begin and end them.
+        hooks::install_wanted(calls::HOOKS.iter().chain(ranges::HOOKS));
     }
 
     fn forked(&self) {

@@ -1,6 +1,6 @@
 //! A range's message, kept for its EXIT callbacks: the program's string is usually gone by then.
 
-use rocscope_sync::short;
+use rocscope_sync::{memory, short};
 use std::ffi::{CStr, c_char};
 use std::hint::cold_path;
 
@@ -39,9 +39,10 @@ impl Message {
     #[inline(never)]
     fn set_long(&mut self, text: &[u8]) {
         self.long.clear();
-        match self.long.try_reserve_exact(text.len()) {
-            Ok(()) => self.long.extend_from_slice(text),
-            Err(_) => self.length = 0,
+        if memory::try_reserve(&mut self.long, text.len()) {
+            self.long.extend_from_slice(text);
+        } else {
+            self.length = 0;
         }
     }
 

@@ -1,5 +1,6 @@
 //! The traced ranges that have been started, which any thread may stop.
 
+use crate::libraries::Series;
 use crate::range::{Range, count_lost};
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::{Audience, Nesting, Operation};
@@ -11,8 +12,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const PROCESS_RANGE: Operation =
     ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA as Operation;
 
-/// By library and range id.
-static PROCESS_RANGES: Lock<BTreeMap<(usize, u64), Box<Range>>> = Lock::new(BTreeMap::new());
+/// A range that began as [`Nesting::Detached`].
+struct Started(Box<Range>);
+
+// SAFETY: a detached call holds nothing of the thread that began it.
+unsafe impl Send for Started {}
+
+/// By series and range id.
+static PROCESS_RANGES: Lock<BTreeMap<(Series, u64), Started>> = Lock::new(BTreeMap::new());
 static PROCESS_RANGE_COUNT: AtomicUsize = AtomicUsize::new(0);
 
 /// # Safety
@@ -20,7 +27,7 @@ static PROCESS_RANGE_COUNT: AtomicUsize = AtomicUsize::new(0);
 #[inline(never)]
 pub unsafe fn start(
     audience: Audience,
-    library: usize,
+    series: Series,
     message: *const c_char,
     next: impl FnOnce() -> u64,
 ) -> u64 {
@@ -35,18 +42,18 @@ pub unsafe fn start(
     unsafe { range.begin(Nesting::Detached, audience, PROCESS_RANGE, message) };
     let id = next();
     PROCESS_RANGE_COUNT.fetch_add(1, Relaxed);
-    let _same_id = PROCESS_RANGES.lock().insert((library, id), range);
+    let _same_id = PROCESS_RANGES.lock().insert((series, id), Started(range));
     id
 }
 
-pub fn stop(library: usize, id: u64) {
+pub fn stop(series: Series, id: u64) {
     if PROCESS_RANGE_COUNT.load(Relaxed) == 0 {
         return;
     }
     let range = PROCESS_RANGES
         .lock_unless_nested()
-        .and_then(|mut ranges| ranges.remove(&(library, id)));
-    if let Some(mut range) = range {
+        .and_then(|mut ranges| ranges.remove(&(series, id)));
+    if let Some(Started(mut range)) = range {
         PROCESS_RANGE_COUNT.fetch_sub(1, Relaxed);
         range.report_end(PROCESS_RANGE, id);
     }

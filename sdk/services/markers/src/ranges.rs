@@ -1,13 +1,13 @@
 //! The range domain, in which a push and its pop, or a start and its stop, are one event.
 
-use crate::hooks::{Hook, hook};
-use crate::{process_ranges, thread_ranges, tracers};
+use crate::hooks::{Wrappers, hook};
+use crate::{libraries, process_ranges, thread_ranges};
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::{Audience, Domain, Operation};
 use std::ffi::{c_char, c_int};
 
 /// Ends come first, so that no range begins unless its end will be seen.
-pub const HOOKS: &[Hook] = &[pop::HOOK, stop::HOOK, push::HOOK, start::HOOK];
+pub const HOOKS: &[Wrappers] = &[pop::HOOK, stop::HOOK, push::HOOK, start::HOOK];
 
 hook! {
     mod push: 0 roctxCoreApiTable_t.roctxRangePushA_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
@@ -22,7 +22,7 @@ hook! {
     mod pop: 0 roctxCoreApiTable_t.roctxRangePop_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
     fn() -> c_int, |next, library| {
         let depth = next();
-        thread_ranges::popped(library, depth);
+        thread_ranges::popped(libraries::series(library), depth);
         depth
     }
 }
@@ -30,9 +30,9 @@ hook! {
 hook! {
     mod start: 0 roctxCoreApiTable_t.roctxRangeStartA_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA;
     fn(message: *const c_char) -> u64, |next, library| {
-        let audience = tracers::untold(Audience::of(DOMAIN, OPERATION), library);
+        let audience = libraries::without_tracer(Audience::of(DOMAIN, OPERATION), library);
         // SAFETY: the program passes NULL or a C string.
-        if audience.is_empty() { next() } else { unsafe { process_ranges::start(audience, library, message, next) } }
+        if audience.is_empty() { next() } else { unsafe { process_ranges::start(audience, libraries::series(library), message, next) } }
     }
 }
 
@@ -40,6 +40,6 @@ hook! {
     mod stop: 0 roctxCoreApiTable_t.roctxRangeStop_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxProcessRangeA;
     fn(id: u64) -> (), |next, library| {
         next();
-        process_ranges::stop(library, id);
+        process_ranges::stop(libraries::series(library), id);
     }
 }

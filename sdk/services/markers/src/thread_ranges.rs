@@ -3,8 +3,8 @@
 //! Those pushed while nobody listened are missing, so a pop is matched by its depth. Entries never
 //! move: a callback or a signal handler may push while one is in use.
 
+use crate::libraries::{self, Series};
 use crate::range::{Range, count_lost};
-use crate::tracers;
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::{Audience, Domain, Nesting, Operation};
 use rocscope_sync::{PerThread, StableArray, ThreadSlot};
@@ -21,7 +21,7 @@ enum State {
     #[default]
     Changing,
     /// With the depth that the library's push returned.
-    Open { library: u8, depth: c_int },
+    Open { series: Series, depth: c_int },
     /// Waits for the entries above it to end.
     Ended,
 }
@@ -67,8 +67,8 @@ pub unsafe fn push(
     next: impl FnOnce() -> c_int,
 ) -> c_int {
     // This way the compiler knows the domain.
-    let audience =
-        Audience::nobody(Domain::MarkerCoreRangeApi).with(tracers::untold(audience, library));
+    let audience = Audience::nobody(Domain::MarkerCoreRangeApi)
+        .with(libraries::without_tracer(audience, library));
     if audience.is_empty() {
         return next();
     }
@@ -85,24 +85,23 @@ pub unsafe fn push(
     let depth = next();
     std::mem::forget(on_unwind);
     entry.state.set(State::Open {
-        library: library as u8,
+        series: libraries::series(library),
         depth,
     });
     depth
 }
 
-/// Ends the range that `library`'s pop has just closed, if it was traced.
+/// Ends the range that a pop has just closed, if it was traced.
 #[inline(never)]
-pub fn popped(library: usize, depth: c_int) {
+pub fn popped(series: Series, depth: c_int) {
     let Some((stack, top)) = Stack::existing().and_then(|stack| Some((stack, stack.top.get()?)))
     else {
         return;
     };
-    let library = library as u8;
-    let entry = if top.state.get() == (State::Open { library, depth }) {
+    let entry = if top.state.get() == (State::Open { series, depth }) {
         Some(top)
     } else {
-        stack.detach(library, depth)
+        stack.detach(series, depth)
     };
     let Some(entry) = entry else { return };
 
@@ -180,14 +179,14 @@ impl Stack {
         self.top.set(top);
     }
 
-    /// Each library has a stack of its own, so the other's ranges may have begun later and go on.
+    /// Each series has a stack of its own, so another's ranges may have begun later and go on.
     /// Finds the range that ends beneath them, and takes it out of their ancestry.
     #[cold]
-    fn detach(&self, popped_library: u8, popped_depth: c_int) -> Option<&'static Entry> {
+    fn detach(&self, popped_series: Series, popped_depth: c_int) -> Option<&'static Entry> {
         let mut inner: Option<&Entry> = None;
         for entry in self.entries_from_top() {
             match entry.state.get() {
-                State::Open { library, .. } if library != popped_library => inner = Some(entry),
+                State::Open { series, .. } if series != popped_series => inner = Some(entry),
                 State::Open { depth, .. } if depth != popped_depth => return None,
                 State::Open { .. } => {
                     let inner = inner.map(|inner| inner.range.try_borrow_mut());

@@ -41,7 +41,7 @@ macro_rules! callbacks {
             unsafe extern "C-unwind" fn $name($($parameter: c_type!($type)),+) {
                 let mut payload = new_payload();
                 $(payload.args.$name.$parameter = $parameter;)+
-                callbacks!(@report $operation as Operation, payload $(, $endpoint, $kind)?);
+                rocscope_sync::contain(|| callbacks!(@report $operation as Operation, payload $(, $endpoint, $kind)?));
             }
             Callback {
                 operation: $operation as Operation,

@@ -145,7 +145,7 @@ unsafe extern "C-unwind" fn initialize(
         }
     };
     ENTRY_POINTS.get_or_init(|| entry_points);
-    follow_audiences();
+    rocscope_sync::contain(follow_audiences);
     INITIALIZED.store(1, SeqCst);
     1
 }

@@ -4,11 +4,7 @@ use std::cell::Cell;
 use std::thread::LocalKey;
 
 /// Runs `work` with `key` set to `value`, and restores it, also when a tool's exception passes through.
-pub(crate) fn with<V: Copy, T>(
-    key: &'static LocalKey<Cell<V>>,
-    value: V,
-    work: impl FnOnce() -> T,
-) -> T {
+pub fn with<V: Copy, T>(key: &'static LocalKey<Cell<V>>, value: V, work: impl FnOnce() -> T) -> T {
     struct Outer<V: Copy + 'static>(&'static LocalKey<Cell<V>>, V);
     impl<V: Copy> Drop for Outer<V> {
         fn drop(&mut self) {

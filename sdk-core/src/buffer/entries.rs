@@ -1,6 +1,10 @@
-//! The array of record headers that a buffer callback gets. The records stay where they were written.
+//! The entries in a buffer's queue, and the array of headers that a callback gets for them. The
+//! records stay where they were written.
+
+#![expect(unsafe_code, reason = "entries are read in place")]
 
 use rocscope_abi::sdk::*;
+use rocscope_sync::memory;
 use rocscope_sync::queue::{Batch, RECORD_ALIGN};
 
 type Header = rocprofiler_record_header_t;
@@ -8,11 +12,36 @@ type Header = rocprofiler_record_header_t;
 /// When memory has run out, a batch is delivered in lists of this length.
 const SHORT_LIST: usize = 64;
 
-/// How every record of the ABI begins.
+/// How every entry begins. A tracing record begins so by itself, with its `size` and `kind`, and is
+/// the whole entry. A record of another category follows its prefix.
+#[derive(Clone, Copy)]
 #[repr(C)]
 struct Prefix {
-    size: u64,
+    /// The entry's bytes in the lower half. The upper has the category plus 1, or 0 in a tracing record.
+    length_and_category: u64,
     kind: u32,
+}
+
+/// An entry for a record of any layout.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Entry<R> {
+    prefix: Prefix,
+    record: R,
+}
+
+impl<R> Entry<R> {
+    pub fn new(category: rocprofiler_buffer_category_t, kind: u32, record: R) -> Self {
+        const { assert!(size_of::<Self>() <= u32::MAX as usize) };
+        let length_and_category = (category as u64 + 1) << 32 | size_of::<Self>() as u64;
+        Self {
+            prefix: Prefix {
+                length_and_category,
+                kind,
+            },
+            record,
+        }
+    }
 }
 
 fn headers_of(run: *mut [u8]) -> impl Iterator<Item = Header> {
@@ -21,14 +50,21 @@ fn headers_of(run: *mut [u8]) -> impl Iterator<Item = Header> {
         if offset + size_of::<Prefix>() > run.len() {
             return None;
         }
-        let record = run.cast::<u8>().wrapping_add(offset);
-        // SAFETY: a run is whole, aligned records, and this one's prefix lies inside it.
-        let Prefix { size, kind } = unsafe { record.cast::<Prefix>().read() };
-        offset += (size as usize)
-            .clamp(size_of::<Prefix>(), run.len())
+        let entry = run.cast::<u8>().wrapping_add(offset);
+        // SAFETY: a run is whole, aligned entries, and this one's prefix lies inside it.
+        let Prefix {
+            length_and_category,
+            kind,
+        } = unsafe { entry.cast::<Prefix>().read() };
+        offset += (length_and_category as u32 as usize)
+            .max(size_of::<Prefix>())
             .next_multiple_of(RECORD_ALIGN);
+        let (category, record) = match (length_and_category >> 32) as u32 {
+            0 => (ROCPROFILER_BUFFER_CATEGORY_TRACING as u32, entry),
+            tagged => (tagged - 1, entry.wrapping_add(size_of::<Prefix>())),
+        };
         Some(Header {
-            category: ROCPROFILER_BUFFER_CATEGORY_TRACING as u32,
+            category,
             kind,
             payload: record.cast(),
         })
@@ -72,12 +108,10 @@ impl Headers {
         self.headers.clear();
         self.list.clear();
         for run in batch.runs() {
-            self.headers
-                .try_reserve(run.len() / size_of::<Prefix>())
-                .ok()?;
+            memory::try_reserve(&mut self.headers, run.len() / size_of::<Prefix>()).then_some(())?;
             self.headers.extend(headers_of(run));
         }
-        self.list.try_reserve(self.headers.len()).ok()?;
+        memory::try_reserve(&mut self.list, self.headers.len()).then_some(())?;
         self.list
             .extend(self.headers.iter_mut().map(std::ptr::from_mut));
         Some(())
