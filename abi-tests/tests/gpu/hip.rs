@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use rocscope_abi_tests::{Client, Run, library, register_adapter, runtimes};
+use rocscope_abi_tests::{Client, Run, hip_major, library, register_adapter, runtimes};
 
 use crate::trace::*;
 
@@ -104,8 +104,17 @@ fn callbacks_agree_with_records(trace: &Trace) {
 fn events_keep_their_times(trace: &Trace) {
     let timings = trace.of("elapsed");
     assert_eq!(timings.len(), 81);
-    for timing in timings {
-        let [expected, found] = timing.all(["expected", "found"]);
+    for (timing, kernel) in timings
+        .into_iter()
+        .zip(trace.log.kernels_named("vgpu_sleep"))
+    {
+        let [mut expected, found] = timing.all(["expected", "found"]);
+        if hip_major() >= 7 && timing.text("how") == "launch" {
+            // HIP 7 counts from a barrier that it puts in front of the kernel.
+            let mut barriers = trace.log.barriers.iter();
+            let before = barriers.rfind(|it| it.queue == kernel.queue && it.index < kernel.index);
+            expected = kernel.end - before.unwrap().end;
+        }
         // Recorded events also span the time between the packets.
         let is_exact = timing.text("how") == "launch";
         assert!(found + TOLERANCE_NS >= expected, "{timing:?}");
@@ -154,17 +163,18 @@ fn copies_have_their_measured_times(trace: &Trace) {
     let records = trace.of("copy");
     let facts = ["operation", "from", "to", "source", "destination", "bytes"];
     let size = 4 << 20;
-    assert_eq!(
-        records
-            .iter()
-            .map(|record| record.all(facts))
-            .collect::<Vec<_>>(),
-        [
-            [2, cpu, first_gpu, host, first, size],
-            [4, first_gpu, second_gpu, first, second, size - 4096],
-            [3, second_gpu, cpu, second, host + 8192, size - 8192],
-        ]
-    );
+    let mut expected = vec![
+        [2, cpu, first_gpu, host, first, size],
+        [4, first_gpu, second_gpu, first, second, size - 4096],
+        [3, second_gpu, cpu, second, host + 8192, size - 8192],
+    ];
+    // HIP 7 copies between GPUs with a kernel.
+    if hip_major() >= 7 {
+        assert_eq!(trace.log.kernels_named("__amd_rocclr_copyBuffer").len(), 1);
+        expected.remove(1);
+    }
+    let found: Vec<_> = records.iter().map(|record| record.all(facts)).collect();
+    assert_eq!(found, expected);
     trace.assert_copies_are_in_the_log();
 }
 
@@ -217,15 +227,12 @@ fn work_carries_the_id_of_its_call_and_kernels_know_their_host_functions() {
             call.text("name")
         };
         for dispatch in trace.of("dispatch") {
-            let is_in_graph = trace.kernel_name(dispatch) == Some("graph_node");
-            assert_eq!(
-                call_of(dispatch),
-                if is_in_graph {
-                    "hipGraphLaunch"
-                } else {
-                    "hipLaunchKernel"
-                }
-            );
+            let expected = match trace.kernel_name(dispatch).unwrap() {
+                "graph_node" => "hipGraphLaunch",
+                "__amd_rocclr_copyBuffer" => "hipMemcpyPeerAsync",
+                _ => "hipLaunchKernel",
+            };
+            assert_eq!(call_of(dispatch), expected);
         }
         assert_eq!(call_of(trace.of("copy")[0]), "hipMemcpyAsync");
 
