@@ -16,17 +16,17 @@ pub fn now() -> u64 {
 
 /// One GPU's counter.
 #[derive(Clone, Copy)]
-pub struct Counter {
+pub struct GpuClock {
     /// Each GPU has its own, so a tool that converts with the wrong GPU's clock is caught.
     origin: u64,
     /// -1 for a counter that is early and slow, 1 for one that is late and fast, else 0.
     skew: i64,
 }
 
-impl Counter {
-    pub fn new(gpu: u32, skewed: bool) -> Counter {
+impl GpuClock {
+    pub fn new(gpu: u32, skewed: bool) -> GpuClock {
         let direction = if gpu.is_multiple_of(2) { -1 } else { 1 };
-        Counter {
+        GpuClock {
             origin: u64::from(gpu + 1) * 1000 * TICKS_PER_SECOND,
             skew: if skewed { direction } else { 0 },
         }
@@ -51,7 +51,7 @@ mod tests {
     #[test]
     fn only_a_skewed_counter_drifts() {
         let ticks_in_a_second = |gpu, skewed| {
-            let counter = Counter::new(gpu, skewed);
+            let counter = GpuClock::new(gpu, skewed);
             counter.reading(6_000_000_000) - counter.reading(5_000_000_000)
         };
         assert_eq!(ticks_in_a_second(0, false), 100_000_000);

@@ -21,6 +21,8 @@ pub struct Model {
     pub clock_mhz: u64,
     /// On gfx942, versions from 177 reclaim scratch memory by a protocol that we don't speak.
     pub firmware: u64,
+    /// The SQ event that sums the slot before it, every cycle.
+    pub high_resolution_event: Option<u32>,
 }
 
 pub const VENDOR_ID: u64 = 0x1002;
@@ -41,6 +43,7 @@ pub static MODELS: [Model; 3] = [
         chiplets: 1,
         clock_mhz: 1700,
         firmware: 78,
+        high_resolution_event: Some(185),
     },
     Model {
         architecture: "gfx942",
@@ -55,6 +58,7 @@ pub static MODELS: [Model; 3] = [
         chiplets: 8,
         clock_mhz: 2100,
         firmware: 150,
+        high_resolution_event: Some(184),
     },
     Model {
         architecture: "gfx1100",
@@ -69,6 +73,7 @@ pub static MODELS: [Model; 3] = [
         chiplets: 1,
         clock_mhz: 2300,
         firmware: 2150,
+        high_resolution_event: None,
     },
 ];
 

@@ -81,9 +81,12 @@ fn kernels_take_the_time_that_was_set_and_hip_measures_it() {
         &[("ROCSCOPE_VGPU_KERNELS", "oth*=250us")],
         |stdout, log| {
             assert_eq!(stdout, "3.000\n");
-            assert_eq!(names(&log.kernels), ["plain", "other", "vgpu_sleep"]);
+            assert_eq!(
+                names(&log.kernels),
+                ["vgpu_wait", "plain", "other", "vgpu_sleep"]
+            );
             let durations: Vec<_> = log.kernels.iter().map(Kernel::duration).collect();
-            assert_eq!(durations, [1000, 250_000, 3_000_000]);
+            assert_eq!(durations[1..], [1000, 250_000, 3_000_000]);
             assert!(
                 log.kernels
                     .is_sorted_by(|earlier, later| earlier.end <= later.start)

@@ -1,5 +1,6 @@
 //! The virtual GPU, under the real HIP and ROCr runtimes.
 
+mod counters;
 mod files;
 mod hip;
 mod hsa;

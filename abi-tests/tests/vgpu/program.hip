@@ -64,9 +64,13 @@ static void durations() {
     hipEvent_t start, stop;
     HIP(hipEventCreate(&start));
     HIP(hipEventCreate(&stop));
+    // HIP 7 takes the start from a packet of its own, so the queue is held until all are in it.
+    uint32_t* flag = new_flag();
+    vgpu_wait<<<1, 1>>>(flag);
     plain<<<1, 1>>>();
     other<<<1, 1>>>();
     hipExtLaunchKernelGGL(vgpu_sleep, 1, 1, 0, nullptr, start, stop, 0, uint64_t{3000000});
+    __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
     HIP(hipDeviceSynchronize());
     float milliseconds;
     HIP(hipEventElapsedTime(&milliseconds, start, stop));

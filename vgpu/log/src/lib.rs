@@ -80,7 +80,7 @@ pub struct Barrier {
     pub end: u64,
 }
 
-/// A vendor-specific packet that was completed without being carried out.
+/// A vendor-specific packet. Only one of format 1, a list of PM4 commands, has an effect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VendorPacket {
     pub gpu: u32,
@@ -98,6 +98,32 @@ pub struct TornPacket {
     pub index: u64,
 }
 
+/// Which of a block's counters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CounterPlace {
+    pub chiplet: u32,
+    /// Within the chiplet.
+    pub engine: u32,
+    /// Within the engine.
+    pub array: u32,
+    /// For gfx1100's SQ, the workgroup processor within the array.
+    pub instance: u32,
+    pub slot: u32,
+}
+
+/// What one performance counter gained from one dispatch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Count {
+    pub gpu: u32,
+    pub queue: u64,
+    pub index: u64,
+    /// Such as `SQ`.
+    pub block: String,
+    pub event: u32,
+    pub place: CounterPlace,
+    pub amount: u64,
+}
+
 /// One line of a log. `Display` writes it, without the newline.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Record {
@@ -112,6 +138,7 @@ pub enum Record {
     Barrier(Barrier),
     Vendor(VendorPacket),
     Torn(TornPacket),
+    Count(Count),
 }
 
 /// All that the virtual GPU did for one process.
@@ -127,6 +154,7 @@ pub struct Log {
     pub vendor_packets: Vec<VendorPacket>,
     /// Only strict mode finds these.
     pub torn_packets: Vec<TornPacket>,
+    pub counts: Vec<Count>,
 }
 
 pub fn file_name(pid: u32) -> String {
@@ -176,6 +204,7 @@ impl Log {
                 Some(Record::Barrier(barrier)) => log.barriers.push(barrier),
                 Some(Record::Vendor(packet)) => log.vendor_packets.push(packet),
                 Some(Record::Torn(packet)) => log.torn_packets.push(packet),
+                Some(Record::Count(count)) => log.counts.push(count),
                 None => {}
             }
         }

@@ -3,7 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use crate::{Barrier, BarrierKind, Engine, Kernel, MemoryCopy, Record, TornPacket, VendorPacket};
+use crate::{
+    Barrier, BarrierKind, Count, CounterPlace, Engine, Kernel, MemoryCopy, Record, TornPacket,
+    VendorPacket,
+};
 
 impl Engine {
     fn word(self) -> &'static str {
@@ -58,9 +61,24 @@ impl Display for Record {
                 "vendor gpu={} queue={} index={} format={}",
                 p.gpu, p.queue, p.index, p.format
             ),
+            Record::Count(count) => write_count(f, count),
             Record::Torn(p) => write!(f, "torn gpu={} queue={} index={}", p.gpu, p.queue, p.index),
         }
     }
+}
+
+fn write_count(f: &mut Formatter, c: &Count) -> fmt::Result {
+    let CounterPlace {
+        chiplet,
+        engine,
+        array,
+        instance,
+        slot,
+    } = c.place;
+    write!(f, "count gpu={} queue={} index={}", c.gpu, c.queue, c.index)?;
+    write!(f, " block={} event={} slot={slot}", c.block, c.event)?;
+    write!(f, " chiplet={chiplet} engine={engine} array={array}")?;
+    write!(f, " instance={instance} amount={}", c.amount)
 }
 
 fn write_kernel(f: &mut Formatter, kind: &str, k: &Kernel) -> fmt::Result {
@@ -122,6 +140,21 @@ pub fn parse(line: &str) -> Result<Option<Record>, String> {
             gpu: fields.value("gpu")?,
             queue: fields.value("queue")?,
             index: fields.value("index")?,
+        }),
+        "count" => Record::Count(Count {
+            gpu: fields.value("gpu")?,
+            queue: fields.value("queue")?,
+            index: fields.value("index")?,
+            block: fields.value("block")?,
+            event: fields.value("event")?,
+            place: CounterPlace {
+                chiplet: fields.value("chiplet")?,
+                engine: fields.value("engine")?,
+                array: fields.value("array")?,
+                instance: fields.value("instance")?,
+                slot: fields.value("slot")?,
+            },
+            amount: fields.value("amount")?,
         }),
         _ => return Ok(None),
     }))

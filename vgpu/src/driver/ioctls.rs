@@ -9,7 +9,7 @@ use libc::{EFAULT, EINVAL};
 use super::Device;
 use super::arguments::*;
 use super::shared_buffer::{FRESH_MEMORY_OFFSET, SharedBuffer, mmap_offset};
-use crate::clock::Counter;
+use crate::clock::GpuClock;
 use crate::sysfs::FIRST_GPU_ID;
 use crate::{Errno, clock, errno_of, lock};
 
@@ -134,7 +134,7 @@ impl Device {
     fn read_clocks(&self, counters: &mut ClockCounters) {
         let now = clock::now();
         counters.gpu = self.gpu_with_id(counters.gpu_id).map_or(0, |gpu| {
-            Counter::new(gpu, self.settings.strict.clock).reading(now)
+            GpuClock::new(gpu, self.settings.strict.clock).reading(now)
         });
         (counters.cpu, counters.system) = (now, now);
         counters.system_frequency = 1_000_000_000;

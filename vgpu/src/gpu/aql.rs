@@ -6,11 +6,12 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rocscope_vgpu_log::{Barrier, Record, TornPacket, VendorPacket};
+use rocscope_vgpu_log::{Barrier, Count, Record, TornPacket, VendorPacket};
 
 use super::descriptor::Descriptor;
 use super::kernel::Running;
 use super::packet::{self, Dependencies, Dispatch, Packet, Work};
+use super::pm4::{CommandList, ListError};
 use super::scratch::Scratch;
 use super::signal::Signal;
 use super::submissions::{Batch, Submissions};
@@ -62,6 +63,8 @@ pub struct AqlQueue {
     waited_for_host: bool,
     /// In strict mode, the profiling bit as the first dispatch found it.
     latched_profiling: Option<bool>,
+    /// Whether its dispatches add to the GPU's performance counters.
+    counted: bool,
     broken: bool,
 }
 
@@ -81,6 +84,7 @@ impl AqlQueue {
             last_end: 0,
             waited_for_host: false,
             latched_profiling: None,
+            counted: false,
             broken: false,
         }
     }
@@ -162,6 +166,9 @@ impl AqlQueue {
                 }
                 let kernel = Running::start(started, &dispatch, context)?;
                 self.running.push(kernel);
+                if self.counted {
+                    count(started, &dispatch, context)?;
+                }
             }
             Work::Barrier(unmet) => {
                 self.barrier = Some(Waiting {
@@ -172,13 +179,22 @@ impl AqlQueue {
                     end: started.start,
                 })
             }
-            Work::Vendor { format } => {
+            Work::Vendor { format, commands } => {
+                if let Some(commands) = commands
+                    && !self.run_commands(started, commands, context)?
+                {
+                    return Ok(false);
+                }
                 self.release(slot, context)?;
-                self.skip_vendor_packet(started, format, context)?;
+                self.finish_vendor_packet(started, format, context)?;
                 return Ok(true);
             }
             Work::Unsupported { kind } => {
-                self.report_unsupported(started, kind, context)?;
+                self.report_unsupported(
+                    started,
+                    &format!("type {kind}, which no GPU takes"),
+                    context,
+                )?;
                 return Ok(false);
             }
         }
@@ -270,16 +286,34 @@ impl AqlQueue {
         self.complete(started, end, context).map(|()| true)
     }
 
-    fn skip_vendor_packet(
+    /// Returns false if the queue has stopped.
+    fn run_commands(
+        &mut self,
+        started: Started,
+        commands: CommandList,
+        context: &mut Context,
+    ) -> Result<bool, Fault> {
+        match commands.run(&mut self.counted, context.counters, context.memory) {
+            Ok(true) => {}
+            // The runtime sends such a list to empty the instruction caches when it has loaded code.
+            Ok(false) => context.kernels.clear(),
+            Err(ListError::Fault(fault)) => return Err(fault),
+            Err(ListError::Unsupported(position, [header, first])) => {
+                let problem = format!(
+                    "an unsupported PM4 command, {header:#010x} {first:#010x} at word {position}"
+                );
+                self.report_unsupported(started, &problem, context)?;
+            }
+        }
+        Ok(!self.broken)
+    }
+
+    fn finish_vendor_packet(
         &self,
         started: Started,
         format: u8,
         context: &mut Context,
     ) -> Result<(), Fault> {
-        if format == packet::PM4_FORMAT {
-            // The runtime sends one to empty the instruction caches whenever it has loaded code.
-            context.kernels.clear();
-        }
         let Started { queue, index, .. } = started;
         context.log.record(|| {
             Record::Vendor(VendorPacket {
@@ -311,13 +345,13 @@ impl AqlQueue {
     fn report_unsupported(
         &mut self,
         started: Started,
-        kind: u8,
+        problem: &str,
         context: &Context,
     ) -> Result<(), Fault> {
         const PACKET_UNSUPPORTED: u64 = 1 << 19;
         let Started { queue, index, .. } = started;
         crate::warn(format_args!(
-            "packet {index} has type {kind}, which no GPU takes; queue {queue} stops"
+            "packet {index} has {problem}; queue {queue} stops"
         ));
         self.broken = true;
         let [reason, event] = context.memory.read_words(self.save_area + 24)?;
@@ -325,4 +359,25 @@ impl AqlQueue {
         let _ = context.events.raise(event as u32);
         Ok(())
     }
+}
+
+/// Adds a dispatch to the GPU's running counters, and logs what each gained.
+fn count(started: Started, dispatch: &Dispatch, context: &mut Context) -> Result<(), Fault> {
+    let waves = dispatch.waves(dispatch.lanes_per_wave(context.memory)?);
+    context
+        .counters
+        .count(waves, |block, event, place, amount| {
+            context.log.record(|| {
+                Record::Count(Count {
+                    gpu: context.gpu,
+                    queue: started.queue,
+                    index: started.index,
+                    block: block.to_owned(),
+                    event,
+                    place,
+                    amount,
+                })
+            })
+        });
+    Ok(())
 }

@@ -1,13 +1,16 @@
 //! The hardware's side: rings of packets, and what each packet does.
 
 mod aql;
+mod backoff;
 mod blit;
+mod counters;
 mod descriptor;
 mod kernel;
 mod log;
 #[allow(unsafe_code)]
 mod memory;
 mod packet;
+mod pm4;
 mod processor;
 mod scratch;
 mod sdma;
@@ -22,11 +25,12 @@ pub use memory::{Allocation, Fault, Memory};
 pub use processor::Processor;
 pub use submissions::{MappedRing, Submissions};
 
-use crate::clock::Counter;
+use crate::clock::GpuClock;
 use crate::driver::{Doorbell, Events};
 use crate::settings::Strictness;
 use crate::sysfs::FIRST_GPU_ID;
 use aql::AqlQueue;
+use counters::Counters;
 use kernel::KernelCache;
 use log::LogWriter;
 use sdma::SdmaQueue;
@@ -97,6 +101,8 @@ pub struct Hardware {
     events: Arc<Events>,
     kernels: KernelCache,
     completions: Completions,
+    /// For each GPU.
+    counters: Vec<Counters>,
     log: LogWriter,
 }
 
@@ -116,13 +122,14 @@ struct Context<'a> {
     events: &'a Events,
     kernels: &'a mut KernelCache,
     completions: &'a mut Completions,
+    counters: &'a mut Counters,
     log: &'a mut LogWriter,
     activity: &'a mut Activity,
 }
 
 impl Context<'_> {
     fn timestamp(&self, ns: u64) -> u64 {
-        Counter::new(self.gpu, self.strict.clock).timestamp(ns)
+        GpuClock::new(self.gpu, self.strict.clock).timestamp(ns)
     }
 }
 
@@ -137,6 +144,7 @@ impl Hardware {
                 events: &self.events,
                 kernels: &mut self.kernels,
                 completions: &mut self.completions,
+                counters: &mut self.counters[queue.gpu as usize],
                 log: &mut self.log,
                 activity: &mut activity,
             };

@@ -2,13 +2,14 @@
 
 use rocscope_vgpu_log::BarrierKind;
 
+use super::pm4::CommandList;
 use super::signal::Signal;
 use super::{Fault, Memory};
 
 pub const BYTES: u64 = 64;
 pub const INVALID: u8 = 1;
 /// The vendor format that carries commands for the command processor.
-pub const PM4_FORMAT: u8 = 1;
+const PM4_FORMAT: u8 = 1;
 
 const VENDOR: u8 = 0;
 const DISPATCH: u8 = 2;
@@ -27,8 +28,13 @@ pub struct Packet {
 pub enum Work {
     Dispatch(Dispatch),
     Barrier(Dependencies),
-    Vendor { format: u8 },
-    Unsupported { kind: u8 },
+    Vendor {
+        format: u8,
+        commands: Option<CommandList>,
+    },
+    Unsupported {
+        kind: u8,
+    },
 }
 
 pub struct Dispatch {
@@ -86,7 +92,10 @@ impl Packet {
                 };
                 dispatch([0, 1, 2].map(work_items), signal(6))
             }
-            (VENDOR, format) => Work::Vendor { format },
+            (VENDOR, format) => Work::Vendor {
+                format,
+                commands: CommandList::of_packet(words).filter(|_| format == PM4_FORMAT),
+            },
             (kind, _) => Work::Unsupported { kind },
         };
         Packet {
@@ -98,6 +107,25 @@ impl Packet {
 }
 
 impl Dispatch {
+    /// A workgroup at the grid's edge is cut short, and may need fewer waves.
+    pub fn waves(&self, lanes: u32) -> u64 {
+        // Along each axis: how many groups have which size.
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let (grid, size) = (
+                u64::from(self.grid[axis]),
+                u64::from(self.workgroup[axis].max(1)),
+            );
+            [(grid / size, size), (1, grid % size)]
+        });
+        let mut waves = 0u64;
+        for corner in 0..8 {
+            let (x, y, z) = (xs[corner & 1], ys[corner >> 1 & 1], zs[corner >> 2]);
+            let each = (x.1 * y.1 * z.1).div_ceil(lanes.into());
+            waves = waves.saturating_add((x.0 * y.0).saturating_mul(z.0).saturating_mul(each));
+        }
+        waves
+    }
+
     /// From the properties in the kernel's descriptor.
     pub fn lanes_per_wave(&self, memory: &Memory) -> Result<u32, Fault> {
         const WAVES_OF_32: u32 = 1 << 10;

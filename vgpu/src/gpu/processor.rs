@@ -1,8 +1,4 @@
 //! The thread that plays every GPU.
-//!
-//! ROCr rings its own doorbells with plain stores, which wake nobody, so the thread has to poll. It
-//! sleeps for a fraction of the time since it last had work: briefly within a stream of launches,
-//! longer once the program has turned to something else.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -12,17 +8,13 @@ use std::time::Duration;
 
 use rocscope_sync::{Notifier, thread};
 
-use super::{Activity, Completions, Hardware, KernelCache, LogWriter, Memory, Submissions};
+use super::backoff::{Backoff, SHORT_SLEEP_NS, SPIN_NS};
+use super::{
+    Activity, Completions, Counters, Hardware, KernelCache, LogWriter, Memory, Submissions,
+};
 use crate::driver::Events;
 use crate::settings::Settings;
 use crate::{Errno, clock, errno_of, lock, sys};
-
-/// A sleep shorter than this costs more than polling through it.
-const SPIN_NS: u64 = 20_000;
-const LONGEST_SLEEP_NS: u64 = 10_000_000;
-/// Waking the thread costs the program more than waiting for a sleep this short to end.
-const SHORT_SLEEP_NS: u64 = 100_000;
-const IDLE_TIME_PER_SLEEP: u64 = 8;
 
 struct Shared {
     hardware: Mutex<Hardware>,
@@ -33,7 +25,7 @@ struct Shared {
     halted: AtomicBool,
     in_long_sleep: AtomicBool,
     woken: AtomicBool,
-    bell: Notifier,
+    notifier: Notifier,
 }
 
 pub struct Processor {
@@ -49,6 +41,10 @@ impl Processor {
             strict: settings.strict,
             events,
             completions: Completions::default(),
+            counters: (0..)
+                .zip(&settings.gpus)
+                .map(|(gpu, model)| Counters::new(gpu, model))
+                .collect(),
             kernels: KernelCache::new(&settings.durations),
             log: LogWriter::open(settings.log_directory.as_deref())?,
         });
@@ -59,7 +55,7 @@ impl Processor {
             halted: AtomicBool::new(false),
             in_long_sleep: AtomicBool::new(false),
             woken: AtomicBool::new(false),
-            bell: Notifier::new(),
+            notifier: Notifier::new(),
         });
         Ok(Processor {
             shared,
@@ -127,13 +123,14 @@ impl Processor {
 
     pub fn wake(&self) {
         self.shared.woken.store(true, Ordering::SeqCst);
-        self.shared.bell.notify_all();
+        self.shared.notifier.notify_all();
     }
 }
 
 fn run(shared: &Shared) {
     sys::use_precise_timers();
-    let mut last_progress = clock::now();
+    let mut backoff = Backoff::default();
+    let mut unannounced = false;
     loop {
         let mut hardware = lock(&shared.hardware);
         let activity = match shared.halted.load(Ordering::Relaxed) {
@@ -145,9 +142,9 @@ fn run(shared: &Shared) {
 
         let now = clock::now();
         if activity.progressed {
-            last_progress = now;
+            backoff.note_progress(now, unannounced);
         }
-        let mut sleep = sleep_time(&activity, now, now - last_progress);
+        let mut sleep = backoff.sleep_time(now, activity.deadline);
         if shared.contenders.load(Ordering::Relaxed) != 0 {
             sleep = sleep.max(SPIN_NS);
         }
@@ -155,41 +152,14 @@ fn run(shared: &Shared) {
             .in_long_sleep
             .store(sleep > SHORT_SLEEP_NS, Ordering::SeqCst);
         let woken = || shared.woken.swap(false, Ordering::SeqCst);
+        unannounced = false;
         match sleep {
-            _ if !has_queues => shared.bell.wait(woken),
+            _ if !has_queues => shared.notifier.wait(woken),
             0 => std::hint::spin_loop(),
-            _ => _ = shared.bell.wait_for(Duration::from_nanos(sleep), woken),
+            _ => {
+                let ran_out = !shared.notifier.wait_for(Duration::from_nanos(sleep), woken);
+                unannounced = ran_out && activity.deadline.is_none_or(|end| end > clock::now());
+            }
         }
-    }
-}
-
-fn sleep_time(activity: &Activity, now: u64, idle: u64) -> u64 {
-    let until_deadline = activity
-        .deadline
-        .map_or(u64::MAX, |deadline| deadline.saturating_sub(now));
-    if idle < SPIN_NS || until_deadline < SPIN_NS {
-        return 0;
-    }
-    (idle / IDLE_TIME_PER_SLEEP)
-        .clamp(SPIN_NS, LONGEST_SLEEP_NS)
-        .min(until_deadline)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sleep_grows_with_idleness_and_ends_at_the_deadline() {
-        let nothing = Activity::default();
-        assert_eq!(sleep_time(&nothing, 0, 1000), 0);
-        assert_eq!(sleep_time(&nothing, 0, 800_000), 100_000);
-        assert_eq!(sleep_time(&nothing, 0, u64::MAX), LONGEST_SLEEP_NS);
-        let running = Activity {
-            progressed: false,
-            deadline: Some(500_000),
-        };
-        assert_eq!(sleep_time(&running, 200_000, u64::MAX), 300_000);
-        assert_eq!(sleep_time(&running, 600_000, u64::MAX), 0);
     }
 }
