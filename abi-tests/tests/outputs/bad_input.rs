@@ -6,19 +6,19 @@ use std::{env, fs};
 
 use rocscope_abi_tests::{Run, Scratch};
 use rocscope_format::*;
-use rocscope_trace::{Destination, Format, Options, Problem, Summary, convert};
+use rocscope_outputs::{Destination, Format, Options, Problem, SummaryOptions};
 use serde_json::{Value, json};
 
 use crate::recording::{GPU, PID, Writer, call, dispatch, process, range};
-use crate::{ALL_FORMATS, Converted, column, having, items, only, otf2, read, sample};
+use crate::{Converted, column, convert, having, items, only, otf2, read, sample};
 
 fn everything() -> Options {
-    let summary = Summary {
+    let summary = SummaryOptions {
         overall: true,
-        ..Summary::default()
+        ..SummaryOptions::default()
     };
     Options {
-        formats: ALL_FORMATS.into(),
+        formats: Format::ALL.into(),
         stats: true,
         summary,
         ..Options::default()
@@ -92,7 +92,7 @@ fn any_text_stays_text_in_every_output() {
     assert_eq!(others, json!([[NASTY, NASTY, NASTY]]));
     let slices = out.read("perfetto", "results.pftrace");
     same(
-        column(&having(&slices, "category", "range"), "name"),
+        column(&having(&slices, "category", "marker_api"), "name"),
         "Perfetto",
     );
     let events = &out.read("json", "trace.json")["traceEvents"];
@@ -177,7 +177,7 @@ fn losses_reach_the_caller_and_the_timelines() {
     let record = |folder: &Path| {
         let mut it = Writer::new(folder, process());
         it.event(range(1, b"kept", [0, 1]));
-        it.finish(rocscope_format::Summary {
+        it.finish(Summary {
             lost_events: 7,
             ..Default::default()
         })
@@ -193,7 +193,7 @@ fn losses_reach_the_caller_and_the_timelines() {
         json!(["kept", notice])
     );
     assert!(out.text("trace.json").contains(notice));
-    assert!(out.text("report.html").contains("7 records were lost"));
+    assert!(out.text("report.html").contains("7 events were lost"));
 }
 
 /// Chunks have checksums, but the one that a killed process was writing has none.
@@ -331,7 +331,7 @@ fn what_fitted_on_a_full_disk_is_valid() {
         let options = Options {
             formats: vec![
                 env::var("FORMAT")
-                    .map(|it| ALL_FORMATS[it.parse::<usize>().unwrap()])
+                    .map(|it| Format::ALL[it.parse::<usize>().unwrap()])
                     .unwrap(),
             ],
             ..Options::default()

@@ -1,6 +1,6 @@
 //! The Kineto-style Chrome trace.
 
-use rocscope_trace::Format;
+use rocscope_outputs::Format;
 use serde_json::json;
 
 use crate::recording::GEMM;

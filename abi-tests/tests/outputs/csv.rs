@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use rocscope_format::{Call, Range, RangeKind, Role};
-use rocscope_trace::*;
+use rocscope_outputs::*;
 use serde_json::{Value, json};
 
 use crate::recording::{GEMM, MARKER_CONTROL, Writer, at, call, process, range};
-use crate::{Converted, column, only, sample};
+use crate::{Converted, column, containing, only, sample};
 
 #[test]
 fn traces_have_rocprofv3s_columns() {
@@ -39,7 +39,7 @@ fn traces_have_rocprofv3s_columns() {
         (
             "kernel_trace.csv",
             r#""Kind","Agent_Id","Queue_Id","Stream_Id","Thread_Id","Dispatch_Id","Kernel_Id","Kernel_Name","Correlation_Id","Start_Timestamp","End_Timestamp","LDS_Block_Size","Scratch_Size","VGPR_Count","Accum_VGPR_Count","SGPR_Count","Workgroup_Size_X","Workgroup_Size_Y","Workgroup_Size_Z","Grid_Size_X","Grid_Size_Y","Grid_Size_Z""#,
-            r#""KERNEL_DISPATCH","Agent 1",9,1,1000,2,2,"relu",5,5000360000,5000400000,1024,16,32,8,48,256,1,1,1024,2,1"#,
+            r#""KERNEL_DISPATCH","Agent 1",9,1,1000,1,1,"void blas::gemm<float, 4u>(float*, int)",3,5000150000,5000350000,1024,16,32,8,48,256,1,1,1024,2,1"#,
         ),
         (
             "memory_copy_trace.csv",
@@ -101,10 +101,10 @@ fn tiny(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn statistics_and_summary_are_rocprofv3s() {
-    let summary = Summary {
+    let summary = SummaryOptions {
         overall: true,
         file: Some("summary".into()),
-        ..Summary::default()
+        ..SummaryOptions::default()
     };
     let out = Converted::new(
         tiny,
@@ -147,10 +147,11 @@ ROCPROFV3 SUMMARY:
 
 #[test]
 fn summaries_come_by_domain_then_group_then_overall() {
-    let groups = ["KERNEL_DISPATCH|MEMORY_COPY", "HIP"]
-        .map(|it| Regex::new(it).unwrap())
-        .into();
-    let summary = Summary {
+    let groups = vec![
+        containing(&["KERNEL_DISPATCH", "MEMORY_COPY"]),
+        containing(&["RCCL"]),
+    ];
+    let summary = SummaryOptions {
         overall: true,
         per_domain: true,
         groups,
@@ -206,7 +207,7 @@ fn kernels_are_named_as_asked() {
                 kernel_names,
                 ..Options::default()
             },
-        )[1]
+        )[0]
         .clone()
     };
     assert_eq!(gemm(KernelNames::Demangled), GEMM);
@@ -220,7 +221,7 @@ fn kernels_are_named_as_asked() {
                 ..Options::default()
             }
         ),
-        json!(["forward", GEMM, "forward", "__amd_rocclr_fillBufferAligned"])
+        json!(["forward", "forward", GEMM, "__amd_rocclr_fillBufferAligned"])
     );
 }
 
@@ -236,15 +237,15 @@ fn agents_are_numbered_as_asked() {
         )[0]
         .clone()
     };
-    assert_eq!(gpu(AgentIndex::Absolute), "Agent 3");
-    assert_eq!(gpu(AgentIndex::TypeRelative), "GPU 0");
+    assert_eq!(gpu(DeviceNumbering::Absolute), "Agent 3");
+    assert_eq!(gpu(DeviceNumbering::TypeRelative), "GPU 0");
 }
 
 #[test]
 fn filters_choose_kernels_by_name_and_by_order_of_launch() {
-    let kept = |include: &str, exclude: &str, iterations| {
+    let kept = |include: &'static [&str], exclude: &'static [&str], iterations| {
         let [include, exclude] =
-            [include, exclude].map(|it| Regex::new(it).ok().filter(|_| !it.is_empty()));
+            [include, exclude].map(|it| (!it.is_empty()).then(|| containing(it)));
         let kernel_filter = KernelFilter {
             include,
             exclude,
@@ -258,18 +259,18 @@ fn filters_choose_kernels_by_name_and_by_order_of_launch() {
             },
         )
     };
-    assert_eq!(kept("blas::|relu", "", vec![]), json!([2, 3, 1]));
-    assert_eq!(kept("e", "gemm|^__amd", vec![]), json!([2]));
+    assert_eq!(kept(&["blas::", "relu"], &[], vec![]), json!([1, 2, 3]));
+    assert_eq!(kept(&["e"], &["gemm", "__amd"], vec![]), json!([2]));
     // The second gemm is recorded before the first.
-    assert_eq!(kept("gemm", "", vec![1..=1]), json!([1]));
-    assert_eq!(kept("", "", vec![2..=u64::MAX]), json!([3]));
+    assert_eq!(kept(&["gemm"], &[], vec![1..=1]), json!([1]));
+    assert_eq!(kept(&[], &[], vec![2..=u64::MAX]), json!([3]));
 }
 
 #[test]
 fn what_had_not_ended_is_kept_listed_and_left_out_of_the_statistics() {
-    let summary = Summary {
+    let summary = SummaryOptions {
         overall: true,
-        ..Summary::default()
+        ..SummaryOptions::default()
     };
     let out = Converted::new(
         sample::hung,

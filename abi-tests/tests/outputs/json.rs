@@ -1,6 +1,6 @@
 //! rocprofv3's JSON.
 
-use rocscope_trace::{Format, Options};
+use rocscope_outputs::{Format, Options};
 use serde_json::{Value, json};
 
 use crate::recording::{GEMM, GPU, at};
@@ -59,7 +59,7 @@ fn records_lead_to_their_names_as_in_rocprofv3() {
         "hipLaunchKernel"
     );
 
-    let dispatch = &records["kernel_dispatch"][2];
+    let dispatch = &records["kernel_dispatch"][0];
     assert_eq!(
         dispatch["correlation_id"]["internal"],
         call["correlation_id"]["internal"]
@@ -111,7 +111,7 @@ fn renamed_kernels_point_to_their_names() {
         json!([{"key": 1, "value": "forward"}])
     );
     let ids = column(&data["buffer_records"]["kernel_dispatch"], "correlation_id");
-    assert_eq!(column(&ids, "external"), json!([1, 0, 1, 0]));
+    assert_eq!(column(&ids, "external"), json!([1, 1, 0, 0]));
 }
 
 #[test]

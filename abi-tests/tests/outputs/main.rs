@@ -13,22 +13,43 @@ mod recording;
 mod report;
 mod rocpd;
 mod sample;
+mod sources;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rocscope_abi_tests::{Run, Scratch, python, source};
-use rocscope_trace::{Destination, Format, Options, Outcome};
+use rocscope_outputs::{Destination, Format, Input, Options, Outcome, Pattern, Progress};
 use serde_json::Value;
 
-const ALL_FORMATS: [Format; 7] = [
-    Format::Csv,
-    Format::Json,
-    Format::Rocpd,
-    Format::Perfetto,
-    Format::Chrome,
-    Format::Report,
-    Format::Otf2,
-];
+fn convert(
+    recordings: &[PathBuf],
+    destination: &Destination,
+    options: &Options,
+    progress: &mut dyn FnMut(Progress),
+) -> Outcome {
+    rocscope_outputs::convert(
+        Input::recordings(recordings),
+        destination,
+        options,
+        progress,
+    )
+}
+
+/// A pattern that matches the names which hold one of `parts`.
+fn containing(parts: &'static [&str]) -> Pattern {
+    Pattern::new(
+        parts.join("|"),
+        Arc::new(|name| parts.iter().any(|part| name.contains(part))),
+    )
+}
+
+fn every_format() -> Options {
+    Options {
+        formats: Format::ALL.into(),
+        ..Options::default()
+    }
+}
 
 fn only(format: Format) -> Options {
     Options {
@@ -48,7 +69,7 @@ impl Converted {
     fn with_problems(record: impl FnOnce(&Path) -> Vec<PathBuf>, options: &Options) -> Self {
         let folder = Scratch::new();
         let destination = Destination::Prefix(folder.join("out/run"));
-        let outcome = rocscope_trace::convert(&record(&folder), &destination, options, &mut |_| ());
+        let outcome = convert(&record(&folder), &destination, options, &mut |_| ());
         Self { folder, outcome }
     }
 
@@ -60,6 +81,24 @@ impl Converted {
             converted.outcome.problems
         );
         converted
+    }
+
+    fn of(source: impl rocscope_model::Source + 'static, options: &Options) -> Self {
+        let folder = Scratch::new();
+        let destination = Destination::Prefix(folder.join("out/run"));
+        let outcome = rocscope_outputs::convert(
+            Input::from_iter([source]),
+            &destination,
+            options,
+            &mut |_| (),
+        );
+        assert!(outcome.problems.is_empty(), "{:?}", outcome.problems);
+        Self { folder, outcome }
+    }
+
+    /// The first process of the JSON output.
+    fn json(&self) -> Value {
+        self.read("json", "results.json")["rocprofiler-sdk-tool"][0].take()
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rocscope_abi_tests::{Run, Scratch, prefix};
 use rocscope_format::{ClockPair, Dispatch, Process, Range};
-use rocscope_trace::{Destination, Format, Options, Selection, convert};
+use rocscope_outputs::{Destination, Format, Options, Selection};
 use serde_json::json;
 
 use crate::recording::{START, Writer, at, dispatch, process, range};
-use crate::{ALL_FORMATS, Converted, column, having, items, only, otf2, read, sample};
+use crate::{Converted, column, convert, having, items, only, otf2, read, sample};
 
 const HOUR: u64 = 3_600_000_000_000;
 
@@ -55,7 +55,7 @@ fn hosts_share_one_clock_and_ranks_stay_apart() {
     let out = Converted::new(
         ranks,
         &Options {
-            formats: ALL_FORMATS.into(),
+            formats: Format::ALL.into(),
             ..Options::default()
         },
     );
@@ -150,7 +150,13 @@ fn a_span_of_time_keeps_whatever_overlaps_it() {
     let slices = out.read("perfetto", "results.pftrace");
     assert_eq!(
         column(&slices, "category"),
-        json!(["range", "projection", "process_range", "kernel", "runtime"])
+        json!([
+            "marker_api",
+            "projection",
+            "marker_api",
+            "kernel_dispatch",
+            "hip_api"
+        ])
     );
     assert_eq!(slices[1]["start"], at(150));
     assert_eq!(out.outcome.activities, 4);

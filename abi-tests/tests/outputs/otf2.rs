@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use rocscope_abi_tests::Run;
-use rocscope_trace::{Destination, Format, convert};
+use rocscope_outputs::{Destination, Format};
 
 use crate::recording::{GEMM, at};
-use crate::{Converted, only, sample};
+use crate::{Converted, convert, only, sample};
 
 /// The definitions and events, with single spaces. Any complaint fails the test.
 pub fn print(anchor: &Path) -> Vec<String> {
@@ -56,7 +56,7 @@ fn locations_have_their_events_nested_and_in_order() {
             .collect()
     };
     assert_eq!(
-        events(&lines, "trainer 1000")[..8],
+        events(&lines, "Thread 1000 (trainer)")[..8],
         expected(&[
             ("ENTER", 50, "begin"),
             ("LEAVE", 50, "begin"),
@@ -69,7 +69,7 @@ fn locations_have_their_events_nested_and_in_order() {
         ])
     );
     assert_eq!(
-        events(&lines, "Stream 1: work")[..4],
+        events(&lines, "Thread 1000, Compute on GPU Agent-1, Queue 8")[..4],
         expected(&[
             ("ENTER", 360, "relu"),
             ("LEAVE", 400, "relu"),
@@ -82,10 +82,7 @@ fn locations_have_their_events_nested_and_in_order() {
             .iter()
             .any(|line| parts.iter().all(|part| line.contains(part)))
     };
-    assert!(has([
-        "Name: \"train: GPU 0 (gfx942)\"",
-        "Type: ACCELERATOR"
-    ]));
+    assert!(has(["Name: \"gfx942\"", "Type: ACCELERATOR"]));
 }
 
 #[test]

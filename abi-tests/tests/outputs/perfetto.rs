@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use rocscope_format::{Range, RangeKind};
-use rocscope_trace::{Format, Options};
+use rocscope_outputs::{Format, Options};
 use serde_json::{Value, json};
 
 use crate::recording::{GEMM, START, Writer, process, range};
 use crate::{Converted, column, having, items, only, sample};
 
-const GPU: &str = "train 1000 > GPU 0 (gfx942)";
+fn stream(number: u64) -> String {
+    format!("train 1000 > STREAM [\" {number} \"]")
+}
 
 /// Each slice's track, name and microseconds.
 fn outline(slices: &Value) -> Vec<String> {
@@ -30,38 +32,36 @@ fn slices_are_on_their_tracks_with_flows_and_projections() {
     let slices = Converted::new(sample::training, &only(Format::Perfetto))
         .read("perfetto", "results.pftrace");
     let of = |category| having(&slices, "category", category);
+    let markers = |operation: u64| having(&of("marker_api"), "operation", operation);
+    let [first, second] = [1, 2].map(stream);
     assert_eq!(
-        outline(&of("range")),
+        outline(&markers(1)),
         [
             "1000/1000 trainer | step 100-1000",
             "1000/1000 trainer | forward 110-400"
         ]
     );
     assert_eq!(
-        outline(&of("driver")),
+        outline(&of("hsa_api")),
         ["1000/1000 trainer | hsa_signal_store_screlease 122-124"]
     );
     assert_eq!(
-        outline(&of("process_range")),
+        outline(&markers(2)),
         ["train 1000 > Process: ranges | load 300-1100"]
     );
     assert_eq!(
-        outline(&of("fill")),
-        [format!(
-            "{GPU} > Stream 1: work | __amd_rocclr_fillBufferAligned 740-750"
-        )]
+        outline(&of("kernel_dispatch"))[3..],
+        [format!("{first}  | __amd_rocclr_fillBufferAligned 740-750")]
     );
     assert_eq!(
-        outline(&of("copy")),
-        [format!(
-            "{GPU} > Stream 2: work | MEMORY_COPY_HOST_TO_DEVICE 440-540"
-        )]
+        outline(&of("memory_copy")),
+        [format!("{second}  | MEMORY_COPY_HOST_TO_DEVICE 440-540")]
     );
     assert_eq!(
         outline(&of("barrier")),
-        [format!("{GPU} > Stream 2: barriers | Barrier 413-418")]
+        [format!("{second} barriers | Barrier 413-418")]
     );
-    assert_eq!(column(&of("mark"), "name"), json!(["begin"]));
+    assert_eq!(column(&markers(0), "name"), json!(["begin"]));
     assert_eq!(
         column(&of("overhead"), "name"),
         json!(["Starting the recorder"])
@@ -70,9 +70,9 @@ fn slices_are_on_their_tracks_with_flows_and_projections() {
     assert_eq!(
         outline(&of("projection")),
         [
-            format!("{GPU} > Stream 1: ranges | step 150-750"),
-            format!("{GPU} > Stream 1: ranges | forward 150-400"),
-            format!("{GPU} > Stream 2: ranges | step 440-540"),
+            format!("{first} ranges | step 150-750"),
+            format!("{first} ranges | forward 150-400"),
+            format!("{second} ranges | step 440-540"),
         ]
     );
     assert_eq!(
@@ -92,8 +92,8 @@ fn slices_are_on_their_tracks_with_flows_and_projections() {
         json!(["an event on stream 1", "stream 1"])
     );
     assert_eq!(
-        column(&of("kernel"), "launch delay ns"),
-        json!([25_000, 215_000, 15_000])
+        column(&of("kernel_dispatch"), "launch delay ns"),
+        json!([25_000, 215_000, 15_000, 8000])
     );
 }
 
@@ -108,8 +108,14 @@ fn work_can_be_grouped_by_queue() {
     );
     let slices = out.read("perfetto", "results.pftrace");
     let track = |category| having(&slices, "category", category)[0]["track"].clone();
-    assert_eq!(track("kernel"), format!("{GPU} > Queue 9: work"));
-    assert_eq!(track("copy"), format!("{GPU} > Copies: work"));
+    assert_eq!(
+        track("kernel_dispatch"),
+        "train 1000 > COMPUTE Agent [1] QUEUE [8] GPU"
+    );
+    assert_eq!(
+        track("memory_copy"),
+        "train 1000 > COPY to AGENT [1] THREAD [0] (GPU)"
+    );
 }
 
 #[test]
@@ -147,6 +153,6 @@ fn what_had_not_ended_is_flagged_and_projected() {
     );
     assert_eq!(
         outline(&having(&slices, "category", "projection")),
-        ["epoch", "stuck step"].map(|name| format!("{GPU} > Stream 1: ranges | {name} 140-190"))
+        ["epoch", "stuck step"].map(|name| format!("{} ranges | {name} 140-190", stream(1)))
     );
 }

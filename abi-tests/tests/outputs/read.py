@@ -35,9 +35,9 @@ def read_sql(path, *queries):
     return [database.execute(query).fetchall() for query in queries]
 
 
-def read_perfetto(path):
-    """Slices in order of start, paired as Perfetto's importer pairs them."""
-    from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
+def perfetto_events(path):
+    """Each event's type, track and facts, in order of time."""
+    from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
     trace = Trace.FromString(Path(path).read_bytes())
     size = trace.ByteSize()
@@ -45,8 +45,10 @@ def read_perfetto(path):
     assert trace.ByteSize() == size, "a field has the wrong number or type"
 
     strings = {"event_names": {}, "event_categories": {}, "debug_annotation_names": {}}
-    tracks, events = {}, []
+    tracks, texts, events = {}, {}, []
     for packet in trace.packet:
+        for entry in packet.interned_data.debug_annotation_string_values:
+            texts[entry.iid] = entry.str.decode()
         for table, known in strings.items():
             for entry in getattr(packet.interned_data, table):
                 assert entry.name not in known.values(), "interned twice"
@@ -65,18 +67,41 @@ def read_perfetto(path):
         if packet.HasField("track_event"):
             it = packet.track_event
             found = {"track": tracks[it.track_uuid], "start": packet.timestamp}
-            if it.type != TrackEvent.TYPE_SLICE_END:
+            if it.type == it.TYPE_COUNTER:
+                found["value"] = getattr(it, it.WhichOneof("counter_value_field"))
+            elif it.type != it.TYPE_SLICE_END:
                 found["name"] = strings["event_names"][it.name_iid]
                 found["flows"] = list(it.flow_ids)
                 for iid in it.category_iids:
                     found["category"] = strings["event_categories"][iid]
                 for note in it.debug_annotations:
-                    key = strings["debug_annotation_names"][note.name_iid]
+                    key = note.name or strings["debug_annotation_names"][note.name_iid]
+                    assert key not in found, f"{key} is given twice"
                     found[key] = getattr(note, note.WhichOneof("value"))
+                    if note.HasField("string_value_iid"):
+                        found[key] = texts[found[key]]
             events.append((it.type, it.track_uuid, found))
+    return sorted(events, key=lambda event: event[2]["start"])
+
+
+def read_counters(path):
+    """The times and values of each of Perfetto's counter tracks."""
+    tracks = {}
+    for _, _, found in perfetto_events(path):
+        if "value" in found:
+            name = found["track"].split(" > ")[1]
+            tracks.setdefault(name, []).append([found["start"], found["value"]])
+    return tracks
+
+
+def read_perfetto(path):
+    """Slices in order of start, paired as Perfetto's importer pairs them."""
+    from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import TrackEvent
 
     slices, stacks = [], {}
-    for kind, track, found in sorted(events, key=lambda event: event[2]["start"]):
+    for kind, track, found in perfetto_events(path):
+        if kind == TrackEvent.TYPE_COUNTER:
+            continue
         if kind == TrackEvent.TYPE_SLICE_END:
             stacks[track].pop()["end"] = found["start"]
             continue

@@ -101,10 +101,13 @@ fn every_output_agrees_with_the_gpus_log() {
         column(&optimizer, "start"),
         column(&having(&slices, "name", "nn::adam(float*)"), "start")
     );
-    assert_eq!(column(&optimizer, "end"), column(&of("fill"), "end"));
+    let is_fill = |it: &Value| it["name"].as_str().unwrap().contains("fillBuffer");
+    let (fills, launched): (Vec<_>, Vec<_>) =
+        items(&of("kernel_dispatch")).cloned().partition(is_fill);
+    assert_eq!(column(&optimizer, "end"), column(&fills.into(), "end"));
     let flows = |slices: Value| column(&slices, "flows");
     assert_eq!(
-        flows(of("kernel")),
+        flows(launched.into()),
         flows(having(&slices, "name", "hipLaunchKernel"))
     );
     let stream = |name| column(&having(&slices, "name", name), "hip stream");

@@ -1,6 +1,6 @@
 //! The HTML report, in headless Chromium.
 
-use rocscope_trace::Format;
+use rocscope_outputs::Format;
 use serde_json::json;
 
 use crate::recording::GEMM;
@@ -69,7 +69,7 @@ fn what_had_not_ended_is_listed() {
     let seen = Converted::new(sample::hung, &only(Format::Report)).read("page", "report.html");
     assert_eq!(
         having(&seen["unfinished"], "Kind", "kernel"),
-        json!([{"Name": GEMM, "Kind": "kernel", "Where": "train, GPU 0 (gfx942), Stream 1", "Open for": "700 µs"}])
+        json!([{"Name": GEMM, "Kind": "kernel", "State": "running", "Where": "train, GPU 0 (gfx942), Stream 1", "Open for": "700 µs"}])
     );
     assert_eq!(column(&seen["work"], "Name"), json!(["relu"]));
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use rocscope_abi_tests::{Client, Run, Scratch, source};
-use rocscope_trace::{Format, Options};
+use rocscope_outputs::{Format, Options};
 use serde_json::json;
 
 use crate::recording::{GEMM, at};
@@ -63,7 +63,7 @@ fn views_answer_queries() {
         ),
         (
             "SELECT type, level, address, size FROM memory_allocations",
-            json!([["ALLOC", "REAL", 0xbeef00, 4096], ["ALLOC", "SCRATCH", 0, 8192]]),
+            json!([["ALLOC", "REAL", 0xbeef00, 4096], ["ALLOC", "SCRATCH", null, 8192]]),
         ),
         ("SELECT operation, alloc_flags, queue_id FROM scratch_memory", json!([["ALLOC", "1", 9]])),
         ("SELECT uri, agent_abs_index, storage_type FROM code_objects", json!([["file:///bin/train", 3, 1]])),

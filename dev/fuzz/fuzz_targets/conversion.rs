@@ -3,15 +3,14 @@
 
 mod recording_file;
 
-use rocscope_trace::{Destination, Format::*, Options};
+use rocscope_outputs::{Destination, Format, Input, Options};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&choice, data)) = data.split_first() else {
         return;
     };
-    let formats = [Csv, Json, Rocpd, Perfetto, Chrome, Report, Otf2];
     let mut options = Options {
-        formats: formats
+        formats: Format::ALL
             .get(usize::from(choice & 7))
             .into_iter()
             .copied()
@@ -24,5 +23,5 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     options.summary.overall = choice & 64 != 0;
     let path = recording_file::save(&recording_file::build(data));
     let destination = Destination::Prefix(path.with_file_name("output"));
-    rocscope_trace::convert(&[path], &destination, &options, &mut |_| {});
+    rocscope_outputs::convert(Input::recordings(&[path]), &destination, &options, &mut |_| {});
 });

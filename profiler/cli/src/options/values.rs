@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, bail, ensure};
-use rocscope_trace::Regex;
+use regex_lite::Regex;
 
 /// The texts are what help calls the value.
 #[derive(Clone, Copy, PartialEq)]

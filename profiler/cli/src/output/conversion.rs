@@ -1,18 +1,23 @@
 //! The settings, as the converter takes them.
 
-use rocscope_trace::{
-    AgentIndex, Format, KernelFilter, KernelNames, Options, Regex, Selection, Summary, TimeUnit,
+use std::sync::Arc;
+
+use regex_lite::Regex;
+use rocscope_outputs::{
+    DeviceNumbering, Format, KernelFilter, KernelNames, Options, Pattern, Selection,
+    SummaryOptions, TimeUnit,
 };
 
 use crate::options::Settings;
 
 pub fn options(settings: &Settings) -> Options {
-    let patterns = |name| {
+    let patterns = |name, [before, after]: [&'static str; 2]| {
         settings
             .list(name)
             .iter()
             .filter(|text| !text.is_empty())
-            .flat_map(|text| Regex::new(text))
+            .flat_map(move |text| Regex::new(&format!("{before}{text}{after}")))
+            .map(|it| Pattern::new(it.to_string(), Arc::new(move |name| it.is_match(name))))
     };
     let format = |name: &String| match name.as_str() {
         "csv" => Some(Format::Csv),
@@ -35,10 +40,10 @@ pub fn options(settings: &Settings) -> Options {
     Options {
         formats,
         stats: settings.is_on("stats"),
-        summary: Summary {
+        summary: SummaryOptions {
             overall: settings.is_on("summary"),
             per_domain: settings.is_on("summary-per-domain"),
-            groups: patterns("summary-groups").collect(),
+            groups: patterns("summary-groups", ["^(?:", ")$"]).collect(),
             unit: match settings.text("summary-units") {
                 Some("sec") => TimeUnit::Seconds,
                 Some("msec") => TimeUnit::Milliseconds,
@@ -59,20 +64,21 @@ pub fn options(settings: &Settings) -> Options {
         },
         rename_kernels: settings.is_on("kernel-rename"),
         kernel_filter: KernelFilter {
-            include: patterns("kernel-include-regex").next(),
-            exclude: patterns("kernel-exclude-regex").next(),
+            include: patterns("kernel-include-regex", [""; 2]).next(),
+            exclude: patterns("kernel-exclude-regex", [""; 2]).next(),
             iterations: settings.ranges("kernel-iteration-range"),
         },
         agent_index: match settings.text("agent-index") {
-            Some("absolute") => AgentIndex::Absolute,
-            Some("type-relative") => AgentIndex::TypeRelative,
-            _ => AgentIndex::Relative,
+            Some("absolute") => DeviceNumbering::Absolute,
+            Some("type-relative") => DeviceNumbering::TypeRelative,
+            _ => DeviceNumbering::Relative,
         },
         group_by_queue: settings.is_on("group-by-queue"),
         raw_csv: settings.is_on("raw-csv"),
         selection: Selection {
             from: settings.number("from"),
             to: settings.number("to"),
+            origin: None,
             ranks: settings
                 .ranges("rank")
                 .iter()

@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
-use rocscope_trace::Destination;
+use rocscope_outputs::Destination;
 
 use crate::options::Settings;
 use crate::say;

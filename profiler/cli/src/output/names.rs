@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::{env, mem, ptr};
 
-use rocscope_trace::Regex;
+use regex_lite::Regex;
 
 use super::source::Identity;
 

@@ -6,11 +6,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rocscope_trace::{Destination, Problem, Progress, Summary};
+use rocscope_outputs::{Destination, Input, Problem, Progress, SummaryOptions};
 
 use super::claim::named;
 use super::source::{self, Source};
-use super::{Writer, Written, conversion, extras, os_error};
+use super::{Writer, Written, conversion, extras};
 use crate::{print_to, say};
 
 impl Writer<'_> {
@@ -23,18 +23,18 @@ impl Writer<'_> {
         let (settings, already) = (self.settings, written.files.len());
         let mut options = conversion::options(settings);
         if !settings.has("output-format") {
-            options.formats.push(rocscope_trace::Format::Rocpd);
+            options.formats.push(rocscope_outputs::Format::Rocpd);
         }
         if !self.summarize && options.summary.file.is_none() {
-            options.summary = Summary::default();
+            options.summary = SummaryOptions::default();
         }
         if let Destination::Prefix(prefix) = destination {
             self.write_extras(sources, prefix, written);
         }
         let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
         let bar = progress_bar();
-        let outcome = rocscope_trace::convert(
-            &paths,
+        let outcome = rocscope_outputs::convert(
+            Input::recordings(&paths),
             destination,
             &options,
             &mut |Progress { done, total }| {
@@ -69,11 +69,7 @@ impl Writer<'_> {
             }
         }
         for problem in &outcome.problems {
-            let lossy = |source: &&Source| matches!(problem, Problem::Lost { recording, .. } if *recording == source.path);
-            match sources.iter().find(lossy) {
-                Some(source) => say!("{problem}: {}", os_error(source.summary.loss_errno)),
-                None => say!("{problem}"),
-            }
+            say!("{problem}");
             *(if matches!(problem, Problem::Unwritable { .. }) {
                 &mut written.unwritable
             } else {
