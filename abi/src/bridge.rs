@@ -18,6 +18,12 @@ pub const REPLAY_NAME: &CStr = c"rocscope_bridge";
 /// SDK through register does not report its shutdown.
 pub const HSA_UNLOAD_NAME: &CStr = c"hsa_unload";
 
+/// The SDK publishes an [`AbandonTools`] under this name.
+pub const ABANDON_TOOLS_NAME: &CStr = c"abandon_tools";
+
+/// For a forked child in which the tools' fork handlers did not run. It takes no lock.
+pub type AbandonTools = extern "C" fn();
+
 /// The callback of `hipRegisterTracerCallback` and `roctxRegisterTracerCallback`. 0 means "traced".
 pub type TracerCallback =
     unsafe extern "C-unwind" fn(domain: u32, operation: u32, data: *mut c_void) -> c_int;

@@ -15,6 +15,7 @@
 )]
 
 mod libraries;
+mod missed_fork;
 mod registry;
 mod sdk;
 mod settings;

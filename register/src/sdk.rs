@@ -10,7 +10,7 @@ use rocscope_lean::library::{self, AtomicFn, Library};
 use rocscope_lean::objects;
 use rocscope_lean::text::{self, Path, Text};
 
-use crate::settings;
+use crate::{missed_fork, settings};
 
 const ENTRY: &CStr = c"rocprofiler_set_api_table";
 
@@ -28,6 +28,7 @@ fn begin_start() {
 pub fn call<T>(work: impl FnOnce() -> T) -> T {
     begin_start();
     let result = work();
+    missed_fork::tools_started();
     STARTING_IN.store(STARTED, SeqCst);
     result
 }

@@ -51,7 +51,7 @@ pub use domain::Domain;
 pub use event::Event;
 pub use foreign::{Data, Foreign};
 pub use lone_call::LoneCall;
-pub use process::start;
+pub use process::{abandon_tools, start};
 pub use runtime::{RegisteredTable, Runtime};
 pub use service::{Finalizing, FormattedArgument, Service};
 pub use thread::{now, thread_id};

@@ -11,16 +11,21 @@ pub fn start(services: &'static [&'static dyn Service]) {
     fork::protect(forked);
 }
 
+/// Stops all tracing in a forked child that can't go on with it. It takes no lock.
+pub extern "C" fn abandon_tools() {
+    fork::assume_locks_lost();
+    subscriber::all().for_each(|subscriber| audience::switch(subscriber, false));
+    if tool::abandon_all() {
+        warn!(
+            "process {} was forked in the middle of tracing, and is not traced",
+            std::process::id()
+        );
+    }
+}
+
 extern "C" fn forked() {
     if fork::locks_lost() {
-        subscriber::all().for_each(|subscriber| audience::switch(subscriber, false));
-        if tool::abandon_all() {
-            warn!(
-                "process {} was forked in the middle of tracing, and is not traced",
-                std::process::id()
-            );
-        }
-        return;
+        return abandon_tools();
     }
     contain(|| {
         external::forked(thread::forked());

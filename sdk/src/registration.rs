@@ -2,7 +2,7 @@
 
 use crate::edge::*;
 use crate::other_sdks;
-use rocscope_abi::bridge::{self, HSA_UNLOAD_NAME, REPLAY_NAME};
+use rocscope_abi::bridge::{self, ABANDON_TOOLS_NAME, AbandonTools, HSA_UNLOAD_NAME, REPLAY_NAME};
 use rocscope_abi::register::{ROCP_REG_BAD_API_TABLE_LENGTH, RegisterTables};
 use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_sdk_core::{Data, runtime, tool};
@@ -25,6 +25,12 @@ thread_local! {
 }
 
 pub fn follow_runtimes() {
+    static ABANDON: AbandonTools = rocscope_sdk_core::abandon_tools;
+    // SAFETY: it is a static of the type that goes with the name.
+    unsafe {
+        bridge::rocscope_bridge_publish(ABANDON_TOOLS_NAME.as_ptr(), (&raw const ABANDON).cast())
+    };
+
     STARTING.set(true);
     // SAFETY: the subscriber has the bridge's signature, and this library is never unloaded.
     if !unsafe { bridge::rocscope_bridge_subscribe(receive_tables) } {

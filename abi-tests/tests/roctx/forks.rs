@@ -131,3 +131,34 @@ fn a_fork_waits_for_a_tools_constructor_even_if_that_calls_the_sdk() {
         "{output}"
     );
 }
+
+#[test]
+fn tools_that_start_in_a_fork_handler_never_take_the_child_for_its_parent() {
+    let program = Client::program("roctx/fork_handlers.c")
+        .link_flag("-rdynamic")
+        .build();
+    let run = |handler| {
+        Run::new(&program)
+            .args(["libroctx64.so", handler])
+            .named_tool(tool())
+    };
+    for run in [
+        run("prepare"),
+        run("prepare").preload(library("librocprofiler-sdk.so.1")),
+    ] {
+        let output = run.succeed();
+        assert_eq!(
+            output.stdout,
+            "sdk sees forking\nmarked\nsdk sees second child\n"
+        );
+        assert_eq!(
+            output.stderr.matches("is not traced\n").count(),
+            1,
+            "{output}"
+        );
+    }
+    prints(
+        &run("child"),
+        "sdk sees forking\nmarked\nsdk sees first child\nsdk sees second child\n",
+    );
+}

@@ -31,6 +31,11 @@ pub fn protect(child: extern "C" fn()) {
     sys::at_fork(None, None, child);
 }
 
+/// For a child in which the handlers of [`protect`] may not have run.
+pub fn assume_locks_lost() {
+    LOCKS_LOST.store(true, Relaxed);
+}
+
 /// Whether this process was forked while a lock may have been held, as from a signal handler that
 /// interrupted us. No lock may be taken in such a process.
 #[inline]

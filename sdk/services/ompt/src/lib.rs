@@ -76,8 +76,8 @@ impl Service for OpenMp {
         runtime::follow_audiences();
     }
 
-    fn finish(&self, leaving: Finalizing) {
-        if leaving.is_exit() {
+    fn finish(&self, tools: Finalizing) {
+        if tools.is_exit() {
             runtime::shut_down();
         }
     }
