@@ -1,5 +1,19 @@
 //! Values as text, spelled as AMD's SDK spells them.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
+)]
+
 use std::ffi::{CStr, c_char};
 use std::fmt::Display;
 use std::io::Write;

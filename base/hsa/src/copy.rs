@@ -74,9 +74,11 @@ unsafe fn begin<O: Observer>(
 ) -> Option<O> {
     // SAFETY: the program keeps the signal until the copy completes.
     let (runtime, theirs) = (O::runtime()?, unsafe { Signal::new(*signal) }?);
-    runtime.relays.forget(theirs);
-    let transfers = O::is_watching().then(|| transfers(runtime))??;
-    let (observer, used) = O::begin(transfers.as_slice(), theirs, count)?;
+    let (observer, used) = rocscope_sync::contain(|| {
+        runtime.relays.forget(theirs);
+        let transfers = O::is_watching().then(|| transfers(runtime))??;
+        O::begin(transfers.as_slice(), theirs, count)
+    })??;
     used.clear_ticks();
     *signal = used.handle();
     Some(observer)
@@ -103,7 +105,7 @@ impl Transfers {
 
 fn end<O: Observer>(observers: impl IntoIterator<Item = O>, status: hsa_status_t) -> hsa_status_t {
     for observer in observers {
-        observer.submitted(status == HSA_STATUS_SUCCESS);
+        rocscope_sync::contain(|| observer.submitted(status == HSA_STATUS_SUCCESS));
     }
     status
 }

@@ -197,7 +197,7 @@ impl Runtime {
         unsafe extern "C-unwind" fn run<F: FnOnce()>(_: i64, action: *mut c_void) -> bool {
             // SAFETY: this is the box from below, and returning false ends the calls.
             let action = unsafe { Box::from_raw(action.cast::<F>()) };
-            action();
+            rocscope_sync::contain(action);
             false
         }
 

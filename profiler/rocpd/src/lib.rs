@@ -1,11 +1,29 @@
 //! `librocprofiler-sdk-rocpd`: hands the SQL schema of rocpd databases to tools that write them.
 
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
+)]
+
 mod load;
 
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
 use rocscope_abi::rocpd::*;
+use rocscope_sync::memory::WithReserve;
+
+#[global_allocator]
+static ALLOCATOR: WithReserve = WithReserve::new();
 
 /// Each status's name and description, by its number.
 const STATUSES: [(&CStr, &CStr); ROCPD_STATUS_LAST as usize] = [

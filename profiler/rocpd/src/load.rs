@@ -78,21 +78,25 @@ pub unsafe extern "C-unwind" fn rocpd_sql_load_schema(
         false => unsafe { slice::from_raw_parts(hints, hint_count as usize) },
     };
     // SAFETY: each is NULL or a C string.
-    let hints = hints.iter().filter_map(|&hint| unsafe { optional(hint) });
-    let from_environment = rocscope_sync::env::var(c"ROCPD_SCHEMA_PATH");
-    let Some((path, template)) = find(part, hints.chain(from_environment.as_deref())) else {
-        return ROCPD_STATUS_ERROR_SQL_SCHEMA_PERMISSION_DENIED;
-    };
-
-    let mut sql = schema::render(&template, uuid.as_deref(), guid.as_deref());
-    if options & ROCPD_SQL_OPTIONS_SQLITE3_PRAGMA_FOREIGN_KEYS as u32 != 0 {
-        sql.insert_str(0, "PRAGMA foreign_keys = ON;\n\n");
-    }
-    let (Ok(path), Ok(sql)) = (
-        CString::new(path.into_os_string().into_vec()),
-        CString::new(sql),
-    ) else {
-        return ROCPD_STATUS_ERROR_SQL_ERROR;
+    let hints: Vec<_> = hints
+        .iter()
+        .filter_map(|&hint| unsafe { optional(hint) })
+        .collect();
+    let loaded = rocscope_sync::contain(|| {
+        let from_environment = rocscope_sync::env::var(c"ROCPD_SCHEMA_PATH");
+        let (path, template) = find(part, hints.into_iter().chain(from_environment.as_deref()))
+            .ok_or(ROCPD_STATUS_ERROR_SQL_SCHEMA_PERMISSION_DENIED)?;
+        let mut sql = schema::render(&template, uuid.as_deref(), guid.as_deref());
+        if options & ROCPD_SQL_OPTIONS_SQLITE3_PRAGMA_FOREIGN_KEYS as u32 != 0 {
+            sql.insert_str(0, "PRAGMA foreign_keys = ON;\n\n");
+        }
+        let path = CString::new(path.into_os_string().into_vec()).ok();
+        path.zip(CString::new(sql).ok())
+            .ok_or(ROCPD_STATUS_ERROR_SQL_ERROR)
+    });
+    let (path, sql) = match loaded.unwrap_or(Err(ROCPD_STATUS_ERROR)) {
+        Ok(texts) => texts,
+        Err(status) => return status,
     };
     // SAFETY: both strings outlive the call, and the rest is the caller's own.
     unsafe {

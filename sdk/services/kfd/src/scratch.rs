@@ -83,14 +83,16 @@ unsafe extern "C-unwind" fn notify(notice: *const Notice) -> u32 {
     unsafe {
         let entry = ((*notice).kind as usize).wrapping_sub(1);
         if let Some(&operation) = OPERATIONS.get(entry / 2) {
-            let is_start = entry.is_multiple_of(2);
-            let mut payload = payload(notice, operation, is_start);
-            if is_start {
-                payload.agent_id = owner((*notice).queue, operation);
-                begin(operation as Operation, &mut payload);
-            } else {
-                end(operation, &mut payload);
-            }
+            rocscope_sync::contain(|| {
+                let is_start = entry.is_multiple_of(2);
+                let mut payload = payload(notice, operation, is_start);
+                if is_start {
+                    payload.agent_id = owner((*notice).queue, operation);
+                    begin(operation as Operation, &mut payload);
+                } else {
+                    end(operation, &mut payload);
+                }
+            });
         }
         let earlier = EARLIER
             .get(entry)
