@@ -136,7 +136,7 @@ fn doctor_says_what_to_do_where_tracing_cannot_work() {
             .build()
     };
     let cases = [
-        ("librccl.so.1", "use a build with rocprofiler-register"),
+        ("librocjpeg.so.1", "use a build with rocprofiler-register"),
         ("libroctx64-1a2b3c4d.so.4", "replace it with a link"),
     ];
     for (name, remedy) in cases {

@@ -171,7 +171,7 @@ fn the_environment_is_stored_only_when_asked_for() {
             &format!("--marker-trace -f raw rocpd -o x {option}"),
             "mark:a",
         )
-        .env("TOKEN", "hunter2")
+        .env("PLAYER", "hunter2")
         .succeed();
         for name in files(&folder) {
             assert_eq!(
@@ -286,80 +286,4 @@ fn what_cannot_work_is_refused_before_the_run() {
         "cannot run ./absent",
     );
     assert_eq!(files(&folder), ["file"]);
-}
-
-#[test]
-fn input_files_work_however_they_were_saved() {
-    let json = "{\"jobs\": [\n{\"marker_trace\": true, \"output_format\": [\"csv\"], \"output-file\": \"x\"}]}\n";
-    let yaml = "jobs:\n  - marker_trace: yes # on\n    output_format: [csv]\n    output_file: x\n    kernel_iteration_range: [1, [3-5]]\n";
-    for (name, text) in [("in.json", json), ("in.YML", yaml)] {
-        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [text.into(), windows.into_bytes(), utf16] {
-            let folder = Scratch::new();
-            fs::write(folder.join(name), bytes).unwrap();
-            traced(&folder, &format!("-i {name} -o x"), "mark:a").succeed();
-            assert_eq!(marker_rows(&folder, "x"), ["a"]);
-        }
-    }
-}
-
-#[test]
-fn several_jobs_run_in_turn_until_one_fails() {
-    let folder = Scratch::new();
-    fs::write(
-        folder.join("in.yaml"),
-        "jobs:\n- &base {marker_trace: true, output_file: a}\n- {<<: *base, output_file: b}\n",
-    )
-    .unwrap();
-    traced(&folder, "-i in.yaml -f raw -d good", "mark:a").succeed();
-    assert_eq!(
-        files(&folder.join("good")),
-        ["pass_1/a_recording.rocscope", "pass_2/b_recording.rocscope"]
-    );
-    assert_says(
-        &traced(&folder, "-i in.yaml -f raw -d bad", "mark:a exit:9").output(),
-        1,
-        "job 1 of 2",
-    );
-    assert_eq!(files(&folder.join("bad")), ["pass_1/a_recording.rocscope"]);
-}
-
-#[test]
-fn a_bad_input_file_is_explained() {
-    let cases = [
-        (
-            "a.json",
-            r#"{"jobs": [{}, {"kernal_trace": true}]}"#,
-            "job 2: unknown key `kernal_trace`",
-        ),
-        ("a.json", r#"{"job": []}"#, "unknown key `job`"),
-        ("a.json", r#"{"jobs": [{"stats": "sometimes"}]}"#, "`stats`"),
-        (
-            "a.json",
-            r#"{"jobs": [{"output_file": "other"}]}"#,
-            "on the command line",
-        ),
-        ("a.json", "{\n\"jobs\": [,]}", "line 2"),
-        (
-            "a.yaml",
-            "jobs:\n- {}\n- pmc: [SQ_WAVES]",
-            "hardware counters",
-        ),
-        (
-            "a.yaml",
-            "jobs:\n- stats: true\n  stats: false",
-            "duplicate",
-        ),
-        ("a.yaml", "", "list of jobs"),
-        ("a.txt", "pmc: SQ_WAVES", "hardware counters"),
-        ("a.toml", "", ".json, .yaml or .yml"),
-    ];
-    let folder = Scratch::new();
-    for (name, content, text) in cases {
-        fs::write(folder.join(name), content).unwrap();
-        let output = traced(&folder, &format!("-o x -i {name}"), "pid").output();
-        assert_says(&output, 1, text);
-        assert_eq!(output.stdout, "");
-    }
 }

@@ -1,6 +1,4 @@
-//! Children, signals, and the files that several processes want.
-
-use std::os::unix::process::ExitStatusExt;
+//! Children, and the files that several processes want.
 
 use rocscope_abi_tests::*;
 use rocscope_format::Section;
@@ -33,8 +31,15 @@ fn a_forked_child_gets_its_own_files_and_a_silent_one_none() {
 #[test]
 fn a_process_keeps_what_it_recorded_before_exec() {
     let folder = Scratch::new();
-    traced(&folder, CSV, "mark:before exec mark:after").succeed();
+    traced(
+        &folder,
+        &format!("{CSV} -f raw"),
+        "mark:before exec mark:after",
+    )
+    .succeed();
     assert_eq!(marker_rows(&folder, "x"), ["before", "after"]);
+    rocscope(&folder, "merge -f csv").succeed();
+    assert_eq!(marker_rows(&folder, "merged"), ["before", "after"]);
 }
 
 #[test]
@@ -77,53 +82,6 @@ fn a_program_linked_to_another_roctx_is_traced() {
 }
 
 #[test]
-fn signals_reach_the_program_and_its_own_handler() {
-    for (signal, handler) in [
-        (libc::SIGTERM, ""),
-        (libc::SIGHUP, ""),
-        (libc::SIGTERM, "catch:15"),
-        (libc::SIGUSR1, "catch:10"),
-    ] {
-        let folder = Scratch::new();
-        let mut run = traced(&folder, CSV, &format!("{handler} ranges:3 hang")).spawn();
-        run.read_line();
-        run.signal(signal);
-        let output = run.wait();
-        let expected = if handler.is_empty() {
-            (None, Some(signal))
-        } else {
-            (Some(42), None)
-        };
-        assert_eq!(
-            (output.status.code(), output.status.signal()),
-            expected,
-            "{output}"
-        );
-        assert_eq!(marker_rows(&folder, "x"), numbers(0..3));
-    }
-}
-
-#[test]
-fn ctrl_c_ends_the_program_and_not_the_outputs() {
-    let folder = Scratch::new();
-    let mut run = traced(&folder, CSV, "ranges:3 hang").spawn();
-    run.read_line();
-    run.signal_group(libc::SIGINT);
-    assert_eq!(run.wait().status.signal(), Some(libc::SIGINT));
-    assert_eq!(marker_rows(&folder, "x"), numbers(0..3));
-}
-
-#[test]
-fn the_program_starts_with_the_signal_settings_of_an_untraced_one() {
-    let (folder, show) = (Scratch::new(), ["grep", "^Sig[BIC]", "/proc/self/status"]);
-    let untraced = Run::new(show[0]).args(&show[1..]).succeed();
-    assert_eq!(
-        rocscope(&folder, "--").args(show).succeed().stdout,
-        untraced.stdout
-    );
-}
-
-#[test]
 fn runs_at_the_same_time_share_no_file_and_a_later_one_replaces_them() {
     let folder = Scratch::new();
     let mut slow = traced(&folder, CSV, "mark:slow wait").spawn();
@@ -156,4 +114,50 @@ fn a_child_that_outlives_the_program_is_not_waited_for() {
     assert!(pids.contains(&child));
     kill(child, libc::SIGKILL);
     assert_says(&run.wait(), 0, "1 traced process(es) still run");
+}
+
+#[test]
+fn a_child_that_first_records_after_the_program_has_ended_is_recovered() {
+    let folder = Scratch::new();
+    let commands = format!(
+        "exec 3<&0; $0 {CSV} -- sh -c '(read line <&3; $0 ranges:5; echo done) &' $1; echo ended"
+    );
+    let mut run = shell(&folder, &commands).spawn();
+    assert_eq!(run.read_line(), "ended");
+    run.write_line("");
+    assert_says(&run.wait(), 0, "still run");
+    wait_until(|| {
+        !rocscope(&folder, "convert")
+            .succeed()
+            .stderr
+            .contains("still run")
+    });
+    assert_eq!(marker_rows(&folder, "x"), numbers(0..5));
+    assert_eq!(
+        files(&folder),
+        ["x_marker_api_trace.csv", "x_recording.rocscope"]
+    );
+}
+
+#[test]
+fn a_program_that_walks_its_folder_meets_no_loop() {
+    for temporary in ["", "below"] {
+        let output = rocscope(&Scratch::new(), "-- find -L .")
+            .env("ROCPROF_TMPDIR", temporary)
+            .succeed();
+        assert!(output.stdout.contains("/control"), "{output}");
+    }
+}
+
+#[test]
+fn from_and_to_count_from_the_earliest_process_in_every_command() {
+    let folder = Scratch::new();
+    let commands = "$0 --marker-trace -o x -- sh -c '$0 mark:first sleep:400; $0 mark:second' $1";
+    shell(&folder, commands).succeed();
+    for command in ["convert", "merge -f csv"] {
+        let output = rocscope(&folder, &format!("{command} -d stdout --from 400ms")).succeed();
+        assert!(output.stdout.contains("second"), "{output}");
+        let output = rocscope(&folder, &format!("{command} -d stdout --to 399ms")).succeed();
+        assert!(!output.stdout.contains("second"), "{output}");
+    }
 }

@@ -27,6 +27,15 @@ pub fn rocscope(folder: &Path, arguments: &str) -> Run {
         .args(arguments.split_whitespace())
 }
 
+/// A shell script in `folder`, with `rocscope` as `$0` and the script of steps as `$1`.
+pub fn shell(folder: &Path, commands: &str) -> Run {
+    Run::new("bash")
+        .current_dir(folder)
+        .args(["-c", commands])
+        .arg(prefix().join("bin/rocscope"))
+        .arg(script())
+}
+
 /// The script's `steps` under `rocscope`.
 pub fn traced(folder: &Path, options: &str, steps: &str) -> Run {
     rocscope(folder, options)
@@ -82,14 +91,21 @@ pub fn assert_says(output: &Output, code: i32, text: &str) {
     );
 }
 
-/// Every file below `folder`, hidden ones too, by its relative name and in order.
+/// Every file below `folder` but the manifest of each set of outputs.
 pub fn files(folder: &Path) -> Vec<String> {
+    let mut names = all_files(folder);
+    names.retain(|name| !name.ends_with(".manifest"));
+    names
+}
+
+/// Every file below `folder`, hidden ones too, by its relative name and in order.
+pub fn all_files(folder: &Path) -> Vec<String> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let name = entry.file_name().to_string_lossy().into_owned();
         if entry.file_type().unwrap().is_dir() {
             names.extend(
-                files(&entry.path())
+                all_files(&entry.path())
                     .into_iter()
                     .map(|inner| format!("{name}/{inner}")),
             );

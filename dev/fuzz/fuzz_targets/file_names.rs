@@ -3,8 +3,10 @@
 
 #[path = "../../../profiler/cli/src/output/names.rs"]
 mod names;
-#[path = "../../../profiler/cli/src/output/source.rs"]
-mod source;
+#[path = "../../../profiler/cli/src/run_id.rs"]
+mod run_id;
+#[path = "../../../profiler/cli/src/sys.rs"]
+mod sys;
 
 use std::os::unix::ffi::OsStrExt;
 
@@ -12,10 +14,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let mut texts = data.split(|&byte| byte == b'\n').map(<[u8]>::to_vec);
     let mut next = || texts.next().unwrap_or_default();
     let template = names::expand_launch_keys(&String::from_utf8_lossy(&next()));
-    let process = source::Identity {
+    let process = names::Identity {
         hostname: next(),
         job: next(),
-        command: texts.collect(),
+        command: texts.map(|text| String::from_utf8_lossy(&text).into()).collect(),
         ..Default::default()
     };
     let path = names::expand(&template, &process);

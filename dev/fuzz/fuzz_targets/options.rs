@@ -22,7 +22,7 @@ fn command_line(words: &[u8]) -> Option<Vec<Settings>> {
     let words = words.split(|&byte| byte == b'\n').map(OsStr::from_bytes);
     let matches = options::command_line().try_get_matches_from(words).ok()?;
     let matches = matches.subcommand().map_or(&matches, |(_, inner)| inner);
-    Some(vec![Settings::from_command_line(matches)])
+    Some(vec![Settings::from_command_line(matches).unwrap()])
 }
 
 fn input_file(extension: &str, contents: &[u8]) -> Option<Vec<Settings>> {
@@ -43,7 +43,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         if job.refuse_unsupported().is_ok() {
             plan::resolve(&mut job);
             // A later `rocscope convert` reads the settings back from this.
-            job.set("input", [""; 0]);
             let saved = job.to_json();
             assert_eq!(Settings::from_json(&saved).unwrap().to_json(), saved);
             drop(plan::plan(&job));

@@ -1,10 +1,9 @@
 //! `rocscope --attach`: traces a process whose recorder has been waiting for a session.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::stdin;
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -13,26 +12,22 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use rocscope_session::{Command, MAILBOX_NAME, Mailbox, Phase, map_shared};
+use rocscope_session::{Command, Control, MAILBOX_NAME, Mailbox, Phase, map_shared};
 
 use crate::control::{become_owner_of, stop, wait_until};
-use crate::options::Settings;
-use crate::session::{self, Job};
+use crate::options::{Settings, Switch};
+use crate::output::Identity;
+use crate::procfs::{self, Family};
+use crate::session::{Aftermath, Job};
 use crate::signals::{self, Signals};
 use crate::{plan, say, status};
 
-pub fn attach(settings: &Settings, signals: &Signals) -> Result<ExitStatus> {
-    let pid = settings
-        .number("attach")
-        .and_then(|pid| u32::try_from(pid).ok())
-        .context("--attach needs a process id")?;
+pub fn attach(pid: u32, settings: &Settings, signals: &Signals) -> Result<ExitStatus> {
     become_owner_of(pid)?;
+    let mut family = Family::new(pid, BTreeSet::new());
+    let is_wanted = |member: &&u32| **member == pid || settings.attach_children != Switch::Off;
     let mut targets = Vec::new();
-    for pid in if settings.is_off("attach-children") {
-        vec![pid]
-    } else {
-        family(pid)
-    } {
+    for &pid in family.present_members().iter().filter(is_wanted) {
         targets.extend(mailbox(pid)?.map(|mailbox| (pid, mailbox)));
     }
     if targets.is_empty() {
@@ -60,9 +55,26 @@ pub fn attach(settings: &Settings, signals: &Signals) -> Result<ExitStatus> {
             job.session.folder.display()
         );
     }
-    let duration = settings
-        .number("attach-duration-msec")
-        .map(Duration::from_millis);
+    let has_joined = |pid: &u32| {
+        control
+            .members()
+            .any(|member| member.pid.load(Relaxed) == *pid)
+    };
+    let is_alive = |pid: &u32| fs::read_link(procfs::executable(*pid)).is_ok();
+    let succeeded = Some(Identity::expected(&job.session.plan, Vec::new()));
+    let mut aftermath = Aftermath {
+        succeeded,
+        ..Aftermath::default()
+    };
+    for pid in targets
+        .iter()
+        .map(|target| target.0)
+        .filter(|pid| !has_joined(pid) && is_alive(pid))
+    {
+        say!("process {pid} does not answer, and is not traced: it may be stopped");
+        aftermath.untraced.reported.insert(pid);
+    }
+    let duration = settings.attach_duration_msec.map(Duration::from_millis);
     say!(
         "attached to {} process(es){}",
         attached(),
@@ -72,6 +84,17 @@ pub fn attach(settings: &Settings, signals: &Signals) -> Result<ExitStatus> {
             ""
         }
     );
+    job.attending(|| {
+        wait_to_detach(control, duration, signals);
+        stop(control);
+        control.send(Command::Detach);
+        wait_until(|| control.members().next().is_none());
+        Ok(())
+    })?;
+    Ok(status(job.conclude(signals, &aftermath).0))
+}
+
+fn wait_to_detach(control: &Control, duration: Option<Duration>, signals: &Signals) {
     let entered = Arc::new(AtomicBool::new(false));
     if duration.is_none() {
         let entered = Arc::clone(&entered);
@@ -97,57 +120,6 @@ pub fn attach(settings: &Settings, signals: &Signals) -> Result<ExitStatus> {
             break;
         }
     }
-    stop(control);
-    control.send(Command::Detach);
-    wait_until(|| control.members().next().is_none());
-    let recordings: Vec<_> = session::recordings_in(&job.session.folder)?
-        .iter()
-        .flat_map(|path| File::options().write(true).open(path))
-        .collect();
-    let (complete, _) = job.conclude(signals);
-    recordings.iter().for_each(free_if_removed);
-    Ok(status(complete))
-}
-
-/// The process keeps parts of its recording mapped, which would hold all of its space until it ends.
-/// Holes leave those mappings valid, as cutting the file would not.
-fn free_if_removed(recording: &File) {
-    if let Some(file) = recording.metadata().ok().filter(|file| file.nlink() == 0) {
-        let punch = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
-        // SAFETY: no memory is involved.
-        unsafe { libc::fallocate(recording.as_raw_fd(), punch, 0, file.len().cast_signed()) };
-    }
-}
-
-/// The process and its descendants.
-fn family(pid: u32) -> Vec<u32> {
-    let parent_of = |entry: fs::DirEntry| {
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        // The name, in brackets, may hold anything.
-        let after_name =
-            String::from_utf8_lossy(stat.rsplit(|&byte| byte == b')').next()?).into_owned();
-        Some((
-            entry.file_name().to_str()?.parse().ok()?,
-            after_name.split_whitespace().nth(1)?.parse::<u32>().ok()?,
-        ))
-    };
-    let processes: Vec<(u32, u32)> = fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(parent_of)
-        .collect();
-    let (mut family, mut next) = (vec![pid], 0);
-    while let Some(&parent) = family.get(next) {
-        family.extend(
-            processes
-                .iter()
-                .filter(|process| process.1 == parent && process.0 != pid)
-                .map(|process| process.0),
-        );
-        next += 1;
-    }
-    family
 }
 
 /// The mapping keeps a lock on it, so that only one `rocscope` attaches at a time.

@@ -1,20 +1,19 @@
 //! `rocscope ctl`: acts on a running job through its session's folder, which only its owner can enter.
 
-use std::ffi::OsStr;
 use std::fmt::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
-use std::{fs, io, ptr, thread};
+use std::{fs, io, thread};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rocscope_session::{CONTROL_FILE, Command, Control, Phase, SESSION_VARIABLE, Trigger};
 
-use crate::session::{self, Job};
-use crate::{print_to, say, signals, status};
+use crate::procfs::{self, Environment};
+use crate::session::{Job, has_session_name};
+use crate::{print_to, say, signals, status, sys};
 
 pub fn act(pid: u32, action: &str) -> Result<ExitStatus> {
     signals::turn_into_error(libc::SIGXFSZ);
@@ -87,44 +86,26 @@ pub fn become_owner_of(pid: u32) -> Result<()> {
     let process = fs::metadata(format!("/proc/{pid}"))
         .ok()
         .with_context(|| format!("there is no process {pid}"))?;
-    // SAFETY: the only pointer is an empty list.
-    unsafe {
-        match libc::geteuid() {
-            own if own == process.uid() => {}
-            0 if libc::setgroups(0, ptr::null()) == 0
-                && libc::setgid(process.gid()) == 0
-                && libc::setuid(process.uid()) == 0 => {}
-            _ => bail!(
-                "process {pid} belongs to another user; only its owner or root may control it"
-            ),
-        }
-    }
+    let (own, _) = sys::own_ids();
+    ensure!(
+        own == process.uid() || own == 0 && sys::become_user(process.uid(), process.gid()).is_ok(),
+        "process {pid} belongs to another user; only its owner or root may control it"
+    );
     Ok(())
 }
 
 /// `rocscope` and every process that records have the session mapped. Their children have its name.
 fn session_of(pid: u32) -> Option<PathBuf> {
-    let read = |name| fs::read(format!("/proc/{pid}/{name}")).unwrap_or_default();
-    let (maps, environment) = (read("maps"), read("environ"));
-    let mapped = maps.split(|&byte| byte == b'\n').filter_map(|line| {
-        let path = Path::new(OsStr::from_bytes(
-            &line[line.iter().position(|&byte| byte == b'/')?..],
-        ));
-        path.parent().filter(|_| path.ends_with(CONTROL_FILE))
-    });
-    let named = environment.split(|&byte| byte == 0).filter_map(|entry| {
-        Some(Path::new(OsStr::from_bytes(
-            entry
-                .strip_prefix(SESSION_VARIABLE.to_bytes())?
-                .strip_prefix(b"=")?,
-        )))
-    });
-    let is_session = |folder: &&Path| {
-        folder
-            .file_name()
-            .is_some_and(|name| name.as_bytes().starts_with(session::PREFIX.as_bytes()))
-    };
-    mapped.chain(named).find(is_session).map(Path::to_owned)
+    let files = procfs::mapped_files(pid);
+    let mapped = files
+        .iter()
+        .filter(|file| file.ends_with(CONTROL_FILE))
+        .filter_map(|file| file.parent());
+    let named = Environment::of(pid)
+        .ok()
+        .and_then(|it| it.get(SESSION_VARIABLE.to_bytes()));
+    let mut folders = mapped.map(Path::to_owned).chain(named.map(PathBuf::from));
+    folders.find(|folder| has_session_name(folder))
 }
 
 fn describe(job: &Job) -> String {

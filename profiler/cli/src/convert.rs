@@ -1,134 +1,116 @@
 //! `rocscope convert`, `report` and `merge`.
 
-use std::fs;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
-use rocscope_format::EXTENSION;
-use rocscope_session::{CONTROL_FILE, Session};
+use anyhow::{Result, ensure};
+use rocscope_outputs::Format;
+use rocscope_session::Session;
 
-use crate::options::{FORMATS, Settings};
-use crate::output::{self, Writer};
-use crate::session::{self, Job};
+use crate::options::values::PathText;
+use crate::options::{OutputFormat, Settings, Value};
+use crate::output::{self, Occasion, Source, Writer, runs};
+use crate::run_id::{RunId, wall_clock};
+use crate::search::Found;
+use crate::session::{self, Aftermath, Description, Job};
 use crate::{say, signals, status};
 
-/// Deep enough for `DIR/pass_1/HOST/PID`, and not so deep that a search of a home folder takes long.
-const SEARCH_DEPTH: usize = 4;
-
-#[derive(Default)]
-struct Found {
-    recordings: Vec<PathBuf>,
-    sessions: Vec<PathBuf>,
-}
-
-impl Found {
-    fn search(&mut self, folder: &Path, depth: usize) -> std::io::Result<()> {
-        if folder
-            .canonicalize()?
-            .file_name()
-            .is_some_and(|name| name.to_string_lossy().starts_with(session::PREFIX))
-            && folder.join(CONTROL_FILE).exists()
-        {
-            self.sessions.push(folder.canonicalize()?);
-            return Ok(());
-        }
-        for entry in fs::read_dir(folder)? {
-            let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
-            let name = name.to_string_lossy();
-            if name.starts_with(session::PREFIX) && !path.exists() {
-                say!(
-                    "{} leads to recordings that are gone, or on another host",
-                    path.display()
-                );
-            } else if !path.is_dir() {
-                self.recordings.extend(
-                    path.extension()
-                        .is_some_and(|extension| extension == EXTENSION)
-                        .then_some(path),
-                );
-            } else if name.starts_with(session::PREFIX) || depth > 0 && !name.starts_with('.') {
-                // Other people's folders are no reason to give up.
-                self.search(&path, depth.saturating_sub(1)).ok();
-            }
-        }
-        Ok(())
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Conversion {
+    Convert,
+    Report,
+    Merge,
 }
 
 pub fn convert(
-    command: &str,
+    command: Conversion,
     mut settings: Settings,
     mut paths: Vec<PathBuf>,
 ) -> Result<ExitStatus> {
     signals::turn_into_error(libc::SIGXFSZ);
     // In `-f csv json`, as a run would take it, the parser has taken `json` for a path.
-    let is_format = |path: &mut PathBuf| {
-        settings.has("output-format")
-            && !path.exists()
-            && FORMATS.iter().any(|format| path == Path::new(format))
-    };
-    let formats: Vec<_> = paths
-        .extract_if(.., is_format)
-        .map(|format| format.display().to_string())
-        .collect();
-    settings.set(
-        "output-format",
-        [settings.list("output-format"), &formats].concat(),
-    );
+    if !settings.output_format.is_empty() {
+        let format = |path: &PathBuf| {
+            OutputFormat::parse(path.to_str()?)
+                .ok()
+                .filter(|_| !path.exists())
+        };
+        settings
+            .output_format
+            .extend(paths.iter().filter_map(format));
+        paths.retain(|path| format(path).is_none());
+    }
+    let latest_only = paths.is_empty() && command == Conversion::Report;
     if paths.is_empty() {
         paths.push(".".into());
     }
-    let mut found = Found::default();
-    for path in &paths {
-        let searched = if path.is_dir() {
-            found.search(path, SEARCH_DEPTH)
-        } else {
-            path.metadata().map(|_| found.recordings.push(path.clone()))
+    if settings.output_format.is_empty() {
+        let defaults = match command {
+            Conversion::Convert => &[][..],
+            Conversion::Report => &[Format::Report],
+            Conversion::Merge => &[Format::Perfetto, Format::Report],
         };
-        searched.with_context(|| format!("cannot read {}", path.display()))?;
+        settings
+            .output_format
+            .extend(defaults.iter().copied().map(OutputFormat::Converted));
     }
-    // What a finished run has kept beside a killed one's session has its outputs already.
-    if command == "convert" && !found.sessions.is_empty() {
-        found
-            .recordings
-            .retain(|recording| paths.contains(recording));
-    }
-    for list in [&mut found.recordings, &mut found.sessions] {
-        list.sort();
-        list.dedup();
-    }
+    output::prepare(&mut settings)?;
+    let found = paths
+        .iter()
+        .map(|path| Found::under(path))
+        .collect::<Result<Vec<_>>>()?;
     ensure!(
-        !found.recordings.is_empty() || !found.sessions.is_empty(),
+        !found.iter().all(Found::is_empty),
         "there are no recordings in {}; a run keeps its recordings unless -f is given without `raw`",
         paths[0].display()
     );
-    output::prepare(&mut settings)?;
-    let complete = if command == "convert" {
-        convert_each(&settings, found)?
-    } else {
-        combine(command, settings, found, &paths[0])?
-    };
-    Ok(status(complete))
+    for (path, _) in paths
+        .iter()
+        .zip(&found)
+        .filter(|(_, found)| found.is_empty())
+    {
+        say!("there are no recordings in {}", path.display());
+    }
+    Ok(status(match command {
+        Conversion::Convert => convert_each(&settings, found)?,
+        Conversion::Report | Conversion::Merge => {
+            combine(&settings, found, &paths[0], latest_only)?
+        }
+    }))
 }
 
 fn writer(settings: &Settings) -> Writer<'_> {
     Writer {
         settings,
-        base: PathBuf::new(),
-        since: SystemTime::now(),
-        session: None,
-        dump: 1,
-        summarize: true,
+        base: Path::new(""),
+        occasion: Occasion {
+            started: wall_clock(),
+            run: None,
+        },
     }
 }
 
-fn convert_each(settings: &Settings, found: Found) -> Result<bool> {
-    let (mut complete, mut recordings) = (true, found.recordings);
+fn convert_each(settings: &Settings, lists: Vec<Found>) -> Result<bool> {
+    let mut found = Found::default();
+    lists.into_iter().for_each(|list| found.add(list));
+    let (mut is_complete, mut recordings) = (true, found.recordings);
+    let mut recovered = HashSet::new();
     for folder in &found.sessions {
         match Job::open(folder) {
-            Ok(job) => complete &= recover(job, settings)?,
+            Ok(mut job) => {
+                recovered.insert(RunId(job.session.plan.run));
+                let keeps_recordings = override_settings(&mut job.description, settings)?;
+                let written = if keeps_recordings && !Session::is_supervised(&job.session.folder) {
+                    job.finish(&Aftermath::default())
+                } else {
+                    job.write_outputs(true).map(|written| written.is_complete())
+                };
+                // One rank's failure is no reason to skip the others.
+                is_complete &= written
+                    .inspect_err(|error| say!("{error:#}"))
+                    .unwrap_or(false);
+            }
             // The recordings do not depend on the rest of the session.
             Err(error) => {
                 say!("{error:#}; converting its recordings without its settings");
@@ -136,84 +118,122 @@ fn convert_each(settings: &Settings, found: Found) -> Result<bool> {
             }
         }
     }
+    for mut backup in found.backups {
+        let copies = session::recordings_in(&backup.folder)?;
+        recovered.extend(
+            copies
+                .iter()
+                .flat_map(|copy| Source::read(copy))
+                .map(|source| source.process.run),
+        );
+        let keeps_recordings = override_settings(&mut backup.description, settings)?;
+        backup
+            .recover(keeps_recordings)
+            .inspect_err(|error| say!("{error:#}"))
+            .ok();
+        is_complete = false;
+    }
+    if !recovered.is_empty() {
+        // What those runs had kept so far is done with, and what they replaced is gone.
+        let is_done = |path: &PathBuf| {
+            Source::read(path).is_ok_and(|source| recovered.contains(&source.process.run))
+        };
+        recordings.retain(|path| path.exists() && !is_done(path));
+    }
     let written = writer(settings).write_each(&recordings)?;
     if !recordings.is_empty() && written.processes == 0 && written.is_complete() {
         say!("the recordings hold no events that were asked for");
+        is_complete &= !(written.filtered && settings.rank.is_some() && recovered.is_empty());
     }
-    Ok(complete && written.is_complete())
+    Ok(is_complete && written.is_complete())
 }
 
-/// Writes the outputs that a killed `rocscope` would have written.
-fn recover(mut job: Job, given: &Settings) -> Result<bool> {
-    let mut settings = given.clone().or(job.settings);
-    if let Some(folder) = given
-        .text("output-directory")
-        .filter(|folder| !["stdout", "stderr"].contains(folder))
-    {
-        settings.set("output-directory", [std::path::absolute(folder)?.display()]);
+/// Lays the options that `convert` was given over those of a run. Returns whether its recordings will be kept.
+fn override_settings(run: &mut Description, given: &Settings) -> Result<bool> {
+    let mut settings = given.clone().or(run.settings.clone());
+    let to_files = output::stream(&settings).is_none();
+    // The run's own relative names start from its working folder, and these from ours.
+    if let Some(folder) = given.output_directory.as_ref().filter(|_| to_files) {
+        settings.output_directory = Some(PathText(
+            std::path::absolute(&folder.0)?.display().to_string(),
+        ));
     }
     // The session is about to be removed, and somebody who had to recover it may want to convert it again.
-    if settings.has("output-format") {
-        settings.set(
-            "output-format",
-            [settings.list("output-format"), &["raw".into()]].concat(),
-        );
+    if to_files && !settings.output_format.is_empty() {
+        settings.output_format.push(OutputFormat::Raw);
     }
-    let keeps_recordings = !matches!(settings.text("output-directory"), Some("stdout" | "stderr"));
-    job.settings = settings;
-    if keeps_recordings && !Session::is_supervised(&job.session.folder) {
-        job.finish()
-    } else {
-        Ok(job.write_outputs(true)?.is_complete())
-    }
+    run.settings = settings;
+    Ok(to_files)
 }
 
 fn combine(
-    command: &str,
-    mut settings: Settings,
-    mut found: Found,
+    settings: &Settings,
+    lists: Vec<Found>,
     first_path: &Path,
+    latest_only: bool,
 ) -> Result<bool> {
-    for folder in &found.sessions {
-        found
-            .recordings
-            .extend(Job::open(folder)?.steady_recordings()?);
+    let (mut all, mut sessions, mut is_complete) = (Vec::new(), Vec::new(), true);
+    for found in lists {
+        let mut recordings = found.recordings;
+        for folder in &found.sessions {
+            match Job::open(folder) {
+                Ok(job) => {
+                    let steady = job.steady_recordings()?;
+                    recordings.extend_from_slice(&steady.paths);
+                    sessions.push(steady);
+                }
+                Err(_) => recordings.extend(session::recordings_in(folder)?),
+            }
+        }
+        for backup in &found.backups {
+            recordings.extend(session::recordings_in(&backup.folder)?);
+        }
+        let chosen = without_earlier_runs(recordings, latest_only);
+        for backup in found
+            .backups
+            .iter()
+            .filter(|it| !latest_only || chosen.iter().any(|path| path.starts_with(&it.folder)))
+        {
+            say!(
+                "{} is only a backup, and may lack the last seconds",
+                backup.folder.display()
+            );
+            is_complete = false;
+        }
+        all.extend(chosen);
     }
-    settings.imply(
-        "output-format",
-        if command == "report" {
-            &["html"][..]
-        } else {
-            &["pftrace", "html"]
-        },
-    );
-    let page = settings
-        .text("output-file")
-        .filter(|name| name.ends_with(".html"))
-        .is_some();
-    if page {
-        settings.set("log-level", ["warning"]);
-    }
-    let folder = if first_path.is_dir() {
-        first_path
-    } else {
-        first_path.parent().unwrap_or(first_path)
-    };
-    let written = writer(&settings).write_together(&found.recordings, folder);
+    let folder = first_path
+        .parent()
+        .filter(|_| !first_path.is_dir())
+        .unwrap_or(first_path);
+    let written = writer(settings).write_together(&all, folder)?;
     ensure!(
         written.processes > 0 || !written.is_complete(),
         "the recordings hold no events that were asked for"
     );
-    // Whoever says `-o page.html` means the page, and not a prefix.
-    for file in written.files.iter().filter(|_| page) {
-        let wanted = file
-            .to_str()
-            .and_then(|name| name.strip_suffix("_report.html"));
-        wanted.map_or(Ok(()), |wanted| fs::rename(file, wanted))?;
+    Ok(is_complete && written.is_complete())
+}
+
+/// Two parallel jobs would put each rank on the timeline twice, so of those only the latest stays in any case.
+fn without_earlier_runs(mut recordings: Vec<PathBuf>, latest_only: bool) -> Vec<PathBuf> {
+    let sources: Vec<_> = recordings
+        .iter()
+        .flat_map(|path| Source::read(path))
+        .collect();
+    let mut rivals = runs::group(&sources);
+    rivals.retain(|run| latest_only || runs::is_parallel(run));
+    let earlier: HashSet<_> = rivals
+        .iter()
+        .skip(1)
+        .flatten()
+        .map(|source| &source.path)
+        .collect();
+    if !earlier.is_empty() {
         say!(
-            "wrote {}",
-            wanted.map_or(file.as_path(), Path::new).display()
+            "taking the latest of {} runs; name the recordings to take others",
+            rivals.len()
         );
     }
-    Ok(written.is_complete())
+    recordings.retain(|path| !earlier.contains(path));
+    recordings
 }

@@ -7,13 +7,13 @@ use std::ffi::OsString;
 use std::fmt::Write;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, stdout};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
 
-use crate::launch::{self, REGISTER, ROCTRACER, ROCTX, SDK};
+use crate::executable::{Obstacle, locate, why_untraceable};
+use crate::launch::{self, INTERPOSER, REGISTER, ROCTRACER, ROCTX, SDK};
 use crate::{print_to, status};
 
 /// How a runtime offers itself where it was built without rocprofiler-register.
@@ -106,7 +106,7 @@ pub fn examine(program: &[OsString]) -> Result<ExitStatus> {
             .env("LD_PRELOAD", LOADED_LATER.join(":"));
         libraries.extend(listed(&mut probe)?);
     }
-    examine_runtimes(&mut report, &libraries);
+    examine_runtimes(&mut report, &libraries, &own);
     examine_profiling_libraries(&mut report, &libraries, &own);
     match File::options().read(true).write(true).open("/dev/kfd") {
         Ok(_) => report.line("GPU", "/dev/kfd can be opened"),
@@ -123,18 +123,6 @@ pub fn examine(program: &[OsString]) -> Result<ExitStatus> {
     Ok(status(report.problems == 0))
 }
 
-fn locate(name: &Path) -> Result<PathBuf> {
-    let folders = env::var_os("PATH")
-        .filter(|_| name.components().count() == 1)
-        .unwrap_or_default();
-    let mut candidates = env::split_paths(&folders)
-        .map(|folder| folder.join(name))
-        .chain([name.to_owned()]);
-    candidates
-        .find(|path| path.is_file())
-        .with_context(|| format!("cannot find {}", name.display()))
-}
-
 fn examine_program(report: &mut Report, path: &Path) -> Result<Vec<Library>> {
     report.line("Program", path.display());
     let mut first_line = Vec::new();
@@ -149,14 +137,14 @@ fn examine_program(report: &mut Report, path: &Path) -> Result<Vec<Library>> {
         );
         return Ok(Vec::new());
     }
-    if path.metadata()?.permissions().mode() & (libc::S_ISUID | libc::S_ISGID) != 0 {
-        report.problem(
-            "it is setuid or setgid, so it loads no tools: trace a copy without those bits",
-        );
-    }
     let libraries = listed(Command::new("ldd").arg("--").arg(path)).context("cannot run ldd")?;
-    if libraries.is_empty() {
-        report.problem("it is not a dynamically linked program, so no library can be added to it");
+    // A shared library names no loader either, but has libraries of its own.
+    match why_untraceable(path) {
+        Some(Obstacle::Static) if !libraries.is_empty() => {}
+        Some(obstacle) => report.problem(obstacle.explain()),
+        None if libraries.is_empty() => report
+            .problem("it is not a dynamically linked program, so no library can be added to it"),
+        None => {}
     }
     let ours = [SDK, REGISTER, ROCTRACER, ROCTX[0], ROCTX[1]];
     for missing in libraries
@@ -197,7 +185,7 @@ fn mentions(path: &Path, text: &str) -> bool {
     fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
 }
 
-fn examine_runtimes(report: &mut Report, libraries: &[Library]) {
+fn examine_runtimes(report: &mut Report, libraries: &[Library], own: &Path) {
     for (title, stem, hook) in &RUNTIMES {
         let Some(path) = libraries
             .iter()
@@ -219,6 +207,8 @@ fn examine_runtimes(report: &mut Report, libraries: &[Library]) {
                 ),
             );
             report.line("", "other tools reach it only under `rocscope exec`");
+        } else if *title == "RCCL" && own.join(INTERPOSER).exists() {
+            report.line("", "built without rocprofiler-register; traced through its symbols, unless the program uses dlsym");
         } else {
             report.problem("it offers no way to trace it: use a build with rocprofiler-register, from ROCm 6.2 on");
         }

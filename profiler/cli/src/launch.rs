@@ -11,10 +11,14 @@ use anyhow::{Context, Result, ensure};
 use rocscope_session::SESSION_VARIABLE;
 
 use crate::options::Settings;
-use crate::say;
+use crate::{masked, say, sys};
+
+pub const TOOLS_VARIABLE: &str = "ROCP_TOOL_LIBRARIES";
 
 const RECORDER: &str = "rocscope/librocscope-recorder.so";
 const VIRTUAL_GPU: &str = "rocscope/librocscope-vgpu.so";
+/// Stands in front of the functions of runtimes that offer no table.
+pub const INTERPOSER: &str = "rocscope/librocscope-interpose.so";
 pub const SDK: &str = "librocprofiler-sdk.so.1";
 pub const REGISTER: &str = "librocprofiler-register.so.0";
 pub const ROCTRACER: &str = "libroctracer64.so.4";
@@ -60,8 +64,9 @@ impl Launcher {
         let mut command = Command::new(name);
         command.args(arguments);
         let libraries = match settings
-            .text("rocm-root")
-            .map(|root| Path::new(root).join("lib"))
+            .rocm_root
+            .as_ref()
+            .map(|root| Path::new(&root.0).join("lib"))
         {
             Some(folder) if folder.join(RECORDER).exists() => folder.canonicalize()?,
             other => {
@@ -75,9 +80,9 @@ impl Launcher {
             }
         };
         let first = settings
-            .list("preload")
+            .preload
             .iter()
-            .map(OsString::from)
+            .map(|library| OsString::from(&library.0))
             .collect();
         let mut launcher = Self {
             command,
@@ -85,7 +90,7 @@ impl Launcher {
             first,
             last: Vec::new(),
         };
-        if settings.is_on("virtual-gpu") {
+        if settings.virtual_gpu.is_on() {
             launcher.preload(VIRTUAL_GPU)?;
         }
         Ok(launcher)
@@ -95,10 +100,10 @@ impl Launcher {
     pub fn on_our_libraries(mut self, settings: &Settings) -> Result<Self> {
         let markers = ROCTX
             .into_iter()
-            .filter(|_| !settings.is_on("suppress-marker-preload"));
+            .filter(|_| !settings.suppress_marker_preload.is_on());
         self.preload(SDK)?;
         // Distributions package the others one by one.
-        for library in [REGISTER, ROCTRACER].into_iter().chain(markers) {
+        for library in [REGISTER, ROCTRACER, INTERPOSER].into_iter().chain(markers) {
             if self.libraries.join(library).exists() {
                 self.preload(library)?;
             }
@@ -115,13 +120,15 @@ impl Launcher {
 
     pub fn record_into(&mut self, session: &Path, settings: &Settings) -> Result<()> {
         let recorder = self.installed(RECORDER)?;
+        // A child that was forked while another thread held the loader's lock could not load it later.
+        self.preload(RECORDER)?;
         self.command
             .env(OsStr::from_bytes(SESSION_VARIABLE.to_bytes()), session);
         self.command.env(
-            "ROCP_TOOL_LIBRARIES",
-            join([inherited("ROCP_TOOL_LIBRARIES"), recorder.clone().into()]),
+            TOOLS_VARIABLE,
+            join([inherited(TOOLS_VARIABLE), recorder.clone().into()]),
         );
-        if settings.is_on("kokkos-trace") {
+        if settings.kokkos_trace.is_on() {
             self.command.env("KOKKOS_TOOLS_LIBS", recorder);
         }
         Ok(())
@@ -181,10 +188,24 @@ pub fn cannot_run(command: &Command) -> String {
     format!("cannot run {}", command.get_program().display())
 }
 
+/// The variables that we set, and the command line without its secrets.
+pub fn describe(command: &Command) -> String {
+    let variables = command
+        .get_envs()
+        .map(|(name, value)| format!("{}={:?}", name.display(), value.unwrap_or_default()));
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    let words = masked(words.map(OsStr::as_bytes)).into_iter();
+    let words = words.map(|word| format!("{word:?}"));
+    variables.chain(words).collect::<Vec<_>>().join(" ")
+}
+
 /// `rocscope exec`.
 pub fn exec(settings: &Settings, program: &[OsString]) -> Result<ExitStatus> {
     let mut command = Launcher::new(settings, program)?
         .on_our_libraries(settings)?
         .into_command();
+    sys::pass_on_inheritance(&mut command);
     Err(command.exec()).context(cannot_run(&command))
 }

@@ -1,17 +1,25 @@
 //! The `rocscope` command, which is also installed as `rocprofv3`.
 
+#![deny(unsafe_code)]
+
 mod attach;
 mod control;
 mod convert;
 mod doctor;
+mod executable;
 mod launch;
 mod manual;
 mod options;
 mod output;
 mod plan;
+mod procfs;
 mod run;
+mod run_id;
+mod search;
 mod session;
 mod signals;
+mod sys;
+mod untraced;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -22,6 +30,7 @@ use std::process::ExitStatus;
 use anyhow::Result;
 use clap::ArgMatches;
 
+use convert::Conversion;
 use options::Settings;
 
 /// Prints one line on standard error. Unlike `eprintln!`, it survives a closed terminal or a full disk.
@@ -52,7 +61,16 @@ fn values<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) ->
         .collect()
 }
 
+/// A command line as it may be shown and shared.
+fn masked<'a>(arguments: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    rocscope_outputs::mask_arguments(&arguments.collect::<Vec<_>>())
+}
+
 fn main() {
+    if signals::witness::is_this_process() {
+        signals::witness::serve().ok();
+        return;
+    }
     let matches = options::command_line().get_matches();
     let status = dispatch(&matches).unwrap_or_else(|error| {
         say!("{error:#}");
@@ -63,17 +81,20 @@ fn main() {
 
 fn dispatch(matches: &ArgMatches) -> Result<ExitStatus> {
     let (name, matches) = matches.subcommand().unwrap_or(("", matches));
-    let settings = Settings::from_command_line(matches);
+    let settings = Settings::from_command_line(matches)?;
     let program = || values::<OsString>(matches, "program");
     let one = |name| values::<String>(matches, name).concat();
+    let recordings = || values::<PathBuf>(matches, "recordings");
     match name {
-        "" if settings.is_on("doctor") => doctor::examine(&program()),
+        "" if settings.doctor.is_on() => doctor::examine(&program()),
         "" => run::profile(&settings, &program()),
         "exec" => launch::exec(&settings, &program()),
         "doctor" => doctor::examine(&program()),
         "ctl" => control::act(values::<u32>(matches, "pid")[0], &one("action")),
         "manual" => manual::print_page(&one("page")),
         "completions" => manual::print_completions(&one("shell"), &one("name")),
-        _ => convert::convert(name, settings, values::<PathBuf>(matches, "recordings")),
+        "report" => convert::convert(Conversion::Report, settings, recordings()),
+        "merge" => convert::convert(Conversion::Merge, settings, recordings()),
+        _ => convert::convert(Conversion::Convert, settings, recordings()),
     }
 }

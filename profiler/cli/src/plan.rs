@@ -4,98 +4,72 @@ use anyhow::{Context, Result, bail, ensure};
 use rocscope_session::{Counted, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger};
 use rocscope_sync::clock::boottime_ns;
 
-use crate::options::{Settings, values};
+use crate::options::values::{self, Name, Size};
+use crate::options::{PeriodUnit, Settings, Switch};
 use crate::say;
 
 const SMALLEST_LIMIT: u64 = 16 << 10;
 
-const DOMAINS: [(&str, TraceKind); 14] = [
-    ("marker-trace", TraceKind::Markers),
-    ("kernel-trace", TraceKind::Kernels),
-    ("memory-copy-trace", TraceKind::Copies),
-    ("memory-allocation-trace", TraceKind::Allocations),
-    ("scratch-memory-trace", TraceKind::Scratch),
-    ("hip-runtime-trace", TraceKind::HipRuntime),
-    ("hip-compiler-trace", TraceKind::HipCompiler),
-    ("hsa-core-trace", TraceKind::HsaCore),
-    ("hsa-amd-trace", TraceKind::HsaAmd),
-    ("hsa-image-trace", TraceKind::HsaImage),
-    ("hsa-finalizer-trace", TraceKind::HsaFinalizer),
-    ("rccl-trace", TraceKind::Rccl),
-    ("rocdecode-trace", TraceKind::RocDecode),
-    ("rocjpeg-trace", TraceKind::RocJpeg),
-];
-
-/// In an order in which one pass resolves them all. An explicit `false` beats an implication.
-#[rustfmt::skip]
-const IMPLICATIONS: [(&str, &[&str]); 6] = [
-    ("sys-trace", &["runtime-trace", "hip-trace", "hsa-trace"]),
-    ("runtime-trace", &["hip-runtime-trace", "marker-trace", "rccl-trace", "rocdecode-trace", "rocjpeg-trace", "kernel-trace",
-        "memory-copy-trace", "memory-allocation-trace", "scratch-memory-trace"]),
-    ("hip-trace", &["hip-runtime-trace", "hip-compiler-trace"]),
-    ("hsa-trace", &["hsa-core-trace", "hsa-amd-trace", "hsa-image-trace", "hsa-finalizer-trace"]),
-    ("kokkos-trace", &["marker-trace", "kernel-rename"]),
-    ("selected-regions-ref-count", &["selected-regions"]),
-];
-
-const NEED_KERNELS: [&str; 3] = ["capture-after", "capture-kernel", "capture-dispatches"];
-
 /// Switches on what other options imply, and the defaults of a plain run.
 pub fn resolve(settings: &mut Settings) {
-    for (option, implied) in IMPLICATIONS {
-        if settings.is_on(option) {
-            implied.iter().for_each(|name| settings.imply(name, [true]));
-        }
-    }
-    if domains(settings) == TraceKinds::NONE {
-        if !settings.has("summary") {
+    settings.apply_implications();
+    if settings.domains(Switch::is_on) == TraceKinds::NONE {
+        if settings.summary == Switch::Unset {
             // Nobody asked for it, so it stays out of the program's own output.
-            settings.imply("summary-output-file", ["stderr"]);
+            settings
+                .summary_output_file
+                .get_or_insert_with(|| "stderr".into());
         }
-        let hip = (!settings.is_off("hip-trace")).then_some("hip-runtime-trace");
-        for name in [
-            "kernel-trace",
-            "memory-copy-trace",
-            "marker-trace",
-            "summary",
-        ]
-        .into_iter()
-        .chain(hip)
-        {
-            settings.imply(name, [true]);
+        if settings.hip_trace != Switch::Off {
+            settings.hip_runtime_trace.imply();
         }
+        settings.kernel_trace.imply();
+        settings.memory_copy_trace.imply();
+        settings.marker_trace.imply();
+        settings.summary.imply();
+        settings.apply_implications();
     }
     if needs_kernels(settings).is_some() {
-        settings.imply("kernel-trace", [true]);
+        settings.kernel_trace.imply();
+    }
+    if settings.selected_regions.is_on()
+        && !(settings.collection_period.is_empty() && settings.collection_period_ns.is_empty())
+    {
+        say!("--selected-regions overrides --collection-period");
     }
 }
 
+/// An option that makes no sense without dispatches.
 fn needs_kernels(settings: &Settings) -> Option<&'static str> {
-    let switches = ["serialize-kernels", "save-code-objects"];
-    NEED_KERNELS
+    let options = [
+        ("capture-after", settings.capture_after.is_some()),
+        ("capture-kernel", settings.capture_kernel.is_some()),
+        ("capture-dispatches", settings.capture_dispatches.is_some()),
+        ("serialize-kernels", settings.serialize_kernels.is_on()),
+        ("save-code-objects", settings.save_code_objects.is_on()),
+    ];
+    options
         .into_iter()
-        .find(|name| settings.has(name))
-        .or(switches.into_iter().find(|name| settings.is_on(name)))
-}
-
-fn domains(settings: &Settings) -> TraceKinds {
-    DOMAINS
-        .iter()
-        .filter(|(name, _)| settings.is_on(name))
-        .fold(TraceKinds::NONE, |all, &(_, domain)| all.with(domain))
+        .find_map(|(name, is_given)| is_given.then_some(name))
 }
 
 pub fn plan(settings: &Settings) -> Result<Plan> {
-    let domains = domains(settings);
+    let domains = settings.domains(Switch::is_on);
     ensure!(
-        domains != TraceKinds::NONE,
-        "everything that could be traced is switched off"
+        domains != TraceKinds::NONE
+            || ![
+                settings.stats,
+                settings.summary,
+                settings.summary_per_domain
+            ]
+            .contains(&Switch::On),
+        "there can be no statistics: everything that could be traced is switched off"
     );
     if let Some(name) = needs_kernels(settings).filter(|_| !domains.has(TraceKind::Kernels)) {
         bail!("--{name} needs --kernel-trace, which is switched off");
     }
-    let limit = |name| {
-        let bytes = settings.number(name);
+    let limit = |name, size: Option<Size>| {
+        let bytes = size.map(|size| size.0);
         ensure!(
             bytes.is_none_or(|bytes| bytes >= SMALLEST_LIMIT),
             "--{name} must be at least {}K",
@@ -103,39 +77,47 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
         );
         Ok(bytes)
     };
-    let (ring_bytes, window_bytes) = (limit("flight-recorder")?, limit("capture-size")?);
+    let (ring_bytes, window_bytes) = (
+        limit("flight-recorder", settings.flight_recorder)?,
+        limit("capture-size", settings.capture_size)?,
+    );
     ensure!(
         ring_bytes.and(window_bytes).is_none(),
         "--capture-size contradicts --flight-recorder, which never fills up"
     );
     ensure!(
-        ring_bytes.is_some() || !settings.has("dump-on-range"),
+        ring_bytes.is_some() || settings.dump_on_range.is_none(),
         "--dump-on-range needs --flight-recorder"
     );
+    let ranks = settings.profile_mpi_ranks.iter().flat_map(|ranks| &ranks.0);
     Ok(Plan {
         start: boottime_ns(),
+        run: 0,
         domains,
+        required: settings.domains(|switch| switch == Switch::On),
+        openmp_operations: settings.openmp_operations().unwrap_or_default(),
+        ranks: ranks.map(|range| range.clone().into_inner()).collect(),
         trigger: trigger(settings)?,
         window_bytes,
         ring_bytes,
         slow_range: settings
-            .text("dump-on-range")
-            .map(slow_range)
+            .dump_on_range
+            .as_ref()
+            .map(|it| slow_range(&it.0))
             .transpose()
             .context("--dump-on-range")?,
-        label_kernels: settings.is_on("kernel-rename"),
-        save_code_objects: settings.is_on("save-code-objects"),
-        save_environment: settings.is_on("save-environment"),
-        serialize_kernels: settings.is_on("serialize-kernels"),
+        label_kernels: settings.kernel_rename.is_on(),
+        save_code_objects: settings.save_code_objects.is_on(),
+        save_environment: settings.save_environment.is_on(),
+        serialize_kernels: settings.serialize_kernels.is_on(),
         rank_variables: match (
-            settings.text("mpi-world-rank-variable"),
-            settings.text("mpi-world-size-variable"),
+            settings.mpi_world_rank_variable.as_deref(),
+            settings.mpi_world_size_variable.as_deref(),
         ) {
             (Some(rank), size) => Some((rank.into(), size.unwrap_or_default().into())),
             (None, Some(_)) => bail!("--mpi-world-size-variable needs --mpi-world-rank-variable"),
             (None, None) => None,
         },
-        ..Plan::default()
     })
 }
 
@@ -151,14 +133,11 @@ fn slow_range(value: &str) -> Result<SlowRange> {
 fn trigger(settings: &Settings) -> Result<Trigger> {
     let mut triggers = Vec::new();
     let periods = periods(settings)?;
-    if settings.is_on("selected-regions") {
-        if !periods.is_empty() {
-            say!("--selected-regions overrides --collection-period");
-        }
+    if settings.selected_regions.is_on() {
         triggers.push((
             "selected-regions",
             Trigger::SelectedRegions {
-                nested: settings.is_on("selected-regions-ref-count"),
+                nested: settings.selected_regions_ref_count.is_on(),
             },
         ));
     } else if !periods.is_empty() {
@@ -166,12 +145,14 @@ fn trigger(settings: &Settings) -> Result<Trigger> {
     }
     triggers.extend(
         settings
-            .is_on("paused")
+            .paused
+            .is_on()
             .then_some(("paused", Trigger::Commands)),
     );
     triggers.extend(
         settings
-            .has("attach")
+            .attach
+            .is_some()
             .then_some(("attach", Trigger::Commands)),
     );
     for (name, subject) in subjects(settings)? {
@@ -185,13 +166,13 @@ fn trigger(settings: &Settings) -> Result<Trigger> {
         .map(|(_, trigger)| trigger)
         .unwrap_or_default();
     ensure!(
-        matches!(trigger, Trigger::Counted(_)) || !settings.has("capture-repeat"),
+        matches!(trigger, Trigger::Counted(_)) || settings.capture_repeat.is_none(),
         "--capture-repeat needs --capture-range, --capture-kernel or --capture-dispatches"
     );
     ensure!(
-        settings.has("capture-range")
-            || settings.has("capture-kernel")
-            || !settings.has("capture-occurrences"),
+        settings.capture_range.is_some()
+            || settings.capture_kernel.is_some()
+            || settings.capture_occurrences.is_none(),
         "--capture-occurrences needs --capture-range or --capture-kernel"
     );
     Ok(trigger)
@@ -200,48 +181,52 @@ fn trigger(settings: &Settings) -> Result<Trigger> {
 fn subjects(settings: &Settings) -> Result<Vec<(&'static str, Subject)>> {
     let mut subjects = Vec::new();
     let named = [
-        ("capture-kernel", Subject::Kernel as fn(_) -> _),
-        ("capture-range", Subject::Range),
+        (
+            "capture-kernel",
+            &settings.capture_kernel,
+            Subject::Kernel as fn(_) -> _,
+        ),
+        ("capture-range", &settings.capture_range, Subject::Range),
     ];
-    for (name, subject) in named {
-        let Some(text) = settings.text(name) else {
+    for (name, text, subject) in named {
+        let Some(text) = text.as_ref().map(|it| it.0.as_str()) else {
             continue;
         };
         ensure!(!text.trim_matches(':').is_empty(), "--{name} needs a name");
         subjects.push((name, subject(text.into())));
     }
-    if settings.has("capture-after") {
+    if settings.capture_after.is_some() {
         subjects.push(("capture-after", Subject::AnyDispatch));
-    } else if subjects.is_empty() && settings.has("capture-dispatches") {
+    } else if subjects.is_empty() && settings.capture_dispatches.is_some() {
         subjects.push(("capture-dispatches", Subject::AnyDispatch));
     }
     Ok(subjects)
 }
 
 fn counted(settings: &Settings, subject: Subject) -> Result<Counted> {
-    let dispatches = settings.number("capture-dispatches");
+    let dispatches = settings.capture_dispatches;
     ensure!(
         dispatches != Some(0),
         "--capture-dispatches 0 would capture nothing"
     );
-    let occurrences = settings.text("capture-occurrences").unwrap_or("1");
+    let occurrences = settings
+        .capture_occurrences
+        .as_ref()
+        .map_or("1", |it| &it.0);
     let (first, last) = values::range(occurrences)
         .context("--capture-occurrences")?
         .into_inner();
     ensure!(first > 0, "--capture-occurrences counts from 1");
     let (first, last) = match subject {
         Subject::AnyDispatch => (
-            settings
-                .number("capture-after")
-                .unwrap_or(0)
-                .saturating_add(1),
+            settings.capture_after.unwrap_or(0).saturating_add(1),
             u64::MAX,
         ),
         Subject::Kernel(_) if dispatches.is_some() && first == last => (first, u64::MAX),
         _ => (first, last),
     };
-    let windows = endless_if_zero(settings.number("capture-repeat").unwrap_or(1));
-    let ends = last != u64::MAX || dispatches.is_some() || settings.has("capture-size");
+    let windows = endless_if_zero(settings.capture_repeat.unwrap_or(1));
+    let ends = last != u64::MAX || dispatches.is_some() || settings.capture_size.is_some();
     ensure!(
         ends || windows == 1,
         "--capture-repeat needs a window that ends: add --capture-dispatches"
@@ -260,14 +245,15 @@ fn endless_if_zero(count: u64) -> u64 {
 }
 
 fn periods(settings: &Settings) -> Result<Vec<Period>> {
-    let (texts, unit) = match settings.list("collection-period") {
-        [] => (settings.list("collection-period-ns"), "nsec"),
+    let (texts, PeriodUnit(unit)) = match &settings.collection_period[..] {
+        [] => (&settings.collection_period_ns[..], PeriodUnit(1)),
         texts => (
             texts,
-            settings.text("collection-period-unit").unwrap_or("sec"),
+            settings
+                .collection_period_unit
+                .unwrap_or(PeriodUnit::SECOND),
         ),
     };
-    let unit = values::time_unit(unit).context("--collection-period-unit")?;
     let period = |text: &str| {
         let [delay, length, repeats] = text.split(':').collect::<Vec<_>>()[..] else {
             bail!("expected DELAY:LENGTH:REPEAT")
@@ -282,7 +268,7 @@ fn periods(settings: &Settings) -> Result<Vec<Period>> {
     };
     let periods = texts
         .iter()
-        .map(|text| period(text).with_context(|| format!("--collection-period {text}")));
+        .map(|Name(text)| period(text).with_context(|| format!("--collection-period {text}")));
     let periods = periods.collect::<Result<Vec<_>>>()?;
     ensure!(
         periods

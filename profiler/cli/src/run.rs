@@ -6,33 +6,50 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
-use rocscope_session::{Plan, Rank};
+use rocscope_session::{Plan, Rank, TraceKinds};
 
-use crate::launch::{Launcher, cannot_run};
-use crate::options::{self, Settings};
-use crate::session::Job;
-use crate::signals::Signals;
-use crate::{attach, output, plan, print_to, say, status};
+use crate::launch::{self, Launcher, cannot_run};
+use crate::options::values::PathText;
+use crate::options::{self, LogLevel, Settings};
+use crate::output::{Identity, Occasion, Writer};
+use crate::procfs::{self, Family};
+use crate::run_id::wall_clock;
+use crate::session::{Aftermath, Job};
+use crate::signals::{Program, Signals};
+use crate::untraced::Untraced;
+use crate::{attach, masked, output, plan, print_to, say, status, sys};
+
+/// How often the job's processes are looked at: often at first, when most of them start.
+const FIRST_LOOK: Duration = Duration::from_millis(5);
+const LATER_LOOKS: Duration = Duration::from_millis(500);
 
 pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
     let jobs = jobs(given)?;
     let signals = Signals::hold();
     if let [settings] = &jobs[..] {
-        if settings.has("attach") {
-            ensure!(
-                program.is_empty(),
-                "--attach traces a running process, and takes no program"
-            );
-            return attach::attach(settings, &signals);
-        }
-        return run(settings, program, &signals);
+        let Some(pid) = settings.attach else {
+            return run(settings, program, &signals);
+        };
+        ensure!(
+            program.is_empty(),
+            "--attach traces a running process, and takes no program"
+        );
+        return attach::attach(
+            pid.try_into().context("--attach needs a process id")?,
+            settings,
+            &signals,
+        );
     }
     ensure!(
-        !jobs.iter().any(|settings| settings.has("attach")),
+        jobs.iter().all(|job| job.attach.is_none()),
         "--attach takes one job"
     );
+    let started = wall_clock();
     for (settings, number) in jobs.iter().zip(1..) {
         let ended = run(settings, program, &signals)?;
         ensure!(
@@ -41,28 +58,63 @@ pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
             jobs.len()
         );
     }
+    if let Some(last) = jobs.last().filter(|last| !last.echo.is_on()) {
+        remove_further_passes(last.clone(), jobs.len(), started, program)?;
+    }
     Ok(status(true))
+}
+
+/// An earlier run may have had more than `count` jobs.
+fn remove_further_passes(
+    mut settings: Settings,
+    count: usize,
+    started: u64,
+    program: &[OsString],
+) -> Result<()> {
+    let last = settings
+        .output_directory
+        .take()
+        .map(|it| it.0)
+        .unwrap_or_default();
+    let Some(stem) = last.strip_suffix(&count.to_string()) else {
+        return Ok(());
+    };
+    let process = expected(&plan::plan(&settings)?, program);
+    for folder in (count + 1..)
+        .map(|number| format!("{stem}{number}"))
+        .take_while(|it| Path::new(it).is_dir())
+    {
+        settings.output_directory = Some(PathText(folder));
+        let occasion = Occasion { started, run: None };
+        Writer {
+            settings: &settings,
+            base: Path::new(""),
+            occasion,
+        }
+        .remove_earlier_outputs(&process)?;
+    }
+    Ok(())
+}
+
+fn expected(plan: &Plan, program: &[OsString]) -> Identity {
+    Identity::expected(plan, masked(program.iter().map(|it| it.as_encoded_bytes())))
 }
 
 /// All jobs are checked before the first one runs.
 fn jobs(given: &Settings) -> Result<Vec<Settings>> {
-    let from_file = given
-        .text("input")
-        .map(|path| options::read_jobs(Path::new(path)))
-        .transpose()?;
-    let from_file = from_file.unwrap_or_else(|| vec![Settings::default()]);
-    let several = from_file.len() > 1;
+    let from_file = match &given.input {
+        Some(path) => options::read_jobs(Path::new(&path.0))?,
+        None => vec![Settings::default()],
+    };
+    let are_several = from_file.len() > 1;
     let complete = |(job, number)| {
         let mut settings = given.with_job(job)?.with_environment()?;
         settings.refuse_unsupported()?;
         plan::resolve(&mut settings);
         plan::plan(&settings)?;
-        if several {
-            let folder = format!(
-                "{}/pass_{number}",
-                settings.text("output-directory").unwrap_or(".")
-            );
-            settings.set("output-directory", [folder]);
+        if are_several && output::stream(&settings).is_none() {
+            let folder = settings.output_directory.as_ref().map_or(".", |it| &it.0);
+            settings.output_directory = Some(PathText(format!("{folder}/pass_{number}")));
         }
         output::prepare(&mut settings)?;
         Ok(settings)
@@ -72,18 +124,12 @@ fn jobs(given: &Settings) -> Result<Vec<Settings>> {
 
 fn run(settings: &Settings, program: &[OsString], signals: &Signals) -> Result<ExitStatus> {
     let (plan, launcher) = (plan::plan(settings)?, Launcher::new(settings, program)?);
-    let supervise = |mut command: Command| {
-        signals.restore_in(&mut command);
-        let mut child = command.spawn().with_context(|| cannot_run(&command))?;
-        anyhow::Ok(signals.forward_to(&mut child)?)
-    };
-    let rank = Rank::of_this_process(plan.rank_variables.as_ref());
-    if rank.is_some_and(|own| !settings.selects("profile-mpi-ranks", own.rank)) {
-        return supervise(launcher.into_command());
+    if !settings.echo.is_on() && !traces_anything(&plan)? {
+        return Ok(start(launcher.into_command(), signals)?.wait()?);
     }
     let mut launcher = launcher.on_our_libraries(settings)?;
-    if settings.is_on("echo") {
-        print_to(stdout(), format!("{:?}\n", launcher.into_command()));
+    if settings.echo.is_on() {
+        print_to(stdout(), launch::describe(&launcher.into_command()) + "\n");
         return Ok(status(true));
     }
     let job = Job::create(settings, &plan)?;
@@ -91,44 +137,92 @@ fn run(settings: &Settings, program: &[OsString], signals: &Signals) -> Result<E
         .record_into(&job.session.folder, settings)
         .and_then(|()| {
             let command = launcher.into_command();
-            match settings.text("log-level") {
-                Some("env") => say!("{command:?}"),
-                Some("config") => say!("{:#}", settings.to_json()),
+            match settings.log_level {
+                Some(LogLevel::Environment) => say!("{}", launch::describe(&command)),
+                Some(LogLevel::Config) => say!("{:#}", settings.to_json()),
                 _ => {}
             }
-            if settings.is_on("paused") {
+            if settings.paused.is_on() {
                 say!(
                     "paused; record with `rocscope ctl {} start`",
                     std::process::id()
                 );
             }
-            job.serving_requests(|| supervise(command))
+            job.attending(|| supervise(command, signals))
         });
-    let ended = ran.inspect_err(|_| job.remove())?;
-    report_triggers(&job, &plan);
-    let written = job.conclude(signals);
-    Ok(match written {
-        _ if !ended.success() => ended,
-        (_, Some(signal)) => ExitStatus::from_raw(signal),
-        (complete, None) => status(complete),
-    })
-}
-
-fn report_triggers(job: &Job, plan: &Plan) {
-    let control = job.session.control;
-    if let Some(reason) =
-        plan::never_fired(&plan.trigger).filter(|_| control.windows.load(Relaxed) == 0)
-    {
-        say!("the trigger never fired: {reason}");
-    }
+    let (ended, untraced) = ran.inspect_err(|_| job.remove())?;
     if let Some(slow) = plan
         .slow_range
         .as_ref()
-        .filter(|_| control.dumps.load(Relaxed) == 0)
+        .filter(|_| job.session.control.dumps.load(Relaxed) == 0)
     {
         say!(
             "--dump-on-range never fired: no range `{}` took that long",
             String::from_utf8_lossy(&slow.text)
         );
     }
+    let succeeded = ended.success().then(|| expected(&plan, program));
+    Ok(
+        match job.conclude(
+            signals,
+            &Aftermath {
+                succeeded,
+                untraced,
+            },
+        ) {
+            _ if !ended.success() => ended,
+            (_, Some(signal)) => ExitStatus::from_raw(signal),
+            (is_complete, None) => status(is_complete),
+        },
+    )
+}
+
+fn traces_anything(plan: &Plan) -> Result<bool> {
+    if plan.domains == TraceKinds::NONE {
+        say!("everything that could be traced is switched off");
+        return Ok(false);
+    }
+    // In a job of one rank, such as a batch script, a launcher inside may give out ranks of its own.
+    let own = Rank::of_this_process(plan.rank_variables.as_ref()).filter(|own| own.world_size != 1);
+    let Some(Rank { rank, world_size }) = own else {
+        return Ok(true);
+    };
+    ensure!(
+        world_size == 0 || (0..world_size).any(|rank| plan.selects_rank(rank)),
+        "--profile-mpi-ranks names none of the job's {world_size} ranks"
+    );
+    Ok(plan.selects_rank(rank))
+}
+
+fn start(mut command: Command, signals: &Signals) -> Result<Program> {
+    // AMD's command becomes the program, so whoever kills it means the program.
+    let name = env::args_os().next().unwrap_or_default();
+    if Path::new(&name).ends_with("rocprofv3") {
+        sys::kill_with_us(&mut command);
+    }
+    signals
+        .start(&mut command)
+        .with_context(|| cannot_run(&command))
+}
+
+/// Runs the program, and meanwhile looks for processes that escape the recorder.
+fn supervise(command: Command, signals: &Signals) -> Result<(ExitStatus, Untraced)> {
+    let (mut untraced, strangers) = (
+        Untraced::of_program(command.get_program().as_ref()),
+        procfs::all(),
+    );
+    let program = start(command, signals)?;
+    let mut family = Family::new(program.id(), strangers);
+    let ended = thread::scope(|scope| {
+        let ((_running, stop), untraced) = (mpsc::channel::<()>(), &mut untraced);
+        scope.spawn(move || {
+            let mut interval = FIRST_LOOK;
+            while stop.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                untraced.look_at(&mut family);
+                interval = (interval * 5 / 4).min(LATER_LOOKS);
+            }
+        });
+        program.wait()
+    });
+    Ok((ended?, untraced))
 }

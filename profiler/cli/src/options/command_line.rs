@@ -6,18 +6,20 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, TypedValueParser};
 use clap::{Arg, ArgAction, Command, ValueHint, value_parser};
 
-use super::table::{self, GROUPS, Scope, Spec};
-use super::values::Kind;
+use super::field::Arity;
+use super::spec::{Scope, Spec};
+use super::table::{self, GROUPS, Settings};
 
 const NAME_KEYS: &str = "Keys in -d and -o: %hostname% %pid% %ppid% %pgid% %psid% %psize% %job% %rank% %size% %nid% %cwd% \
 %launch_date% %launch_time% %tag% %argv% %argt% %args% %argN% %env{NAME}%, and %h %p %j %r %s.
 
 Options for hardware counters, PC sampling and thread trace are refused.";
 
+/// Checks a value, so that clap reports a bad one in its usual way, and keeps it as text.
 #[derive(Clone)]
-struct Parser(Kind);
+struct Checker(&'static Spec);
 
-impl TypedValueParser for Parser {
+impl TypedValueParser for Checker {
     type Value = String;
 
     fn parse_ref(
@@ -26,46 +28,44 @@ impl TypedValueParser for Parser {
         arg: Option<&Arg>,
         value: &OsStr,
     ) -> Result<String, clap::Error> {
-        let kind = self.0;
-        (move |value: &str| kind.normalize(value)).parse_ref(command, arg, value)
+        let get_mut = self.0.get_mut;
+        let check = move |text: &str| {
+            get_mut(&mut Settings::default())
+                .add(text)
+                .map(|()| text.to_owned())
+        };
+        check.parse_ref(command, arg, value)
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        let Kind::Choice(choices) = self.0 else {
-            return None;
-        };
-        Some(Box::new(choices.iter().map(PossibleValue::new)))
+        let choices = Some(self.0.shape().choices).filter(|choices| !choices.is_empty())?;
+        Some(Box::new(choices.into_iter().map(PossibleValue::new)))
     }
 }
 
 /// Where paths follow the options, an option must not take them for its values, so it is `greedy`
 /// only in a run, whose program follows `--`.
-fn argument(spec: &Spec, greedy: bool) -> Arg {
-    let arg = Arg::new(spec.name)
-        .long(spec.name)
+fn argument(spec: &'static Spec, greedy: bool) -> Arg {
+    let shape = spec.shape();
+    let arg = Arg::new(spec.key)
+        .long(spec.long())
         .short(spec.short)
         .visible_aliases(spec.alias)
-        .value_name(spec.kind.placeholder())
-        .value_parser(Parser(spec.kind))
+        .value_name(spec.placeholder.unwrap_or(shape.placeholder))
+        .value_parser(Checker(spec))
         .help(spec.help)
-        .hide(spec.help.is_empty())
-        .action(if spec.separator.is_some() {
-            ArgAction::Append
-        } else {
-            ArgAction::Set
-        });
-    match spec.kind {
-        Kind::Switch => arg
+        .hide(spec.help.is_empty());
+    match shape.arity {
+        Arity::Switch => arg
             .num_args(0..=1)
             .default_missing_value("true")
             .require_equals(!greedy),
-        Kind::Anything => arg.num_args(0..).default_missing_value("true"),
-        Kind::Choice(_) if spec.separator.is_some() => arg
-            .num_args(if greedy { 1..=usize::MAX } else { 1..=1 })
-            .value_delimiter(','),
-        _ if spec.name == "preload" => arg.num_args(0..),
-        _ if spec.separator.is_some() && greedy => arg.num_args(1..),
-        _ => arg,
+        Arity::One => arg,
+        Arity::Many => arg
+            .action(ArgAction::Append)
+            .num_args(usize::from(spec.bare.is_none())..=if greedy { usize::MAX } else { 1 })
+            .default_missing_values(spec.bare)
+            .value_delimiter((!shape.choices.is_empty()).then_some(',')),
     }
 }
 
@@ -93,7 +93,7 @@ fn conversion(name: &'static str, about: &'static str) -> Command {
         .value_name("PATH")
         .action(ArgAction::Append)
         .value_parser(value_parser!(PathBuf))
-        .help("Recordings, or folders to search for them [default: .]");
+        .help("Recordings, or folders to search for them [default: ., of which `report` takes the latest run]");
     Command::new(name)
         .about(about)
         .arg(recordings)
@@ -101,14 +101,10 @@ fn conversion(name: &'static str, about: &'static str) -> Command {
 }
 
 pub fn command_line() -> Command {
-    let run_option = |name| table::find(name).map(|spec| argument(spec, true));
+    let exec_options = table::all().filter(|spec| spec.also_for_exec);
     let exec = Command::new("exec")
         .about("Run a program on rocscope's libraries, without tracing it")
-        .args(
-            ["virtual-gpu", "preload"]
-                .into_iter()
-                .filter_map(run_option),
-        )
+        .args(exec_options.map(|spec| argument(spec, true)))
         .arg(
             program()
                 .last(true)

@@ -1,253 +1,228 @@
 //! The settings of one job, from the command line, an input file and the environment.
 
+mod choices;
 mod command_line;
+mod field;
 mod input_file;
+mod openmp;
+mod pattern;
+mod spec;
 mod table;
 pub mod values;
-
-use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+mod yaml;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ArgMatches;
-use serde_json::{Map, Value};
+use rocscope_session::TraceKinds;
+use serde_json::{Map, Value as Json};
 
+pub use choices::{LogLevel, OutputFormat, PeriodUnit};
 pub use command_line::command_line;
+pub use field::{Switch, Value};
 pub use input_file::read_jobs;
-pub use table::FORMATS;
-use table::{GROUPS, Scope, Spec};
-use values::Kind;
+pub use pattern::Matcher;
+pub use table::Settings;
 
-/// The options that were given, by their long names. Every value has passed [`Kind::normalize`].
-#[derive(Clone, Debug, Default)]
-pub struct Settings(BTreeMap<&'static str, Vec<String>>);
+use choices::PerfettoBackend;
+use field::Arity;
+use spec::{Scope, Spec};
+use table::GROUPS;
 
-fn spec(name: &str) -> &'static Spec {
-    table::find(name).unwrap_or_else(|| panic!("there is no option `{name}`"))
+/// The option that a key of an input file names.
+fn find_key(key: &str) -> Option<&'static Spec> {
+    let (key, long) = (key.trim().replace('-', "_"), key.trim().replace('_', "-"));
+    table::all().find(|spec| spec.key == key || spec.alias == Some(&long))
+}
+
+/// The texts of a value of an input file, without the empty ones.
+fn texts_in(value: &Json) -> Result<Vec<String>> {
+    Ok(match value {
+        Json::Null => Vec::new(),
+        Json::String(text) if text.is_empty() => Vec::new(),
+        Json::String(text) => vec![text.clone()],
+        Json::Bool(_) | Json::Number(_) => vec![value.to_string()],
+        Json::Array(items) => items
+            .iter()
+            .map(texts_in)
+            .collect::<Result<Vec<_>>>()?
+            .concat(),
+        Json::Object(entries) if entries.is_empty() => Vec::new(),
+        Json::Object(_) => bail!("expected a value or a list, not a mapping"),
+    })
 }
 
 impl Settings {
-    pub fn from_command_line(matches: &ArgMatches) -> Self {
-        let given = |spec: &'static Spec| {
-            Some((
-                spec.name,
-                matches
-                    .try_get_many::<String>(spec.name)
-                    .ok()??
-                    .cloned()
-                    .collect(),
-            ))
-        };
-        Self(table::all().filter_map(given).collect())
+    pub fn from_command_line(matches: &ArgMatches) -> Result<Self> {
+        let mut settings = Self::default();
+        for spec in table::all() {
+            // A subcommand has only some of the options.
+            for text in matches
+                .try_get_many::<String>(spec.key)
+                .ok()
+                .flatten()
+                .into_iter()
+                .flatten()
+            {
+                (spec.get_mut)(&mut settings).add(text)?;
+            }
+        }
+        Ok(settings)
     }
 
     /// Reads a job of an input file, or what [`Self::to_json`] wrote.
-    pub fn from_json(job: &Value) -> Result<Self> {
+    pub fn from_json(job: &Json) -> Result<Self> {
         let mut settings = Self::default();
         for (key, value) in job
             .as_object()
             .context("expected options and their values")?
         {
-            let spec =
-                table::find(&key.trim().replace('_', "-")).filter(|spec| spec.name != "input");
-            let spec = spec.with_context(|| format!("unknown key `{key}`"))?;
-            let items = value
-                .as_array()
-                .map_or(std::slice::from_ref(value), Vec::as_slice);
-            let mut texts: Vec<_> = (items.iter().filter(|item| !item.is_null()))
-                .map(|item| {
-                    item.as_str()
-                        .map_or_else(|| item.to_string(), str::to_owned)
-                })
-                .collect();
-            let nested = items.iter().any(|item| item.is_object() || item.is_array());
+            let spec = find_key(key).with_context(|| format!("unknown key `{key}`"))?;
             ensure!(
-                !nested || matches!(spec.kind, Kind::Anything | Kind::Ranges),
-                "`{key}` takes plain values"
+                (spec.get)(&settings).to_json().is_none(),
+                "`{key}` is given twice, in two spellings"
             );
-            match (spec.kind, spec.separator) {
-                (Kind::Ranges, _) if !texts.is_empty() => {
-                    texts = vec![texts.join(",").replace('"', "")]
-                }
-                (Kind::Choice(_), Some(_)) => {
-                    texts = texts
-                        .join(" ")
-                        .replace(',', " ")
-                        .split_whitespace()
-                        .map(str::to_owned)
-                        .collect()
-                }
-                _ => ensure!(
-                    texts.len() <= 1 || spec.separator.is_some(),
-                    "`{key}` takes one value"
-                ),
-            }
-            settings
-                .insert(spec, texts.iter().map(String::as_str))
-                .with_context(|| format!("`{key}`"))?;
+            let added = texts_in(value).and_then(|texts| settings.add_all(spec, texts));
+            added.with_context(|| format!("`{key}`"))?;
         }
         Ok(settings)
     }
 
-    pub fn to_json(&self) -> Value {
-        let entry = |(name, texts): (&&str, &Vec<String>)| {
-            let value = match spec(name) {
-                Spec {
-                    separator: Some(_), ..
-                } => texts.clone().into(),
-                Spec {
-                    kind: Kind::Switch, ..
-                } => self.is_on(name).into(),
-                Spec {
-                    kind: Kind::Number(_),
-                    ..
-                } => self.number(name).into(),
-                _ => self.text(name).into(),
-            };
-            (name.replace('-', "_"), value)
-        };
-        self.0.iter().map(entry).collect::<Map<_, _>>().into()
+    pub fn to_json(&self) -> Json {
+        let entry = |spec: &Spec| Some((spec.key.to_owned(), (spec.get)(self).to_json()?));
+        table::all().filter_map(entry).collect::<Map<_, _>>().into()
     }
 
-    fn insert<'a>(&mut self, spec: &Spec, texts: impl Iterator<Item = &'a str>) -> Result<()> {
-        for text in texts {
-            let value = spec
-                .kind
-                .normalize(text)
-                .with_context(|| format!("invalid value {text:?}"))?;
-            self.0.entry(spec.name).or_default().push(value);
+    /// Takes the values of an input file or a variable, which are looser than the command line's.
+    fn add_all(&mut self, spec: &Spec, mut texts: Vec<String>) -> Result<()> {
+        let field = (spec.get_mut)(self);
+        let shape = field.shape();
+        if shape.placeholder == values::Ranges::PLACEHOLDER {
+            texts = vec![texts.join(",")];
+        } else if shape.arity == Arity::Many && !shape.choices.is_empty() {
+            texts = texts
+                .join(" ")
+                .replace(',', " ")
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect();
         }
-        Ok(())
+        ensure!(
+            texts.len() <= 1 || shape.arity == Arity::Many,
+            "it takes one value"
+        );
+        texts.iter().try_for_each(|text| {
+            field
+                .add(text)
+                .with_context(|| format!("invalid value {text:?}"))
+        })
     }
 
     /// Adds a job of an input file, which must not contradict these settings.
     pub fn with_job(&self, job: Self) -> Result<Self> {
-        for (name, values) in &job.0 {
-            if let Some(own) = self.0.get(name).filter(|own| *own != values) {
-                bail!(
-                    "--{name} is `{}` on the command line and `{}` in the input file",
-                    own.join(" "),
-                    values.join(" ")
+        ensure!(job.input.is_none(), "an input file cannot name another");
+        for spec in table::all() {
+            if let (Some(own), Some(other)) =
+                ((spec.get)(self).to_json(), (spec.get)(&job).to_json())
+            {
+                ensure!(
+                    own == other,
+                    "--{} is {own} on the command line and {other} in the input file",
+                    spec.long()
                 );
             }
         }
         Ok(self.clone().or(job))
     }
 
-    /// Takes from `defaults` what is not set here.
-    pub fn or(self, mut defaults: Self) -> Self {
-        defaults.0.extend(self.0);
-        defaults
-    }
-
     /// Takes defaults from the `ROCPROF_*` variables. Formats add up, as they do in rocprofv3.
     pub fn with_environment(mut self) -> Result<Self> {
+        let mut formats = std::mem::take(&mut self.output_format);
         for spec in table::all() {
             let Some(name) = spec.variable.map(|name| format!("ROCPROF_{name}")) else {
                 continue;
             };
-            let Some(value) = std::env::var_os(&name) else {
+            let Some(value) =
+                std::env::var_os(&name).filter(|_| (spec.get)(&self).to_json().is_none())
+            else {
                 continue;
             };
-            if self.0.contains_key(spec.name) && spec.name != "output-format" {
-                continue;
-            }
             let value = value
                 .to_str()
                 .with_context(|| format!("{name} is not UTF-8"))?;
             let texts = value
                 .split(spec.separator.unwrap_or("\0"))
                 .filter(|text| !text.trim().is_empty());
-            self.insert(spec, texts).with_context(|| name.clone())?;
+            self.add_all(spec, texts.map(str::to_owned).collect())
+                .with_context(|| name.clone())?;
         }
+        formats.append(&mut self.output_format);
+        self.output_format = formats;
         Ok(self)
     }
 
     /// Fails if any option asks for what rocscope cannot do.
     pub fn refuse_unsupported(&self) -> Result<()> {
+        let is_asked_for = |spec: &&Spec| {
+            (spec.get)(self)
+                .to_json()
+                .is_some_and(|value| value != false)
+        };
         for group in GROUPS {
-            let Scope::Refused(reason) = group.scope else {
-                continue;
-            };
-            if let Some(spec) = group
-                .options
-                .iter()
-                .find(|spec| self.text(spec.name).is_some_and(|value| value != "false"))
+            if let (Scope::Refused(reason), Some(spec)) =
+                (group.scope, group.options.iter().find(is_asked_for))
             {
-                let variable = spec
-                    .variable
-                    .map(|name| format!(" (or ROCPROF_{name})"))
-                    .unwrap_or_default();
-                bail!("--{}{variable} is not supported: {reason}", spec.name);
+                let variable = spec.variable.map(|name| format!(" (or ROCPROF_{name})"));
+                bail!(
+                    "--{}{} is not supported: {reason}",
+                    spec.long(),
+                    variable.unwrap_or_default()
+                );
             }
         }
         ensure!(
-            self.text("perfetto-backend") != Some("system"),
+            self.perfetto_backend != Some(PerfettoBackend::System),
             "--perfetto-backend system is not supported: rocscope writes Perfetto files itself, and feeds no daemon"
         );
         Ok(())
     }
 
-    /// No values unset the option.
-    pub fn set(&mut self, name: &str, values: impl IntoIterator<Item: ToString>) {
-        self.0.insert(
-            spec(name).name,
-            values.into_iter().map(|value| value.to_string()).collect(),
-        );
-        self.0.retain(|_, values| !values.is_empty());
-    }
-
-    /// Sets an option that was not given.
-    pub fn imply(&mut self, name: &str, values: impl IntoIterator<Item: ToString>) {
-        if !self.has(name) {
-            self.set(name, values);
+    /// Turns on the switches that others imply.
+    pub fn apply_implications(&mut self) {
+        for spec in table::all() {
+            if spec.implied_by.is_some_and(|condition| condition(self))
+                && let Some(switch) = spec.switch_mut(self)
+            {
+                switch.imply();
+            }
         }
     }
 
-    pub fn list(&self, name: &str) -> &[String] {
-        self.0.get(spec(name).name).map_or(&[], Vec::as_slice)
+    /// What the switches in a `chosen` state trace.
+    pub fn domains(&self, chosen: fn(Switch) -> bool) -> TraceKinds {
+        let switches = table::all().filter(|spec| spec.switch(self).is_some_and(chosen));
+        let openmp = self
+            .openmp_operations()
+            .map(|_| rocscope_session::TraceKind::OpenMp);
+        switches
+            .flat_map(|spec| spec.domains)
+            .copied()
+            .chain(openmp)
+            .fold(TraceKinds::NONE, TraceKinds::with)
     }
 
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.list(name).first().map(String::as_str)
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.text(name).is_some()
-    }
-
-    pub fn is_on(&self, name: &str) -> bool {
-        self.text(name) == Some("true")
-    }
-
-    pub fn is_off(&self, name: &str) -> bool {
-        self.text(name) == Some("false")
-    }
-
-    /// A number, a size in bytes, or a time in nanoseconds.
-    pub fn number(&self, name: &str) -> Option<u64> {
-        let parse = match spec(name).kind {
-            Kind::Size => values::size,
-            Kind::Time => values::time,
-            _ => values::number,
-        };
-        parse(self.text(name)?).ok()
-    }
-
-    pub fn ranges(&self, name: &str) -> Vec<RangeInclusive<u64>> {
-        self.list(name)
-            .iter()
-            .flat_map(|text| values::ranges(text))
+    /// Whether both lists of ranks are absent or have `rank`.
+    pub fn selects_rank(&self, rank: u32) -> bool {
+        [&self.rank, &self.profile_mpi_ranks]
+            .into_iter()
             .flatten()
-            .collect()
+            .all(|ranks| ranks.contains(rank.into()))
     }
 
-    /// Whether a list of ranks is absent or has `rank`.
-    pub fn selects(&self, name: &str, rank: u32) -> bool {
-        !self.has(name)
-            || self
-                .ranges(name)
-                .iter()
-                .any(|ranks| ranks.contains(&rank.into()))
+    /// Whether the files that are written go unmentioned.
+    pub fn is_quiet(&self) -> bool {
+        matches!(
+            self.log_level,
+            Some(LogLevel::Fatal | LogLevel::Error | LogLevel::Warning)
+        )
     }
 }

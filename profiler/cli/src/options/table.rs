@@ -1,239 +1,270 @@
-//! Every option, once: the command line, input files, the environment and the manual all come from here.
+//! Every option, once: the settings, the command line, input files, the environment and the manual
+//! all come from here. A row's comment is its help, and a row without one is hidden.
 
-use super::values::Kind::{self, *};
+use rocscope_session::TraceKind::*;
 
-#[derive(Clone, Copy)]
-pub struct Spec {
-    /// The long option. An input file's key is the same, with `_` or `-`.
-    pub name: &'static str,
-    pub short: Option<char>,
-    pub alias: Option<&'static str>,
-    pub kind: Kind,
-    /// Set if it takes several values: what separates them in its variable.
-    pub separator: Option<&'static str>,
-    /// The environment variable that gives its default, after `ROCPROF_`.
-    pub variable: Option<&'static str>,
-    /// Empty for a hidden option.
-    pub help: &'static str,
-}
+use super::choices::{
+    DeviceNumbering, LogLevel, OutputFormat, PerfettoBackend, PeriodUnit, TimeUnit,
+};
+use super::field::{Field, Switch};
+use super::openmp::OpenMpCategory;
+use super::pattern::Pattern;
+use super::spec::{Group, Scope, Spec, options};
+use super::values::{Name, PathText, Ranges, Size, Time, Unparsed};
 
-const fn option(name: &'static str, kind: Kind, help: &'static str) -> Spec {
-    Spec {
-        name,
-        short: None,
-        alias: None,
-        kind,
-        separator: None,
-        variable: None,
-        help,
+options! {
+    "What to trace (with none of these: HIP calls, kernels, copies and markers, and a summary)", Scope::Run => {
+        /// All of --runtime-trace, and HIP compiler and HSA calls
+        sys_trace: Switch => short('s');
+        /// HIP runtime, RCCL, rocDecode and rocJPEG calls, markers, kernels and all memory operations
+        runtime_trace: Switch => short('r').implied_by(|it| it.sys_trace.is_on());
+        /// Kokkos kernels and regions, as ranges; implies --marker-trace and --kernel-rename
+        kokkos_trace: Switch;
+        /// roctx ranges and marks
+        marker_trace: Switch => traces(&[Markers]).env("MARKER_API_TRACE").implied_by(|it| runtime(it) || it.kokkos_trace.is_on());
+        /// Kernel dispatches
+        kernel_trace: Switch => traces(&[Kernels]).env("KERNEL_TRACE").implied_by(runtime);
+        /// Copies by DMA engines
+        memory_copy_trace: Switch => traces(&[Copies]).env("MEMORY_COPY_TRACE").implied_by(runtime);
+        /// Allocations and frees
+        memory_allocation_trace: Switch => traces(&[Allocations]).env("MEMORY_ALLOCATION_TRACE").implied_by(runtime);
+        /// Scratch memory of queues
+        scratch_memory_trace: Switch => traces(&[Scratch]).env("SCRATCH_MEMORY_TRACE").implied_by(runtime);
+        /// Both --hip-runtime-trace and --hip-compiler-trace
+        hip_trace: Switch => implied_by(|it| it.sys_trace.is_on());
+        /// HIP's hip* functions
+        hip_runtime_trace: Switch => traces(&[HipRuntime]).env("HIP_RUNTIME_API_TRACE").implied_by(|it| runtime(it) || it.hip_trace.is_on());
+        /// HIP's __hip* functions
+        hip_compiler_trace: Switch => traces(&[HipCompiler]).env("HIP_COMPILER_API_TRACE").implied_by(|it| it.hip_trace.is_on());
+        /// Launches of HIP graphs; implied by --hip-runtime-trace
+        hip_graph_trace: Switch => traces(&[HipGraphs]).env("HIP_GRAPH_TRACE").implied_by(|it| it.hip_runtime_trace.is_on());
+        /// All four kinds of HSA calls
+        hsa_trace: Switch => implied_by(|it| it.sys_trace.is_on());
+        /// HSA's core functions
+        hsa_core_trace: Switch => traces(&[HsaCore]).env("HSA_CORE_API_TRACE").implied_by(hsa);
+        /// HSA's hsa_amd_* functions
+        hsa_amd_trace: Switch => traces(&[HsaAmd]).env("HSA_AMD_EXT_API_TRACE").implied_by(hsa);
+        /// HSA's image functions
+        hsa_image_trace: Switch => traces(&[HsaImage]).env("HSA_IMAGE_EXT_API_TRACE").implied_by(hsa);
+        /// HSA's finalizer functions
+        hsa_finalizer_trace: Switch => traces(&[HsaFinalizer]).alias("hsa-finalize-trace").env("HSA_FINALIZER_EXT_API_TRACE").implied_by(hsa);
+        /// RCCL calls
+        rccl_trace: Switch => traces(&[Rccl]).env("RCCL_API_TRACE").implied_by(runtime);
+        /// rocDecode calls
+        rocdecode_trace: Switch => traces(&[RocDecode]).env("ROCDECODE_API_TRACE").implied_by(runtime);
+        /// rocJPEG calls
+        rocjpeg_trace: Switch => traces(&[RocJpeg]).env("ROCJPEG_API_TRACE").implied_by(runtime);
+        /// OpenMP events, all or of these categories
+        ompt_trace: Vec<OpenMpCategory> => value("CATEGORY").bare("all").env("OMPT_TRACE");
+        ompt_trace_operations: Vec<OpenMpCategory> => env("OMPT_TRACE_OPERATIONS");
+        /// All four kinds of the GPU driver's events
+        kfd_trace: Switch;
+        /// Pages that move between the host and a GPU
+        kfd_page_migration_trace: Switch => traces(&[KfdPageMigrations]).env("KFD_PAGE_MIGRATION_TRACE").implied_by(kfd);
+        /// Page faults, and pages that are unmapped from a GPU
+        kfd_page_mapping_trace: Switch => traces(&[KfdPageFaults, KfdUnmaps]).env("KFD_PAGE_MAPPING_TRACE").implied_by(kfd);
+        /// Queues that are evicted and restored
+        kfd_queue_trace: Switch => traces(&[KfdQueues]).env("KFD_QUEUE_TRACE").implied_by(kfd);
+        /// How many events the driver dropped
+        kfd_dropped_events_trace: Switch => traces(&[KfdDropped]).env("KFD_DROPPED_EVENTS_TRACE").implied_by(kfd);
     }
-}
-
-const fn switch(name: &'static str, help: &'static str) -> Spec {
-    option(name, Switch, help)
-}
-
-/// An option that is only there to be refused by name.
-const fn any(name: &'static str) -> Spec {
-    option(name, Anything, "").list(" ")
-}
-
-impl Spec {
-    const fn short(self, short: char) -> Self {
-        Self {
-            short: Some(short),
-            ..self
-        }
+    "Output", Scope::Output => {
+        /// Where to write; may hold keys such as %rank% [default: .]
+        output_directory: Option<PathText> => value("DIR").short('d').env("OUTPUT_PATH");
+        /// The start of each file's name; may hold keys [default: %hostname%/%pid%]
+        output_file: Option<PathText> => value("PREFIX").short('o').env("OUTPUT_FILE_NAME");
+        /// What to write [default: rocpd and raw]
+        output_format: Vec<OutputFormat> => short('f').env("OUTPUT_FORMAT");
+        /// Also write the settings, as config.json
+        output_config: Switch => env("OUTPUT_CONFIG_FILE");
+        /// Write nothing for a process that recorded less
+        minimum_output_data: Option<u64> => value("KB");
+        minimum_output_bytes: Option<u64> => env("MINIMUM_OUTPUT_BYTES");
+        /// How CPUs and GPUs are numbered [default: relative]
+        agent_index: Option<DeviceNumbering> => short('A').env("AGENT_INDEX");
+        /// One track for each HSA queue, instead of each HIP stream
+        group_by_queue: Switch => env("GROUP_BY_QUEUE");
+        /// Write the ELF image of each code object; needed when recording, too
+        save_code_objects: Switch;
+        /// Do not guard CSV cells that a spreadsheet would run as formulas
+        raw_csv: Switch;
+        /// fatal, error and warning leave out the list of files written; env and config print the settings
+        log_level: Option<LogLevel> => env("LOG_LEVEL");
     }
-
-    const fn alias(self, alias: &'static str) -> Self {
-        Self {
-            alias: Some(alias),
-            ..self
-        }
+    "Statistics", Scope::Output => {
+        /// Add statistics files to CSV output
+        stats: Switch => env("STATS");
+        /// Print one summary of everything
+        summary: Switch => short('S').env("STATS_SUMMARY");
+        /// Print a summary of each domain
+        summary_per_domain: Switch => short('D').env("STATS_SUMMARY_PER_DOMAIN");
+        /// Print a summary of the domains that each pattern matches
+        summary_groups: Vec<Pattern> => env("STATS_SUMMARY_GROUPS").split("##@@##");
+        /// Send summaries to stdout, stderr, or PREFIX_NAME.txt
+        summary_output_file: Option<String> => value("NAME").env("STATS_SUMMARY_OUTPUT");
+        /// The unit of summaries [default: nsec]
+        summary_units: Option<TimeUnit> => short('u').env("STATS_SUMMARY_UNITS");
     }
-
-    const fn list(self, separator: &'static str) -> Self {
-        Self {
-            separator: Some(separator),
-            ..self
-        }
+    "Kernel names and filters", Scope::Output => {
+        /// Do not demangle kernel names
+        mangled_kernels: Switch => short('M');
+        demangle_kernels: Switch => env("DEMANGLE_KERNELS");
+        /// Cut kernel names down to the function's name
+        truncate_kernels: Switch => short('T').env("TRUNCATE_KERNELS");
+        /// Name each kernel after the range around its launch; needed when recording, too
+        kernel_rename: Switch => env("KERNEL_RENAME").implied_by(|it| it.kokkos_trace.is_on());
+        /// Keep only the kernels that match
+        kernel_include_regex: Option<Pattern> => env("KERNEL_FILTER_INCLUDE_REGEX");
+        /// Leave out the kernels that match
+        kernel_exclude_regex: Option<Pattern> => env("KERNEL_FILTER_EXCLUDE_REGEX");
+        /// Keep only these dispatches of each kernel, counted from 1: 1,3-5
+        kernel_iteration_range: Vec<Ranges> => env("KERNEL_FILTER_RANGE").split(";");
+        /// Leave out what ended before this time after the start: 1.5s
+        from: Option<Time>;
+        /// Leave out what began after this time
+        to: Option<Time>;
+        /// Keep only these ranks: 0,4-7
+        rank: Option<Ranges>;
     }
-
-    const fn env(self, variable: &'static str) -> Self {
-        Self {
-            variable: Some(variable),
-            ..self
-        }
+    "Capture windows (one trigger at a time)", Scope::Run => {
+        /// Start after N warm-up dispatches
+        capture_after: Option<u64>;
+        /// Start at a dispatch of a kernel whose name contains NAME
+        capture_kernel: Option<Name>;
+        /// Capture a range with exactly this text
+        capture_range: Option<Name> => value("TEXT");
+        /// Capture from the Nth to the Mth occurrence of that kernel or range [default: 1]
+        capture_occurrences: Option<Name> => value("N[-M]");
+        /// End the window after M dispatches
+        capture_dispatches: Option<u64> => value("M");
+        /// How many windows to capture, counting afresh after each; 0 is endless [default: 1]
+        capture_repeat: Option<u64> => value("COUNT");
+        /// End a window when a process has stored this much in it: 100M
+        capture_size: Option<Size>;
+        /// Wait, then record, so many times; 0 repeats is endless
+        collection_period: Vec<Name> => value("DELAY:LENGTH:REPEAT").short('P');
+        collection_period_ns: Vec<Name> => env("COLLECTION_PERIOD").split(";");
+        /// The unit of --collection-period [default: sec]
+        collection_period_unit: Option<PeriodUnit>;
+        /// As --selected-regions, where each resume needs a pause of its own
+        selected_regions_ref_count: Switch => env("SELECTED_REGIONS_REF_COUNT");
+        /// Record only between roctxProfilerResume and roctxProfilerPause
+        selected_regions: Switch => env("SELECTED_REGIONS").implied_by(|it| it.selected_regions_ref_count.is_on());
+        /// Record nothing until `rocscope ctl PID start`
+        paused: Switch;
+        /// Run the window's dispatches one at a time on each GPU
+        serialize_kernels: Switch;
     }
-}
+    "Flight recorder", Scope::Run => {
+        /// Keep only the newest events, in this much space for each process: 1M, 2G
+        flight_recorder: Option<Size>;
+        /// Dump when a range with this text has lasted longer than TIME: step:30s
+        dump_on_range: Option<Name> => value("TEXT:TIME");
+    }
+    "Attaching, and parallel jobs", Scope::Run => {
+        /// Trace a running process that was started with ROCP_TOOL_ATTACH=1
+        attach: Option<u64> => value("PID").short('p').alias("pid");
+        /// Detach after this long, instead of at Enter or Ctrl-C
+        attach_duration_msec: Option<u64> => value("MS");
+        /// Also attach to its descendants [default: on]
+        attach_children: Switch;
+        /// Trace only these ranks: 0,4-7
+        profile_mpi_ranks: Option<Ranges> => env("MPI_RANKS");
+        /// The environment variable that holds the rank
+        mpi_world_rank_variable: Option<String> => value("NAME");
+        /// The environment variable that holds the number of ranks
+        mpi_world_size_variable: Option<String> => value("NAME");
+    }
+    "Running", Scope::Run => {
+        /// A JSON or YAML file with a list of jobs, each a set of these options
+        input: Option<PathText> => value("FILE").short('i');
+        /// Run the program on the virtual GPU
+        virtual_gpu: Switch => for_exec();
+        /// Put these first in LD_PRELOAD, as sanitizers require
+        preload: Vec<PathText> => value("LIBRARY").bare("").env("PRELOAD").split(":").for_exec();
+        /// Store each process's environment in the recording
+        save_environment: Switch;
+        /// Use the rocscope libraries in DIR/lib
+        rocm_root: Option<PathText> => value("DIR");
+        suppress_marker_preload: Switch;
+        echo: Switch;
+        doctor: Switch;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    /// Concerns a run.
-    Run,
-    /// Concerns a run, and also `convert`, `report` and `merge`.
-    Output,
-    /// Refused before the run, for this reason.
-    Refused(&'static str),
-}
-
-pub struct Group {
-    pub heading: &'static str,
-    pub scope: Scope,
-    pub options: &'static [Spec],
-}
-
-pub const FORMATS: &[&str] = &[
-    "csv", "json", "rocpd", "pftrace", "chrome", "html", "otf2", "raw",
-];
-
-#[rustfmt::skip]
-pub const GROUPS: &[Group] = &[
-    Group { heading: "What to trace (with none of these: HIP calls, kernels, copies and markers, and a summary)", scope: Scope::Run, options: &[
-        switch("runtime-trace", "HIP runtime, RCCL, rocDecode and rocJPEG calls, markers, kernels and all memory operations").short('r'),
-        switch("sys-trace", "All of --runtime-trace, and HIP compiler and HSA calls").short('s'),
-        switch("marker-trace", "roctx ranges and marks").env("MARKER_API_TRACE"),
-        switch("kernel-trace", "Kernel dispatches").env("KERNEL_TRACE"),
-        switch("memory-copy-trace", "Copies by DMA engines").env("MEMORY_COPY_TRACE"),
-        switch("memory-allocation-trace", "Allocations and frees").env("MEMORY_ALLOCATION_TRACE"),
-        switch("scratch-memory-trace", "Scratch memory of queues").env("SCRATCH_MEMORY_TRACE"),
-        switch("hip-trace", "Both --hip-runtime-trace and --hip-compiler-trace"),
-        switch("hip-runtime-trace", "HIP's hip* functions").env("HIP_RUNTIME_API_TRACE"),
-        switch("hip-compiler-trace", "HIP's __hip* functions").env("HIP_COMPILER_API_TRACE"),
-        switch("hsa-trace", "All four kinds of HSA calls"),
-        switch("hsa-core-trace", "HSA's core functions").env("HSA_CORE_API_TRACE"),
-        switch("hsa-amd-trace", "HSA's hsa_amd_* functions").env("HSA_AMD_EXT_API_TRACE"),
-        switch("hsa-image-trace", "HSA's image functions").env("HSA_IMAGE_EXT_API_TRACE"),
-        switch("hsa-finalizer-trace", "HSA's finalizer functions").alias("hsa-finalize-trace").env("HSA_FINALIZER_EXT_API_TRACE"),
-        switch("rccl-trace", "RCCL calls").env("RCCL_API_TRACE"),
-        switch("rocdecode-trace", "rocDecode calls").env("ROCDECODE_API_TRACE"),
-        switch("rocjpeg-trace", "rocJPEG calls").env("ROCJPEG_API_TRACE"),
-        switch("kokkos-trace", "Kokkos kernels and regions, as ranges; implies --marker-trace and --kernel-rename"),
-    ]},
-    Group { heading: "Output", scope: Scope::Output, options: &[
-        option("output-directory", Text("DIR"), "Where to write; may hold keys such as %rank% [default: .]").short('d').env("OUTPUT_PATH"),
-        option("output-file", Text("PREFIX"), "The start of each file's name; may hold keys [default: %hostname%/%pid%]").short('o').env("OUTPUT_FILE_NAME"),
-        option("output-format", Choice(FORMATS), "What to write [default: rocpd and raw]").short('f').list(",").env("OUTPUT_FORMAT"),
-        switch("output-config", "Also write the settings, as config.json").env("OUTPUT_CONFIG_FILE"),
-        option("minimum-output-data", Number("KB"), "Write nothing for a process that recorded less"),
-        option("minimum-output-bytes", Number("BYTES"), "").env("MINIMUM_OUTPUT_BYTES"),
-        option("agent-index", Choice(&["absolute", "relative", "type-relative"]), "How CPUs and GPUs are numbered [default: relative]").short('A').env("AGENT_INDEX"),
-        switch("group-by-queue", "One track for each HSA queue, instead of each HIP stream").env("GROUP_BY_QUEUE"),
-        switch("save-code-objects", "Write the ELF image of each code object; needed when recording, too"),
-        switch("raw-csv", "Do not guard CSV cells that a spreadsheet would run as formulas"),
-        option("log-level", Choice(&["fatal", "error", "warning", "info", "trace", "env", "config"]), "fatal, error and warning leave out the list of files written; env and config print the settings").env("LOG_LEVEL"),
-    ]},
-    Group { heading: "Statistics", scope: Scope::Output, options: &[
-        switch("stats", "Add statistics files to CSV output").env("STATS"),
-        switch("summary", "Print one summary of everything").short('S').env("STATS_SUMMARY"),
-        switch("summary-per-domain", "Print a summary of each domain").short('D').env("STATS_SUMMARY_PER_DOMAIN"),
-        option("summary-groups", Pattern, "Print a summary of the domains that each pattern matches").list("##@@##").env("STATS_SUMMARY_GROUPS"),
-        option("summary-output-file", Text("NAME"), "Send summaries to stdout, stderr, or PREFIX_NAME.txt").env("STATS_SUMMARY_OUTPUT"),
-        option("summary-units", Choice(&["sec", "msec", "usec", "nsec"]), "The unit of summaries [default: nsec]").short('u').env("STATS_SUMMARY_UNITS"),
-    ]},
-    Group { heading: "Kernel names and filters", scope: Scope::Output, options: &[
-        switch("mangled-kernels", "Do not demangle kernel names").short('M'),
-        switch("demangle-kernels", "").env("DEMANGLE_KERNELS"),
-        switch("truncate-kernels", "Cut kernel names down to the function's name").short('T').env("TRUNCATE_KERNELS"),
-        switch("kernel-rename", "Name each kernel after the range around its launch; needed when recording, too").env("KERNEL_RENAME"),
-        option("kernel-include-regex", Pattern, "Keep only the kernels that match").env("KERNEL_FILTER_INCLUDE_REGEX"),
-        option("kernel-exclude-regex", Pattern, "Leave out the kernels that match").env("KERNEL_FILTER_EXCLUDE_REGEX"),
-        option("kernel-iteration-range", Ranges, "Keep only these dispatches of each kernel, counted from 1: 1,3-5").list(";").env("KERNEL_FILTER_RANGE"),
-        option("from", Time, "Leave out what ended before this time after the start: 1.5s"),
-        option("to", Time, "Leave out what began after this time"),
-        option("rank", Ranges, "Keep only these ranks: 0,4-7"),
-    ]},
-    Group { heading: "Capture windows (one trigger at a time)", scope: Scope::Run, options: &[
-        option("capture-after", Number("N"), "Start after N warm-up dispatches"),
-        option("capture-kernel", Text("NAME"), "Start at a dispatch of a kernel whose name contains NAME"),
-        option("capture-range", Text("TEXT"), "Capture a range with exactly this text"),
-        option("capture-occurrences", Text("N[-M]"), "Capture from the Nth to the Mth occurrence of that kernel or range [default: 1]"),
-        option("capture-dispatches", Number("M"), "End the window after M dispatches"),
-        option("capture-repeat", Number("COUNT"), "How many windows to capture, counting afresh after each; 0 is endless [default: 1]"),
-        option("capture-size", Size, "End a window when a process has stored this much in it: 100M"),
-        option("collection-period", Text("DELAY:LENGTH:REPEAT"), "Wait, then record, so many times; 0 repeats is endless").short('P').list(";"),
-        option("collection-period-ns", Text("DELAY:LENGTH:REPEAT"), "").list(";").env("COLLECTION_PERIOD"),
-        option("collection-period-unit", Choice(&["hour", "min", "sec", "msec", "usec", "nsec"]), "The unit of --collection-period [default: sec]"),
-        switch("selected-regions", "Record only between roctxProfilerResume and roctxProfilerPause").env("SELECTED_REGIONS"),
-        switch("selected-regions-ref-count", "The same, where each resume needs a pause of its own"),
-        switch("paused", "Record nothing until `rocscope ctl PID start`"),
-        switch("serialize-kernels", "Run the window's dispatches one at a time on each GPU"),
-    ]},
-    Group { heading: "Flight recorder", scope: Scope::Run, options: &[
-        option("flight-recorder", Size, "Keep only the newest events, in this much space for each process: 1M, 2G"),
-        option("dump-on-range", Text("TEXT:TIME"), "Dump when a range with this text has lasted longer than TIME: step:30s"),
-    ]},
-    Group { heading: "Attaching, and parallel jobs", scope: Scope::Run, options: &[
-        option("attach", Number("PID"), "Trace a running process that was started with ROCP_TOOL_ATTACH=1").short('p').alias("pid"),
-        option("attach-duration-msec", Number("MS"), "Detach after this long, instead of at Enter or Ctrl-C"),
-        switch("attach-children", "Also attach to its descendants [default: on]"),
-        option("profile-mpi-ranks", Ranges, "Trace only these ranks: 0,4-7").env("MPI_RANKS"),
-        option("mpi-world-rank-variable", Text("NAME"), "The environment variable that holds the rank"),
-        option("mpi-world-size-variable", Text("NAME"), "The environment variable that holds the number of ranks"),
-    ]},
-    Group { heading: "Running", scope: Scope::Run, options: &[
-        option("input", Text("FILE"), "A JSON or YAML file with a list of jobs, each a set of these options").short('i'),
-        switch("virtual-gpu", "Run the program on the virtual GPU"),
-        option("preload", Text("LIBRARY"), "Put these first in LD_PRELOAD, as sanitizers require").list(":").env("PRELOAD"),
-        switch("save-environment", "Store each process's environment in the recording"),
-        option("rocm-root", Text("DIR"), "Use the rocscope libraries in DIR/lib"),
-        switch("suppress-marker-preload", ""),
-        switch("echo", ""),
-        switch("doctor", ""),
         // These tune parts of rocprofv3 that have no counterpart here, and change nothing.
-        switch("disable-signal-handlers", ""),
-        switch("readlink", ""),
-        switch("realpath", ""),
-        switch("process-sync", ""),
-        switch("attach-sync-output", ""),
-        option("sdk-soversion", Number("N"), ""),
-        option("sdk-version", Text("VERSION"), ""),
-        option("perfetto-backend", Choice(&["inprocess", "system"]), "").env("PERFETTO_BACKEND"),
-        option("perfetto-buffer-size", Number("KB"), ""),
-        option("perfetto-shmem-size-hint", Number("KB"), ""),
-        option("perfetto-buffer-fill-policy", Choice(&["discard", "ring_buffer"]), ""),
-    ]},
-    Group { heading: "", scope: Scope::Refused("rocscope does not collect hardware counters; AMD's rocprofv3 does"), options: &[
-        any("pmc").env("COUNTERS"),
-        any("pmc-groups").env("COUNTER_GROUPS"),
-        any("pmc-group-interval"),
-        any("extra-counters").short('E'),
-        switch("counter-collection", "").env("COUNTER_COLLECTION"),
-        switch("list-avail", "").short('L').alias("list-metrics"),
-        any("replay-mode"),
-        switch("kernel-replay-beta-enabled", ""),
-        any("spm"),
-        switch("spm-beta-enabled", ""),
-        any("spm-sample-interval"),
-        any("spm-sample-interval-unit"),
-    ]},
-    Group { heading: "", scope: Scope::Refused("rocscope does not sample program counters; AMD's rocprofv3 does"), options: &[
-        switch("pc-sampling-beta-enabled", ""),
-        any("pc-sampling-unit").env("PC_SAMPLING_UNIT"),
-        any("pc-sampling-method").env("PC_SAMPLING_METHOD"),
-        any("pc-sampling-interval").env("PC_SAMPLING_INTERVAL"),
-    ]},
-    Group { heading: "", scope: Scope::Refused("rocscope has no thread trace; AMD's rocprofv3 has"), options: &[
-        switch("advanced-thread-trace", "").alias("att").env("ADVANCED_THREAD_TRACE"),
-        switch("att-serialize-all", ""),
-        any("att-library-path"), any("att-target-cu"), any("att-simd-select"), any("att-buffer-size"),
-        any("att-shader-engine-mask"), any("att-gpu-index"), any("att-perfcounters"), any("att-perfcounter-ctrl"),
-        any("att-activity"), any("att-consecutive-kernels"), any("att-resource-mode"), any("att-no-intercept"),
-        any("att-perfcounter-target-only"), any("att-no-detail"),
-    ]},
-    Group { heading: "", scope: Scope::Refused("rocscope does not record these events"), options: &[
-        switch("hip-graph-trace", ""), switch("hip-event-trace", ""), any("ompt-trace"), switch("rocshmem-trace", ""),
-        switch("hipfile-trace", "").env("HIPFILE_API_TRACE"), switch("kfd-trace", ""), switch("kfd-page-migration-trace", ""),
-        switch("kfd-page-mapping-trace", ""), switch("kfd-queue-trace", ""), switch("kfd-dropped-events-trace", ""),
-    ]},
-    Group { heading: "", scope: Scope::Refused("it measures the insides of AMD's tool"), options: &[any("benchmark-mode")] },
-];
+        disable_signal_handlers: Switch;
+        readlink: Switch;
+        realpath: Switch;
+        process_sync: Switch;
+        attach_sync_output: Switch;
+        sdk_soversion: Option<u64>;
+        sdk_version: Option<String>;
+        perfetto_backend: Option<PerfettoBackend> => env("PERFETTO_BACKEND");
+        perfetto_buffer_size: Option<u64>;
+        perfetto_shmem_size_hint: Option<u64>;
+        perfetto_buffer_fill_policy: Option<String> => alias("perfetto-fill-policy");
+
+        // These only tune what is refused below. By themselves they change nothing in rocprofv3 either.
+        pmc_group_interval: Option<Unparsed>;
+        extra_counters: Option<Unparsed> => short('E');
+        replay_mode: Option<Unparsed>;
+        kernel_replay_beta_enabled: Switch;
+        spm_beta_enabled: Switch;
+        pc_sampling_beta_enabled: Switch;
+        att_serialize_all: Switch;
+        att_no_intercept: Switch;
+        att_no_detail: Switch;
+        att_perfcounter_target_only: Switch;
+        att_library_path: Vec<Unparsed>;
+        att_target_cu: Option<Unparsed>;
+        att_simd_select: Option<Unparsed>;
+        att_buffer_size: Option<Unparsed>;
+        att_shader_engine_mask: Option<Unparsed>;
+        att_gpu_index: Option<Unparsed>;
+        att_perfcounters: Vec<Unparsed>;
+        att_perfcounter_ctrl: Option<Unparsed>;
+        att_activity: Option<Unparsed>;
+        att_consecutive_kernels: Option<Unparsed>;
+        att_resource_mode: Option<Unparsed>;
+    }
+    "", Scope::Refused("rocscope does not collect hardware counters; AMD's rocprofv3 does") => {
+        pmc: Vec<Unparsed> => bare("").env("COUNTERS");
+        pmc_groups: Vec<Unparsed> => env("COUNTER_GROUPS");
+        counter_collection: Switch => env("COUNTER_COLLECTION");
+        list_avail: Switch => short('L').alias("list-metrics");
+        spm: Vec<Unparsed> => bare("");
+        spm_sample_interval: Option<Unparsed>;
+        spm_sample_interval_unit: Option<Unparsed>;
+    }
+    "", Scope::Refused("rocscope does not sample program counters; AMD's rocprofv3 does") => {
+        pc_sampling_unit: Option<Unparsed> => env("PC_SAMPLING_UNIT");
+        pc_sampling_method: Option<Unparsed> => env("PC_SAMPLING_METHOD");
+        pc_sampling_interval: Option<Unparsed> => env("PC_SAMPLING_INTERVAL");
+    }
+    "", Scope::Refused("rocscope has no thread trace; AMD's rocprofv3 has") => {
+        advanced_thread_trace: Switch => alias("att").env("ADVANCED_THREAD_TRACE");
+    }
+    "", Scope::Refused("rocscope does not record these events") => {
+        hip_event_trace: Switch;
+        rocshmem_trace: Switch;
+        hipfile_trace: Switch => env("HIPFILE_API_TRACE");
+    }
+    "", Scope::Refused("it measures the insides of AMD's tool") => {
+        benchmark_mode: Option<Unparsed>;
+    }
+}
+
+fn runtime(settings: &Settings) -> bool {
+    settings.runtime_trace.is_on()
+}
+
+fn hsa(settings: &Settings) -> bool {
+    settings.hsa_trace.is_on()
+}
+
+fn kfd(settings: &Settings) -> bool {
+    settings.kfd_trace.is_on()
+}
 
 pub fn all() -> impl Iterator<Item = &'static Spec> {
     GROUPS.iter().flat_map(|group| group.options)
-}
-
-pub fn find(name: &str) -> Option<&'static Spec> {
-    all().find(|spec| spec.name == name || spec.alias == Some(name))
 }

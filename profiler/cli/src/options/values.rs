@@ -1,70 +1,176 @@
-//! The kinds of values that options take.
+//! The values that options take, as people write them.
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result, bail, ensure};
-use regex_lite::Regex;
+use anyhow::{Context, Result, ensure};
+use serde_json::Value as Json;
 
-/// The texts are what help calls the value.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Switch,
-    Text(&'static str),
-    Number(&'static str),
-    Choice(&'static [&'static str]),
-    Pattern,
-    Ranges,
-    Size,
-    Time,
-    Anything,
-}
+use super::field::Value;
 
-impl Kind {
-    pub fn placeholder(self) -> &'static str {
-        match self {
-            Self::Text(name) | Self::Number(name) => name,
-            Self::Switch => "BOOL",
-            Self::Choice(_) | Self::Anything => "VALUE",
-            Self::Pattern => "REGEX",
-            Self::Ranges => "LIST",
-            Self::Size => "SIZE",
-            Self::Time => "TIME",
-        }
+impl Value for u64 {
+    const PLACEHOLDER: &'static str = "N";
+
+    fn parse(text: &str) -> Result<Self> {
+        number(text)
     }
 
-    /// Checks a value, and gives it the one spelling that the rest of the program knows.
-    pub fn normalize(self, value: &str) -> Result<String> {
-        let lower = value.trim().to_ascii_lowercase();
-        match self {
-            Self::Switch => match lower.as_str() {
-                "y" | "yes" | "t" | "true" | "on" | "1" => return Ok(true.to_string()),
-                "n" | "no" | "f" | "false" | "off" | "0" => return Ok(false.to_string()),
-                _ => bail!("expected true or false (the program to run comes after `--`)"),
-            },
-            Self::Choice(choices) => {
-                ensure!(
-                    choices.contains(&lower.as_str()),
-                    "expected one of {}",
-                    choices.join(", ")
-                );
-                return Ok(lower);
-            }
-            Self::Number(_) => return Ok(number(value)?.to_string()),
-            Self::Pattern => drop(Regex::new(value)?),
-            Self::Ranges => drop(ranges(value)?),
-            Self::Size => drop(size(value)?),
-            Self::Time => drop(time(value)?),
-            Self::Text(_) | Self::Anything => {}
-        }
-        Ok(value.to_owned())
+    fn to_json(&self) -> Json {
+        (*self).into()
+    }
+}
+
+impl Value for String {
+    fn parse(text: &str) -> Result<Self> {
+        Ok(text.into())
+    }
+
+    fn to_json(&self) -> Json {
+        self.as_str().into()
+    }
+
+    fn is_blank(text: &str) -> bool {
+        text.is_empty()
+    }
+}
+
+/// A text that must not be empty.
+#[derive(Clone, Debug)]
+pub struct Name(pub String);
+
+impl Value for Name {
+    const PLACEHOLDER: &'static str = "NAME";
+
+    fn parse(text: &str) -> Result<Self> {
+        ensure!(!text.is_empty(), "it is empty");
+        Ok(Self(text.into()))
+    }
+
+    fn to_json(&self) -> Json {
+        self.0.as_str().into()
+    }
+}
+
+/// A path, which may hold keys. A leading `~` is the home folder also where no shell has seen it.
+#[derive(Clone, Debug)]
+pub struct PathText(pub String);
+
+impl Value for PathText {
+    fn parse(text: &str) -> Result<Self> {
+        let Some(rest) = text
+            .strip_prefix('~')
+            .filter(|rest| rest.is_empty() || rest.starts_with('/'))
+        else {
+            return Ok(Self(text.into()));
+        };
+        let home = std::env::home_dir().context("`~` needs HOME to be set")?;
+        Ok(Self(format!("{}{rest}", home.display())))
+    }
+
+    fn to_json(&self) -> Json {
+        self.0.as_str().into()
+    }
+
+    fn is_blank(text: &str) -> bool {
+        text.is_empty()
+    }
+}
+
+/// The value of an option that has no effect or is refused. To rocprofv3, 0 and false mean unset.
+#[derive(Clone, Debug)]
+pub struct Unparsed(String);
+
+impl Value for Unparsed {
+    fn parse(text: &str) -> Result<Self> {
+        Ok(Self(text.into()))
+    }
+
+    fn to_json(&self) -> Json {
+        self.0.as_str().into()
+    }
+
+    fn is_blank(text: &str) -> bool {
+        text.is_empty() || text == "0" || text.eq_ignore_ascii_case("false")
+    }
+}
+
+/// Bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Size(pub u64);
+
+impl Value for Size {
+    const PLACEHOLDER: &'static str = "SIZE";
+
+    fn parse(text: &str) -> Result<Self> {
+        size(text).map(Self)
+    }
+
+    fn to_json(&self) -> Json {
+        self.0.into()
+    }
+}
+
+/// Nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Time(pub u64);
+
+impl Value for Time {
+    const PLACEHOLDER: &'static str = "TIME";
+
+    fn parse(text: &str) -> Result<Self> {
+        time(text).map(Self)
+    }
+
+    fn to_json(&self) -> Json {
+        format!("{}ns", self.0).into()
+    }
+}
+
+/// `1,3-5`, or as rocprofv3 also writes it, `[1, [3-5]]`.
+#[derive(Clone, Debug)]
+pub struct Ranges(pub Vec<RangeInclusive<u64>>);
+
+impl Ranges {
+    fn parts(text: &str) -> impl Iterator<Item = &str> {
+        text.split(['[', ']', ',', ' '])
+            .filter(|part| !part.is_empty())
+    }
+
+    pub fn contains(&self, number: u64) -> bool {
+        self.0.iter().any(|range| range.contains(&number))
+    }
+}
+
+impl Value for Ranges {
+    const PLACEHOLDER: &'static str = "LIST";
+
+    fn parse(text: &str) -> Result<Self> {
+        Self::parts(text)
+            .map(range)
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    fn to_json(&self) -> Json {
+        let show = |range: &RangeInclusive<u64>| match (range.start(), range.end()) {
+            (first, last) if first == last => first.to_string(),
+            (first, last) => format!("{first}-{last}"),
+        };
+        self.0.iter().map(show).collect::<Vec<_>>().join(",").into()
+    }
+
+    fn is_blank(text: &str) -> bool {
+        Self::parts(text).next().is_none()
     }
 }
 
 pub fn number(text: &str) -> Result<u64> {
-    // Programs that write JSON spell some whole numbers with a point.
-    let digits = text.trim().strip_suffix(".0").unwrap_or(text.trim());
-    digits
-        .parse()
+    // YAML allows `_` and hexadecimal, and programs that write JSON spell some whole numbers with a point.
+    let digits = text.trim().replace('_', "");
+    let parsed = match digits.strip_prefix("0x") {
+        Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16),
+        None => digits.strip_suffix(".0").unwrap_or(&digits).parse(),
+    };
+    parsed
         .ok()
         .with_context(|| format!("`{text}` is not a whole number"))
 }
@@ -86,7 +192,7 @@ fn split_unit(text: &str) -> (&str, String) {
 }
 
 /// Bytes. Units are powers of 1024.
-pub fn size(text: &str) -> Result<u64> {
+fn size(text: &str) -> Result<u64> {
     let (amount, unit) = split_unit(text);
     let letter = unit
         .strip_suffix("ib")
@@ -101,7 +207,7 @@ pub fn size(text: &str) -> Result<u64> {
     )
 }
 
-pub fn time_unit(unit: &str) -> Option<u64> {
+fn time_unit(unit: &str) -> Option<u64> {
     Some(match unit {
         "ns" | "nsec" => 1,
         "us" | "µs" | "usec" => 1_000,
@@ -130,16 +236,6 @@ pub fn range(text: &str) -> Result<RangeInclusive<u64>> {
     Ok(range)
 }
 
-/// `1,3-5`, or as rocprofv3 also writes it, `[1, [3-5]]`.
-pub fn ranges(text: &str) -> Result<Vec<RangeInclusive<u64>>> {
-    let parts = text
-        .split(['[', ']', ',', ' '])
-        .filter(|part| !part.is_empty());
-    let ranges = parts.map(range).collect::<Result<Vec<_>>>()?;
-    ensure!(!ranges.is_empty(), "expected a list such as 1,3-5");
-    Ok(ranges)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -163,13 +259,18 @@ mod tests {
         ] {
             assert_eq!(time(text).unwrap(), nanoseconds);
         }
-        assert_eq!(number("8.0").unwrap(), 8);
-        assert_eq!(ranges("[1, [3-5]],9").unwrap(), [1..=1, 3..=5, 9..=9]);
+        for text in ["1024.0", "1_024", "0x400"] {
+            assert_eq!(number(text).unwrap(), 1024);
+        }
+        assert_eq!(
+            Ranges::parse("[1, [3-5]],9").unwrap().0,
+            [1..=1, 3..=5, 9..=9]
+        );
         for bad in ["", "-1", "M", "1X", "nan", "1,5s", "99999999999T"] {
             assert!(size(bad).is_err() && time(bad).is_err(), "{bad}");
         }
-        for bad in ["", "5-3", "1-", "a", "1-2-3"] {
-            assert!(ranges(bad).is_err(), "{bad}");
+        for bad in ["5-3", "1-", "a", "1-2-3"] {
+            assert!(Ranges::parse(bad).is_err(), "{bad}");
         }
     }
 }

@@ -1,89 +1,61 @@
 //! The settings, as the converter takes them.
 
-use std::sync::Arc;
+use rocscope_outputs::{Format, KernelFilter, KernelNames, Options, Selection, SummaryOptions};
 
-use regex_lite::Regex;
-use rocscope_outputs::{
-    DeviceNumbering, Format, KernelFilter, KernelNames, Options, Pattern, Selection,
-    SummaryOptions, TimeUnit,
-};
+use super::patterns::Patterns;
+use crate::options::{OutputFormat, Settings, Switch};
 
-use crate::options::Settings;
+pub fn formats(settings: &Settings) -> Vec<Format> {
+    let is_wanted = |&format: &Format| match &settings.output_format[..] {
+        [] => format == Format::Rocpd,
+        named => named.contains(&OutputFormat::Converted(format)),
+    };
+    Format::ALL.iter().copied().filter(is_wanted).collect()
+}
 
-pub fn options(settings: &Settings) -> Options {
-    let patterns = |name, [before, after]: [&'static str; 2]| {
-        settings
-            .list(name)
+pub fn options(settings: &Settings, patterns: &Patterns) -> Options {
+    let is_stream = |name: &String| {
+        ["stdout", "stderr"]
             .iter()
-            .filter(|text| !text.is_empty())
-            .flat_map(move |text| Regex::new(&format!("{before}{text}{after}")))
-            .map(|it| Pattern::new(it.to_string(), Arc::new(move |name| it.is_match(name))))
+            .any(|stream| name.eq_ignore_ascii_case(stream))
     };
-    let format = |name: &String| match name.as_str() {
-        "csv" => Some(Format::Csv),
-        "json" => Some(Format::Json),
-        "rocpd" => Some(Format::Rocpd),
-        "pftrace" => Some(Format::Perfetto),
-        "chrome" => Some(Format::Chrome),
-        "html" => Some(Format::Report),
-        "otf2" => Some(Format::Otf2),
-        _ => None,
-    };
-    let mut formats: Vec<_> = settings
-        .list("output-format")
-        .iter()
-        .filter_map(format)
-        .collect();
-    formats.sort_unstable();
-    formats.dedup();
-    let rank = |rank: &u64| u32::try_from(*rank).unwrap_or(u32::MAX);
     Options {
-        formats,
-        stats: settings.is_on("stats"),
+        formats: formats(settings),
+        stats: settings.stats.is_on(),
         summary: SummaryOptions {
-            overall: settings.is_on("summary"),
-            per_domain: settings.is_on("summary-per-domain"),
-            groups: patterns("summary-groups", ["^(?:", ")$"]).collect(),
-            unit: match settings.text("summary-units") {
-                Some("sec") => TimeUnit::Seconds,
-                Some("msec") => TimeUnit::Milliseconds,
-                Some("usec") => TimeUnit::Microseconds,
-                _ => TimeUnit::Nanoseconds,
-            },
+            overall: settings.summary.is_on(),
+            per_domain: settings.summary_per_domain.is_on(),
+            groups: patterns.groups(),
+            unit: settings.summary_units.unwrap_or_default(),
             file: settings
-                .text("summary-output-file")
-                .filter(|name| !["stdout", "stderr"].contains(name))
-                .map(str::to_owned),
+                .summary_output_file
+                .clone()
+                .filter(|name| !is_stream(name)),
         },
-        kernel_names: if settings.is_on("truncate-kernels") {
+        kernel_names: if settings.truncate_kernels.is_on() {
             KernelNames::Truncated
-        } else if settings.is_on("mangled-kernels") || settings.is_off("demangle-kernels") {
+        } else if settings.mangled_kernels.is_on() || settings.demangle_kernels == Switch::Off {
             KernelNames::Mangled
         } else {
             KernelNames::Demangled
         },
-        rename_kernels: settings.is_on("kernel-rename"),
+        rename_kernels: settings.kernel_rename.is_on(),
         kernel_filter: KernelFilter {
-            include: patterns("kernel-include-regex", [""; 2]).next(),
-            exclude: patterns("kernel-exclude-regex", [""; 2]).next(),
-            iterations: settings.ranges("kernel-iteration-range"),
-        },
-        agent_index: match settings.text("agent-index") {
-            Some("absolute") => DeviceNumbering::Absolute,
-            Some("type-relative") => DeviceNumbering::TypeRelative,
-            _ => DeviceNumbering::Relative,
-        },
-        group_by_queue: settings.is_on("group-by-queue"),
-        raw_csv: settings.is_on("raw-csv"),
-        selection: Selection {
-            from: settings.number("from"),
-            to: settings.number("to"),
-            origin: None,
-            ranks: settings
-                .ranges("rank")
+            include: patterns.include(),
+            exclude: patterns.exclude(),
+            iterations: settings
+                .kernel_iteration_range
                 .iter()
-                .map(|ranks| rank(ranks.start())..=rank(ranks.end()))
+                .flat_map(|it| it.0.clone())
                 .collect(),
+        },
+        agent_index: settings.agent_index.unwrap_or_default(),
+        group_by_queue: settings.group_by_queue.is_on(),
+        raw_csv: settings.raw_csv.is_on(),
+        selection: Selection {
+            from: settings.from.map(|time| time.0),
+            to: settings.to.map(|time| time.0),
+            ..Selection::default()
         },
         config_json: Some(settings.to_json().to_string()),
     }

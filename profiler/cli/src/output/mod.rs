@@ -1,92 +1,56 @@
 //! Decides which files each recording becomes, has them written, and tells the user.
+//!
+//! All sets of a pass are written in hidden folders first (`staging`), and then moved into place
+//! (`publish`). What earlier runs left under other prefixes goes last (`earlier`).
 
-mod claim;
 mod conversion;
+mod destination;
+mod earlier;
 mod extras;
+mod manifest;
 mod names;
+mod patterns;
+mod place;
 mod prefix;
+mod publish;
+pub mod runs;
 mod set;
 mod source;
+mod staging;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
-use rocscope_outputs::Destination;
+use anyhow::Result;
+use rocscope_format::OpenError;
+use rocscope_outputs::{Destination, Format, Input, SummaryOptions};
+
+pub use destination::{check_folder, prepare, stream};
+pub use names::Identity;
+pub use source::Source;
 
 use crate::options::Settings;
 use crate::say;
-use source::{Identity, Source};
-
-const DEFAULT_PREFIX: &str = "%hostname%/%pid%";
-
-/// Settles what must not change between now and a later conversion.
-pub fn prepare(settings: &mut Settings) -> Result<()> {
-    for name in ["output-directory", "output-file"] {
-        let expanded = settings.text(name).map(names::expand_launch_keys);
-        settings.set(name, expanded.filter(|text| !text.is_empty()));
-    }
-    let (from, to) = (settings.number("from"), settings.number("to"));
-    ensure!(
-        from.zip(to).is_none_or(|(from, to)| from <= to),
-        "--from is later than --to"
-    );
-    if stream(settings).is_some() {
-        settings.imply("output-format", ["csv"]);
-        let is_text =
-            |format: &String| ["csv", "json", "chrome", "html"].contains(&format.as_str());
-        ensure!(
-            settings.list("output-format").iter().all(is_text),
-            "only text formats can go to stdout or stderr"
-        );
-    }
-    Ok(())
-}
-
-fn stream(settings: &Settings) -> Option<Destination> {
-    match settings.text("output-directory")? {
-        "stdout" => Some(Destination::Stdout),
-        "stderr" => Some(Destination::Stderr),
-        _ => None,
-    }
-}
-
-fn template(settings: &Settings, default_prefix: &str) -> String {
-    let prefix = settings.text("output-file").unwrap_or(default_prefix);
-    Path::new(settings.text("output-directory").unwrap_or(""))
-        .join(prefix)
-        .to_string_lossy()
-        .into_owned()
-}
-
-/// Creates the output folder as far as its name is known, and proves that it takes data.
-pub fn check_folder(settings: &Settings) -> Result<Option<PathBuf>> {
-    if stream(settings).is_some() {
-        return Ok(None);
-    }
-    let folder = Path::new(".").join(names::fixed_folder(&template(settings, DEFAULT_PREFIX)));
-    let probe = folder.join(format!(".rocscope.{}.probe", std::process::id()));
-    let usable = fs::create_dir_all(&folder).and_then(|()| fs::write(&probe, "probe"));
-    fs::remove_file(probe).ok();
-    usable.with_context(|| format!("cannot write to the output folder {}", folder.display()))?;
-    Ok(Some(folder))
-}
-
-pub fn os_error(errno: u64) -> io::Error {
-    io::Error::from_raw_os_error(errno as i32)
-}
+use destination::{DEFAULT_PREFIX, is_named};
+use patterns::Patterns;
+use place::Place;
+use prefix::shortest;
+use publish::Publisher;
+use set::StagedSet;
+use staging::Staging;
 
 #[derive(Default)]
 pub struct Written {
     /// How many processes got outputs, and whether the settings denied them to any.
     pub processes: usize,
     pub filtered: bool,
-    /// An output could not be written, or a recording lacks something.
+    /// An output could not be written.
     pub unwritable: bool,
+    /// A recording lacks something, or a pattern matched nothing.
     pub lacking: bool,
-    pub files: Vec<PathBuf>,
+    /// Whoever read the outputs from our standard output has seen enough.
+    pub reader_left: bool,
 }
 
 impl Written {
@@ -94,150 +58,263 @@ impl Written {
         !self.unwritable && !self.lacking
     }
 
-    fn add(&mut self, what: &Path, files: io::Result<Vec<PathBuf>>) {
-        match files {
-            Ok(files) => self.files.extend(files),
-            Err(error) => {
-                say!("cannot write {}: {error}", what.display());
-                self.unwritable = true;
-            }
-        }
+    fn cannot_write(&mut self, what: &Path, error: &io::Error) {
+        say!("cannot write {}: {error}", shortest(what));
+        self.unwritable = true;
+    }
+}
+
+/// Why outputs are being written.
+pub struct Occasion<'a> {
+    /// When the run or the conversion began, on the real-time clock. Sets that are newer are somebody else's.
+    pub started: u64,
+    /// Set if these are a run's own outputs, and not a conversion of kept recordings.
+    pub run: Option<RunWrite<'a>>,
+}
+
+pub struct RunWrite<'a> {
+    pub session: &'a Path,
+    /// Which dump of a flight recorder this is, from 1.
+    pub dump: u64,
+    /// Summaries, and the verdict on patterns, wait for the last write.
+    pub is_last: bool,
+    /// Other ranks have a `rocscope` of their own, and may have what a pattern looks for.
+    pub has_peers: bool,
+}
+
+impl Occasion<'_> {
+    fn is_run(&self) -> bool {
+        self.run.is_some()
+    }
+
+    fn is_last(&self) -> bool {
+        self.run.as_ref().is_none_or(|run| run.is_last)
+    }
+
+    fn dump(&self) -> u64 {
+        self.run.as_ref().map_or(1, |run| run.dump)
     }
 }
 
 pub struct Writer<'a> {
     pub settings: &'a Settings,
     /// What relative names start from.
-    pub base: PathBuf,
-    /// Outputs that are newer than this are somebody else's.
-    pub since: SystemTime,
-    /// The session whose recordings these are. It remembers the prefix of each process.
-    pub session: Option<&'a Path>,
-    /// Which dump of a flight recorder this is, from 1.
-    pub dump: u64,
-    pub summarize: bool,
+    pub base: &'a Path,
+    pub occasion: Occasion<'a>,
+}
+
+/// One set to write.
+struct Request<'a> {
+    sources: Vec<&'a Source>,
+    place: Place,
+    /// What `--from` and `--to` count from.
+    origin: Option<u64>,
 }
 
 impl Writer<'_> {
     /// Writes one set of outputs for each process.
     pub fn write_each(&self, recordings: &[PathBuf]) -> Result<Written> {
         let mut written = Written::default();
-        let mut processes = BTreeMap::<_, Vec<Source>>::new();
-        for source in self.read(recordings, &mut written) {
-            let kept_as = self.session.is_none().then(|| source.own_prefix());
-            processes
-                .entry((source.process.hostname.clone(), source.process.pid, kept_as))
-                .or_default()
-                .push(source);
-        }
-        let mut processes: Vec<_> = processes.into_values().collect();
-        // The process that started first keeps the name that several want.
-        processes.sort_by_key(|images| images[0].process.start);
-        let minimum = (self
+        let sources = self.read(recordings, &mut written);
+        let kilobytes = self
             .settings
-            .number("minimum-output-data")
-            .map(|kilobytes| kilobytes.saturating_mul(1024)))
-        .or(self.settings.number("minimum-output-bytes"));
-        let mut taken = self.remembered_prefixes();
-        for images in &processes {
-            if images.iter().map(|image| image.event_bytes).sum::<u64>() < minimum.unwrap_or(0) {
-                written.filtered = true;
-                continue;
+            .minimum_output_data
+            .map(|it| it.saturating_mul(1024));
+        let minimum = kilobytes
+            .or(self.settings.minimum_output_bytes)
+            .unwrap_or(0);
+        let mut requests = Vec::new();
+        for run in runs::group(&sources) {
+            let origin = self.origin(&run);
+            let mut processes = BTreeMap::<_, Vec<&Source>>::new();
+            for source in self.select(run, &mut written) {
+                let kept_as = (!self.occasion.is_run()).then(|| source.own_prefix());
+                processes
+                    .entry((&source.process.hostname, source.process.pid, kept_as))
+                    .or_default()
+                    .push(source);
             }
-            if let Some(stream) = stream(self.settings) {
-                self.write(images, &stream, &mut written);
-                continue;
-            }
-            let parent = images[0].process.parent_pid;
-            let siblings = processes
+            let mut processes: Vec<_> = processes.into_values().collect();
+            // Of those that want one name, the lowest rank keeps it, and then the process that started first.
+            processes.sort_by_key(|images| {
+                (
+                    images[0].process.rank.unwrap_or(u32::MAX),
+                    images[0].process.start,
+                )
+            });
+            let mut children = BTreeMap::<u32, usize>::new();
+            processes
                 .iter()
-                .filter(|other| other[0].process.parent_pid == parent)
-                .count();
-            let last = &images[images.len() - 1];
-            match self.claim(
-                last,
-                &Identity {
-                    siblings,
-                    ..last.process.clone()
-                },
-                &mut taken,
-            ) {
-                Ok((prefix, _claim)) => {
-                    self.write(images, &Destination::Prefix(prefix), &mut written)
+                .for_each(|images| *children.entry(images[0].process.parent_pid).or_default() += 1);
+            for images in processes {
+                if images.iter().map(|image| image.event_bytes).sum::<u64>() < minimum {
+                    written.filtered = true;
+                    continue;
                 }
-                Err((prefix, error)) => written.add(&prefix, Err(error)),
+                let last = images[images.len() - 1];
+                let process = Identity {
+                    siblings: children[&images[0].process.parent_pid],
+                    ..last.process.clone()
+                };
+                let place = if self.occasion.is_run() || is_named(self.settings) {
+                    self.place_by_template(DEFAULT_PREFIX, &process, &images)
+                } else {
+                    self.place_at(&last.own_prefix(), &process, &images)
+                };
+                requests.push(Request {
+                    sources: images,
+                    place,
+                    origin,
+                });
             }
         }
-        Ok(written)
+        self.write(requests, written)
     }
 
     /// Writes one set of outputs for all. Unless the settings name it, it goes into `folder`.
-    pub fn write_together(&self, recordings: &[PathBuf], folder: &Path) -> Written {
+    pub fn write_together(&self, recordings: &[PathBuf], folder: &Path) -> Result<Written> {
         let mut written = Written::default();
-        let mut sources = self.read(recordings, &mut written);
+        let all = self.read(recordings, &mut written);
+        let origin = self.origin(&all.iter().collect::<Vec<_>>());
+        let mut sources = self.select(all.iter().collect(), &mut written);
         // Of several dumps of one process, the last is used.
-        sources.sort_by_key(
-            |Source {
-                 process, summary, ..
-             }| {
-                (
-                    process.hostname.clone(),
-                    process.pid,
-                    process.start,
-                    summary.end.wrapping_neg(),
-                )
-            },
-        );
-        sources.dedup_by_key(|Source { process, .. }| {
-            (process.hostname.clone(), process.pid, process.start)
-        });
+        let image = |source: &Source| {
+            (
+                source.process.hostname.clone(),
+                source.process.pid,
+                source.process.start,
+            )
+        };
+        sources.sort_by_key(|source| (image(source), std::cmp::Reverse(source.summary.end)));
+        sources.dedup_by_key(|source| image(source));
         sources.sort_by_key(|source| (source.process.rank, source.process.start));
-        let prefix = match &sources[..] {
-            [] => return written,
-            [first, ..] if self.is_named() => self.base.join(names::expand(
-                &template(self.settings, "merged"),
-                &first.process,
-            )),
-            [only]
-                if only.path.starts_with(folder)
-                    && !only.path.to_string_lossy().contains(crate::session::PREFIX) =>
-            {
-                only.own_prefix()
+        let is_kept = |source: &Source| {
+            source.path.starts_with(folder)
+                && !source
+                    .path
+                    .to_string_lossy()
+                    .contains(crate::session::PREFIX)
+        };
+        let place = match sources[..] {
+            [] => return Ok(written),
+            [first, ..] if is_named(self.settings) => {
+                self.place_by_template("merged", &first.process, &sources)
             }
-            _ => folder.join("merged"),
+            [only] if is_kept(only) => self.place_at(&only.own_prefix(), &only.process, &sources),
+            [first, ..] => self.place_at(&folder.join("merged"), &first.process, &sources),
         };
         self.write(
-            &sources,
-            &stream(self.settings).unwrap_or(Destination::Prefix(prefix)),
-            &mut written,
-        );
-        written
+            vec![Request {
+                sources,
+                place,
+                origin,
+            }],
+            written,
+        )
     }
 
-    fn is_named(&self) -> bool {
-        self.settings.has("output-directory") || self.settings.has("output-file")
+    fn write(&self, requests: Vec<Request>, mut written: Written) -> Result<Written> {
+        let patterns = Patterns::new(self.settings)?;
+        let mut options = conversion::options(self.settings, &patterns);
+        if !self.occasion.is_last() && options.summary.file.is_none() {
+            options.summary = SummaryOptions::default();
+        }
+        let mut sets = Vec::new();
+        for Request {
+            sources,
+            place,
+            origin,
+        } in requests
+        {
+            options.selection.origin = origin;
+            if let Some(stream) = stream(self.settings) {
+                self.convert(&sources, &stream, &options, Path::to_owned, &mut written);
+            } else {
+                match Staging::beside(&place.wanted) {
+                    Ok(staging) => {
+                        let destination = Destination::Prefix(staging.prefix.path());
+                        let shown = |file: &Path| staging.destination(file, &place.wanted);
+                        let is_whole =
+                            self.convert(&sources, &destination, &options, shown, &mut written);
+                        sets.push(StagedSet {
+                            sources,
+                            place,
+                            staging,
+                            is_whole,
+                        });
+                    }
+                    Err(error) => written.cannot_write(&place.wanted.path(), &error),
+                }
+            }
+            patterns.check_time()?;
+            if written.reader_left {
+                return Ok(written);
+            }
+        }
+        let has_missed = self.occasion.is_last() && patterns.report_misses();
+        written.lacking |=
+            has_missed && self.occasion.run.as_ref().is_none_or(|run| !run.has_peers);
+        // With the recordings, another pattern can be tried without another run.
+        sets.iter_mut()
+            .for_each(|set| self.add_extras(set, has_missed, &mut written));
+        self.publish(&sets, &mut written);
+        Ok(written)
     }
 
-    /// The recordings that are worth converting, oldest first.
+    fn publish(&self, sets: &[StagedSet], written: &mut Written) {
+        let (mut publisher, all_are_whole) = (Publisher::new(self), !written.unwritable);
+        for set in sets {
+            publisher.listing(&set.place.wanted.folder);
+            let page = self.publish_page(set);
+            let published = page.and_then(|()| {
+                publisher.publish(&set.staging, &set.place, set.is_whole && all_are_whole)
+            });
+            match published {
+                Ok(files) => self.announce(&files),
+                Err(error) => written.cannot_write(&set.place.wanted.file("*"), &error),
+            }
+        }
+        if self.occasion.is_run() && !written.unwritable {
+            let places: Vec<_> = sets.iter().map(|set| &set.place).collect();
+            if let Err(error) = self.remove_earlier_sets(&places, &mut publisher) {
+                say!("cannot remove an earlier run's outputs: {error}");
+                written.lacking = true;
+            }
+        }
+    }
+
+    /// Whoever converts with `-o page.html` means the page, and not a prefix.
+    fn publish_page(&self, set: &StagedSet) -> io::Result<()> {
+        let page = set.place.wanted.path();
+        if self.occasion.is_run() || !set.is_whole || page.extension().is_none_or(|it| it != "html")
+        {
+            return Ok(());
+        }
+        let files = set.staging.files()?;
+        if let Some(report) = files
+            .iter()
+            .find(|entry| Format::of_file(&entry.name) == Some(Format::Report))
+        {
+            fs::rename(set.staging.prefix.file(&report.name), &page)?;
+            self.announce(&[page]);
+        }
+        Ok(())
+    }
+
+    fn origin(&self, sources: &[&Source]) -> Option<u64> {
+        self.settings.from.or(self.settings.to)?;
+        let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
+        Input::recordings(&paths).origin()
+    }
+
+    /// Oldest first.
     fn read(&self, recordings: &[PathBuf], written: &mut Written) -> Vec<Source> {
         let mut sources = Vec::new();
         for path in recordings {
             match Source::read(path) {
-                Ok(source)
-                    if ["rank", "profile-mpi-ranks"]
-                        .iter()
-                        .any(|list| !self.settings.selects(list, source.process.rank)) =>
-                {
-                    written.filtered = true;
-                }
-                Ok(source) => sources.extend(source.matters.then_some(source)),
+                Ok(source) => sources.push(source),
                 // A process that is killed as it creates its recording has recorded nothing.
-                Err(error)
-                    if self.session.is_some()
-                        && matches!(
-                            error.downcast_ref(),
-                            Some(rocscope_format::OpenError::NotARecording)
-                        ) => {}
+                Err(OpenError::NotARecording) if self.occasion.is_run() => {}
                 Err(error) => {
                     say!("{}: {error}", path.display());
                     written.lacking = true;
@@ -245,6 +322,15 @@ impl Writer<'_> {
             }
         }
         sources.sort_by_key(|source| source.process.start);
+        sources
+    }
+
+    /// Those that are worth converting.
+    fn select<'a>(&self, mut sources: Vec<&'a Source>, written: &mut Written) -> Vec<&'a Source> {
+        sources.retain(|source| source.matters);
+        let count = sources.len();
+        sources.retain(|source| self.settings.selects_rank(source.process.rank.unwrap_or(0)));
+        written.filtered |= sources.len() < count;
         sources
     }
 }

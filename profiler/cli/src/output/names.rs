@@ -1,64 +1,77 @@
 //! The keys in `-d` and `-o`, such as `%rank%`.
 
-use std::ffi::{CString, OsString};
+use std::env;
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
-use std::sync::LazyLock;
-use std::{env, mem, ptr};
 
-use regex_lite::Regex;
+use crate::run_id::RunId;
+use crate::sys::local_time;
 
-use super::source::Identity;
+/// The process, as file names can mention it.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    pub run: RunId,
+    pub hostname: Vec<u8>,
+    pub pid: u32,
+    pub parent_pid: u32,
+    pub group_id: u32,
+    pub session_id: u32,
+    /// How many recorded processes have its parent.
+    pub siblings: usize,
+    pub rank: Option<u32>,
+    pub world_size: u32,
+    pub job: Vec<u8>,
+    pub working_directory: Vec<u8>,
+    /// With its secrets masked.
+    pub command: Vec<String>,
+    /// When it began to record, on its host's `CLOCK_BOOTTIME`.
+    pub start: u64,
+}
 
 /// Replaces the keys whose value depends on when and where `rocscope` was started, so that a later
 /// conversion comes to the same names.
 pub fn expand_launch_keys(template: &str) -> String {
-    static KEY: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r"%(?:env|ENV)\{(\w+)\}%|(?:\$env|\$ENV|%q)\{(\w+)\}|[%{]launch_(date|time)[%}]";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    let mut rest = template;
-    let mut expanded = String::new();
-    while let Some(found) = KEY.captures(rest) {
-        let whole = found.get(0).expect("a match has a group 0");
-        expanded += &rest[..whole.start()];
-        expanded += &match (
-            found.get(1).or(found.get(2)),
-            found.get(3).map(|which| which.as_str()),
-        ) {
-            (Some(name), _) => {
-                let value = env::var_os(name.as_str()).unwrap_or_default();
-                value
-                    .to_string_lossy()
-                    .trim()
-                    .trim_start_matches('/')
-                    .replace([' ', '/'], "_")
-            }
-            (None, Some("date")) => local_time("ROCPROF_DATE_FORMAT", "%F"),
-            (None, _) => local_time("ROCPROF_TIME_FORMAT", "%F_%H.%M"),
-        };
-        rest = &rest[whole.end()..];
-    }
-    expanded + rest
+    String::from_utf8_lossy(&replace_keys(template, launch_key_at)).into_owned()
 }
 
-fn local_time(variable: &str, default: &str) -> String {
-    let format =
-        CString::new(env::var(variable).unwrap_or_else(|_| default.into())).unwrap_or_default();
-    let mut text = [0u8; 256];
-    // SAFETY: every pointer is to a local of the right type, and `strftime` keeps to the buffer's length.
-    let len = unsafe {
-        let (now, mut parts) = (libc::time(ptr::null_mut()), mem::zeroed());
-        libc::localtime_r(&raw const now, &raw mut parts);
-        libc::strftime(
-            text.as_mut_ptr().cast(),
-            text.len(),
-            format.as_ptr(),
-            &raw const parts,
-        )
+fn launch_key_at(text: &str) -> Option<(Vec<u8>, usize)> {
+    let variable = |(open, close): (&str, &str)| {
+        let (name, _) = text.strip_prefix(open)?.split_once(close)?;
+        let is_name = !name.is_empty()
+            && name
+                .chars()
+                .all(|it| it.is_ascii_alphanumeric() || it == '_');
+        let value = is_name.then(|| env::var_os(name).unwrap_or_default())?;
+        let value = value
+            .to_string_lossy()
+            .trim()
+            .trim_start_matches('/')
+            .replace([' ', '/'], "_");
+        Some((value.into(), open.len() + name.len() + close.len()))
     };
-    String::from_utf8_lossy(&text[..len]).into_owned()
+    let time = |(key, variable, default): (&str, &str, &str)| {
+        text.strip_prefix(['%', '{'])?
+            .strip_prefix(key)?
+            .strip_prefix(['%', '}'])?;
+        let format = env::var(variable).unwrap_or_else(|_| default.into());
+        Some((local_time(&format).into(), key.len() + 2))
+    };
+    let variables = [
+        ("%env{", "}%"),
+        ("%ENV{", "}%"),
+        ("$env{", "}"),
+        ("$ENV{", "}"),
+        ("%q{", "}"),
+    ];
+    let times = [
+        ("launch_date", "ROCPROF_DATE_FORMAT", "%F"),
+        ("launch_time", "ROCPROF_TIME_FORMAT", "%F_%H.%M"),
+    ];
+    variables
+        .into_iter()
+        .find_map(variable)
+        .or_else(|| times.into_iter().find_map(time))
 }
 
 /// A text from a recording, as one harmless part of a file name.
@@ -72,15 +85,21 @@ fn flatten(text: &[u8]) -> String {
 }
 
 fn value(key: &str, process: &Identity) -> Option<Vec<u8>> {
-    let arguments = || process.command.iter().map(|argument| flatten(argument));
+    let arguments = || {
+        process
+            .command
+            .iter()
+            .map(|argument| flatten(argument.as_bytes()))
+    };
     let rest = || arguments().skip(1).collect::<Vec<_>>().join("_");
     let tag = || {
         flatten(
             process
                 .command
                 .first()
-                .and_then(|path| path.rsplit(|&byte| byte == b'/').next())
-                .unwrap_or_default(),
+                .and_then(|path| path.rsplit('/').next())
+                .unwrap_or_default()
+                .as_bytes(),
         )
     };
     let text = match key {
@@ -93,8 +112,8 @@ fn value(key: &str, process: &Identity) -> Option<Vec<u8>> {
         "psize" => process.siblings.to_string(),
         "job" if process.job.is_empty() => "0".into(),
         "job" => flatten(&process.job),
-        "nid" if process.world_size == 0 && process.rank == 0 => process.pid.to_string(),
-        "rank" | "nid" => process.rank.to_string(),
+        "nid" => process.rank.unwrap_or(process.pid).to_string(),
+        "rank" => process.rank.unwrap_or(0).to_string(),
         "size" => process.world_size.max(1).to_string(),
         "tag" => tag(),
         "argv" => arguments().collect::<Vec<_>>().join("_"),
@@ -129,15 +148,19 @@ fn key_at(text: &str, process: &Identity) -> Option<(Vec<u8>, usize)> {
     long('%', '%').or_else(|| long('{', '}')).or_else(short)
 }
 
-pub fn expand(mut template: &str, process: &Identity) -> PathBuf {
-    let mut path = Vec::new();
+fn replace_keys(mut template: &str, key_at: impl Fn(&str) -> Option<(Vec<u8>, usize)>) -> Vec<u8> {
+    let mut replaced = Vec::new();
     while let Some(first) = template.chars().next() {
-        let (text, len) = key_at(template, process)
-            .unwrap_or_else(|| (first.to_string().into_bytes(), first.len_utf8()));
-        path.extend(text);
+        let (text, len) =
+            key_at(template).unwrap_or_else(|| (first.to_string().into_bytes(), first.len_utf8()));
+        replaced.extend(text);
         template = &template[len..];
     }
-    OsString::from_vec(path).into()
+    replaced
+}
+
+pub fn expand(template: &str, process: &Identity) -> PathBuf {
+    OsString::from_vec(replace_keys(template, |text| key_at(text, process))).into()
 }
 
 /// The folders at the start of `template` that are the same for every process.

@@ -1,83 +1,73 @@
-//! Chooses the prefix of each process's files.
+//! The start that the names of one set of outputs share.
 
-use std::collections::HashMap;
-use std::os::unix::fs::symlink;
-use std::path::PathBuf;
-use std::{fs, io, iter};
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
-use super::claim::{Claim, named};
-use super::source::{Identity, Source};
-use super::{DEFAULT_PREFIX, Writer, names, template};
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Prefix {
+    pub folder: PathBuf,
+    /// Empty if the prefix ends in a slash.
+    pub name: OsString,
+}
 
-impl Writer<'_> {
-    pub(super) fn remembered_prefixes(&self) -> HashMap<PathBuf, u32> {
-        let entries = self
-            .session
-            .into_iter()
-            .flat_map(fs::read_dir)
-            .flatten()
-            .flatten();
-        let remembered = |entry: fs::DirEntry| {
-            let pid = entry
-                .file_name()
-                .to_str()?
-                .strip_prefix("prefix-")?
-                .parse()
-                .ok()?;
-            Some((fs::read_link(entry.path()).ok()?, pid))
+impl Prefix {
+    pub fn new(path: &Path) -> Self {
+        let bytes = path.as_os_str().as_bytes();
+        let (folder, name) = match bytes.iter().rposition(|&byte| byte == b'/') {
+            Some(slash) => bytes.split_at(slash + 1),
+            None => (&b"."[..], bytes),
         };
-        entries.filter_map(remembered).collect()
+        Self {
+            folder: OsStr::from_bytes(folder).into(),
+            name: OsStr::from_bytes(name).into(),
+        }
     }
 
-    /// Finds a prefix that no other process has. On a clash, the pid joins it.
-    pub(super) fn claim(
-        &self,
-        source: &Source,
-        process: &Identity,
-        taken: &mut HashMap<PathBuf, u32>,
-    ) -> Result<(PathBuf, Option<Claim>), (PathBuf, io::Error)> {
-        let template = template(self.settings, DEFAULT_PREFIX);
-        let wanted = match self.session {
-            None if !self.is_named() => source.own_prefix(),
-            _ => self.base.join(names::expand(&template, process)),
-        };
-        // Ranks need not overlap in time, so the name is left to rank 0 without a look at the files.
-        let as_rank_zero = Identity {
-            rank: 0,
-            pid: 0,
-            parent_pid: 0,
-            ..process.clone()
-        };
-        let is_rank_zeros =
-            process.rank != 0 && wanted == self.base.join(names::expand(&template, &as_rank_zero));
-        let with_pid = named(&wanted, process.pid);
-        let numbered = (2..).map(|number| named(&with_pid, number));
-        let mut candidates = iter::once(wanted)
-            .filter(|_| !is_rank_zeros)
-            .chain([with_pid.clone()])
-            .chain(numbered);
-        let (prefix, claim) = loop {
-            let prefix = candidates.next().unwrap_or_default();
-            match taken.get(&prefix) {
-                Some(&pid) if pid == process.pid && self.session.is_some() => break (prefix, None),
-                Some(_) => {}
-                None => match Claim::try_new(prefix.clone(), self.since) {
-                    Ok(Some(claim)) => break (prefix, Some(claim)),
-                    Ok(None) => {}
-                    Err(error) => return Err((prefix, error)),
-                },
-            }
-        };
-        self.session
-            .map(|session| symlink(&prefix, session.join(format!("prefix-{}", process.pid))));
-        taken.insert(prefix.clone(), process.pid);
-        Ok((
-            if self.dump > 1 {
-                named(&prefix, format_args!("dump{}", self.dump))
-            } else {
-                prefix
-            },
-            claim,
-        ))
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(&self.name)
     }
+
+    /// `<prefix>_<suffix>`.
+    pub fn with(&self, suffix: impl Display) -> Self {
+        let mut longer = self.clone();
+        longer.name.push(format!("_{suffix}"));
+        longer
+    }
+
+    pub fn file(&self, name: impl Display) -> PathBuf {
+        self.with(name).path()
+    }
+
+    /// What [`Self::file`] was given, if it made this name.
+    pub fn strip<'a>(&self, file_name: &'a OsStr) -> Option<&'a str> {
+        let rest = file_name.as_bytes().strip_prefix(self.name.as_bytes())?;
+        str::from_utf8(rest.strip_prefix(b"_")?).ok()
+    }
+
+    /// `.<prefix>.<extension>`.
+    pub fn hidden(&self, extension: &str) -> PathBuf {
+        let parts = [OsStr::new(""), &self.name, OsStr::new(extension)];
+        self.folder.join(parts.join(OsStr::new(".")))
+    }
+
+    /// The prefix of which [`Self::hidden`] made this name.
+    pub fn of_hidden(folder: &Path, file_name: &OsStr, extension: &str) -> Option<Self> {
+        let name = file_name.as_bytes().strip_prefix(b".")?;
+        let name = name
+            .strip_suffix(extension.as_bytes())?
+            .strip_suffix(b".")?;
+        Some(Self {
+            folder: folder.into(),
+            name: OsStr::from_bytes(name).into(),
+        })
+    }
+}
+
+/// A path as messages show it.
+pub fn shortest(path: &Path) -> impl Display {
+    let here = std::env::current_dir().unwrap_or_default();
+    let relative = path.strip_prefix(here).or_else(|_| path.strip_prefix("."));
+    relative.unwrap_or(path).display()
 }

@@ -1,42 +1,45 @@
-//! Writes one set of outputs, and reports on it.
+//! Writes the files of one set of outputs, and reports on them.
 
 use std::fs;
-use std::io::{stderr, stdout};
-use std::path::Path;
+use std::io::{ErrorKind, stderr, stdout};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rocscope_outputs::{Destination, Input, Problem, Progress, SummaryOptions};
+use rocscope_outputs::{Destination, Input, Options, Problem, Progress};
 
-use super::claim::named;
+use super::place::Place;
+use super::prefix::{Prefix, shortest};
 use super::source::{self, Source};
-use super::{Writer, Written, conversion, extras};
+use super::staging::Staging;
+use super::{Writer, Written, extras};
+use crate::options::OutputFormat;
 use crate::{print_to, say};
 
+/// A set that waits in its hidden folder.
+pub struct StagedSet<'a> {
+    pub sources: Vec<&'a Source>,
+    pub place: Place,
+    pub staging: Staging,
+    pub is_whole: bool,
+}
+
 impl Writer<'_> {
-    pub(super) fn write(
+    /// Returns whether every file could be written. `shown` gives the name that the user knows a file by.
+    pub(super) fn convert(
         &self,
-        sources: &[Source],
+        sources: &[&Source],
         destination: &Destination,
+        options: &Options,
+        shown: impl Fn(&Path) -> PathBuf,
         written: &mut Written,
-    ) {
-        let (settings, already) = (self.settings, written.files.len());
-        let mut options = conversion::options(settings);
-        if !settings.has("output-format") {
-            options.formats.push(rocscope_outputs::Format::Rocpd);
-        }
-        if !self.summarize && options.summary.file.is_none() {
-            options.summary = SummaryOptions::default();
-        }
-        if let Destination::Prefix(prefix) = destination {
-            self.write_extras(sources, prefix, written);
-        }
+    ) -> bool {
         let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
         let bar = progress_bar();
         let outcome = rocscope_outputs::convert(
             Input::recordings(&paths),
             destination,
-            &options,
+            options,
             &mut |Progress { done, total }| {
                 // A conversion that is over at once should not flash a bar.
                 if bar.elapsed() > Duration::from_millis(300) {
@@ -48,72 +51,81 @@ impl Writer<'_> {
             },
         );
         bar.finish_and_clear();
-        match settings.text("summary-output-file") {
-            Some("stderr") => print_to(stderr(), &outcome.summary),
+        written.processes += 1;
+        let is_broken_pipe = |problem: &Problem| matches!(problem, Problem::Unwritable { error, .. } if error.kind() == ErrorKind::BrokenPipe);
+        if outcome.problems.iter().any(is_broken_pipe) {
+            written.reader_left = true;
+            return true;
+        }
+        match &self.settings.summary_output_file {
+            Some(name) if name.eq_ignore_ascii_case("stderr") => {
+                print_to(stderr(), &outcome.summary)
+            }
             _ => print_to(stdout(), &outcome.summary),
         }
-        written.processes += 1;
-        written.files.extend(outcome.files);
-        if !matches!(
-            settings.text("log-level"),
-            Some("fatal" | "error" | "warning")
-        ) {
-            written.files[already..]
-                .iter()
-                .for_each(|file| say!("wrote {}", shortest(file).display()));
-            if outcome.unfinished > 0 {
-                say!(
-                    "events that had begun and not ended: {}",
-                    outcome.unfinished
-                );
+        if outcome.unfinished > 0 && !self.settings.is_quiet() {
+            say!(
+                "events that had begun and not ended: {}",
+                outcome.unfinished
+            );
+        }
+        let corrections = sources
+            .iter()
+            .flat_map(|source| source.summary.corrections());
+        corrections
+            .filter(|_| self.occasion.is_last())
+            .for_each(|note| say!("{note}"));
+        let mut is_whole = true;
+        for problem in outcome.problems {
+            if let Problem::Unwritable { path, error } = problem {
+                written.cannot_write(&shown(&path), &error);
+                is_whole = false;
+            } else {
+                say!("{problem}");
+                written.lacking = true;
             }
         }
-        for problem in &outcome.problems {
-            say!("{problem}");
-            *(if matches!(problem, Problem::Unwritable { .. }) {
-                &mut written.unwritable
-            } else {
-                &mut written.lacking
-            }) = true;
+        is_whole
+    }
+
+    /// Adds the files that are not conversions. With `keep`, the recordings are among them in any case.
+    pub(super) fn add_extras(&self, set: &mut StagedSet, keep: bool, written: &mut Written) {
+        let (settings, prefix) = (self.settings, &set.staging.prefix);
+        let is_rank = set.place.owner.rank.is_some() && set.place.owner.world_size != 1;
+        // `report` needs the recording of a run that named no format, and `merge` that of every rank.
+        let keep = settings.output_format.contains(&OutputFormat::Raw)
+            || self.occasion.is_run() && (keep || settings.output_format.is_empty() || is_rank);
+        let mut results = Vec::new();
+        for (image, source) in set.sources.iter().enumerate() {
+            if keep && Prefix::new(&source.own_prefix()) != set.place.wanted {
+                let name = source::kept_name(image);
+                results.push((extras::keep_recording(source, &prefix.file(&name)), name));
+            }
+            if settings.save_code_objects.is_on() {
+                results.push((
+                    extras::write_code_objects(source, prefix),
+                    "code_object_id_*".into(),
+                ));
+            }
+        }
+        if settings.output_config.is_on() {
+            let name = "config.json".to_owned();
+            results.push((
+                fs::write(prefix.file(&name), format!("{:#}\n", settings.to_json())),
+                name,
+            ));
+        }
+        for (result, name) in results {
+            if let Err(error) = result {
+                written.cannot_write(&set.place.wanted.file(name), &error);
+                set.is_whole = false;
+            }
         }
     }
 
-    fn write_extras(&self, sources: &[Source], prefix: &Path, written: &mut Written) {
-        let formats = self.settings.list("output-format");
-        // `report` needs the recording of a run that named no format, and `merge` that of every rank.
-        let keep = formats.iter().any(|format| format == "raw")
-            || self.session.is_some()
-                && (formats.is_empty()
-                    || sources.iter().any(|source| source.process.world_size > 1));
-        written.add(
-            prefix,
-            prefix
-                .parent()
-                .map_or(Ok(()), fs::create_dir_all)
-                .map(|()| Vec::new()),
-        );
-        for (image, source) in sources.iter().enumerate() {
-            if keep {
-                let path = named(prefix, source::kept_name(image));
-                written.add(
-                    &path,
-                    extras::keep_recording(source, &path).map(|()| vec![path.clone()]),
-                );
-            }
-            if self.settings.is_on("save-code-objects") {
-                written.add(
-                    &named(prefix, "code_object_id_*"),
-                    extras::write_code_objects(source, prefix),
-                );
-            }
-        }
-        if self.settings.is_on("output-config") {
-            let path = named(prefix, "config.json");
-            written.add(
-                &path,
-                fs::write(&path, format!("{:#}\n", self.settings.to_json()))
-                    .map(|()| vec![path.clone()]),
-            );
+    pub(super) fn announce(&self, files: &[PathBuf]) {
+        for file in files.iter().filter(|_| !self.settings.is_quiet()) {
+            say!("wrote {}", shortest(file));
         }
     }
 }
@@ -123,11 +135,4 @@ fn progress_bar() -> ProgressBar {
     let style =
         ProgressStyle::with_template("rocscope: converting {wide_bar} {percent}%, {eta} left");
     ProgressBar::no_length().with_style(style.expect("the template is valid"))
-}
-
-fn shortest(path: &Path) -> &Path {
-    std::env::current_dir()
-        .ok()
-        .and_then(|here| path.strip_prefix(here).ok())
-        .unwrap_or(path)
 }

@@ -1,31 +1,19 @@
 //! What the command needs to know of a recording before it has it converted.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use rocscope_format::{EXTENSION, Record, Recording, Section, Summary};
+use rocscope_format::{EXTENSION, OpenError, Record, Recording, Section, Summary};
+use rocscope_session::{Plan, Rank};
 
-/// The process, as file names can mention it.
-#[derive(Clone, Debug, Default)]
-pub struct Identity {
-    pub hostname: Vec<u8>,
-    pub pid: u32,
-    pub parent_pid: u32,
-    pub group_id: u32,
-    pub session_id: u32,
-    /// How many recorded processes have its parent.
-    pub siblings: usize,
-    pub rank: u32,
-    pub world_size: u32,
-    pub job: Vec<u8>,
-    pub working_directory: Vec<u8>,
-    pub command: Vec<Vec<u8>>,
-    pub start: u64,
-}
+use super::names::Identity;
+use crate::run_id::RunId;
 
 pub struct Source {
     pub path: PathBuf,
     pub process: Identity,
+    /// The process's start on the real-time clock.
+    pub wall_start: u64,
     pub summary: Summary,
     pub event_bytes: u64,
     /// It holds something that the program did, or damage or losses that must be reported.
@@ -33,28 +21,20 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self, OpenError> {
         let recording = Recording::open(path)?;
-        let mut buffer = Vec::new();
-        let mut process = Identity::default();
-        if let Some(chunk) = recording.chunks(Section::Metadata).first()
-            && let Some(Record::Process(found)) = recording.load(chunk, &mut buffer)?.next()
-        {
-            let command = found.command.strip_suffix(b"\0").unwrap_or(found.command);
-            process = Identity {
-                hostname: found.hostname.into(),
-                pid: found.pid,
-                parent_pid: found.parent_pid,
-                group_id: found.group_id,
-                session_id: found.session_id,
-                siblings: 1,
-                rank: found.rank,
-                world_size: found.world_size,
-                job: found.job.into(),
-                working_directory: found.working_directory.into(),
-                command: command.split(|&byte| byte == 0).map(Vec::from).collect(),
-                start: found.start,
-            };
+        let (mut buffer, mut process, mut boot) = (Vec::new(), Identity::default(), None);
+        for chunk in recording.chunks(Section::Metadata) {
+            for record in recording.load(chunk, &mut buffer)? {
+                if let Record::Process(found) = record {
+                    process = Identity::of(&found);
+                } else if let Record::ClockPair(pair) = record {
+                    boot = Some(pair.realtime.wrapping_sub(pair.boottime));
+                }
+            }
+            if boot.is_some() {
+                break;
+            }
         }
         let (summary, events) = (recording.summary(), recording.chunks(Section::Events));
         let mut has_activity = false;
@@ -62,14 +42,13 @@ impl Source {
             let is_activity = |record| !matches!(record, Record::Overhead(_) | Record::Window(_));
             has_activity = has_activity || recording.load(chunk, &mut buffer)?.any(is_activity);
         }
-        let matters = has_activity || summary.lost_events > 0 || !recording.damage().is_empty();
-        let event_bytes = events.iter().map(|chunk| chunk.bytes()).sum();
         Ok(Self {
             path: path.into(),
+            wall_start: process.start.wrapping_add(boot.unwrap_or(0)),
             process,
             summary,
-            event_bytes,
-            matters,
+            event_bytes: events.iter().map(|chunk| chunk.bytes()).sum(),
+            matters: has_activity || summary.lost_events > 0 || !recording.damage().is_empty(),
         })
     }
 
@@ -83,12 +62,59 @@ impl Source {
     }
 }
 
+impl Identity {
+    /// The program that this `rocscope` starts, as far as it can be known without a recording.
+    pub fn expected(plan: &Plan, command: Vec<String>) -> Self {
+        let rank = Rank::of_this_process(plan.rank_variables.as_ref());
+        Self {
+            run: RunId::new(rank),
+            hostname: crate::procfs::hostname(),
+            siblings: 1,
+            rank: rank.map(|it| it.rank),
+            world_size: rank.map_or(0, |it| it.world_size),
+            job: env::var_os("SLURM_JOB_ID")
+                .unwrap_or_default()
+                .into_encoded_bytes(),
+            working_directory: env::current_dir()
+                .unwrap_or_default()
+                .into_os_string()
+                .into_encoded_bytes(),
+            command,
+            ..Self::default()
+        }
+    }
+
+    fn of(process: &rocscope_format::Process) -> Self {
+        let command = process
+            .command
+            .strip_suffix(b"\0")
+            .unwrap_or(process.command);
+        Self {
+            run: RunId(process.run),
+            hostname: process.hostname.into(),
+            pid: process.pid,
+            parent_pid: process.parent_pid,
+            group_id: process.group_id,
+            session_id: process.session_id,
+            siblings: 1,
+            rank: process.rank(),
+            world_size: process.world_size,
+            job: process.job.into(),
+            working_directory: process.working_directory.into(),
+            command: crate::masked(command.split(|&byte| byte == 0)),
+            start: process.start,
+        }
+    }
+}
+
 /// The end of the name of a process's kept recording. Each `exec` makes another.
 pub fn kept_name(image: usize) -> String {
-    let number = if image == 0 {
-        String::new()
-    } else {
-        (image + 1).to_string()
-    };
-    format!("recording{number}.{EXTENSION}")
+    match image {
+        0 => format!("recording.{EXTENSION}"),
+        _ => format!("recording{}.{EXTENSION}", image + 1),
+    }
+}
+
+pub fn is_kept_name(name: &str) -> bool {
+    name.replace(|digit: char| digit.is_ascii_digit(), "") == kept_name(0)
 }

@@ -1,11 +1,17 @@
 //! Chooses where a session's recordings live while the program runs.
 
-use std::ffi::{CString, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{env, io, mem};
+use std::{env, io};
+
+use rocscope_format::EXTENSION;
 
 use crate::say;
+use crate::sys::file_system;
+
+pub const PRIVATE: u32 = 0o700;
 
 /// How the name of every session's folder begins.
 pub const PREFIX: &str = ".rocscope-";
@@ -23,15 +29,6 @@ const SAFE: [u32; 6] = [
 /// Local ones that need new blocks for that, and so fault when they are full: Btrfs, ZFS and bcachefs.
 const COPY_ON_WRITE: [u32; 3] = [0x9123_683e, 0x2fc1_2fc1, 0xca45_1a4e];
 
-fn file_system(path: &Path) -> Option<u32> {
-    let path = CString::new(path.as_os_str().as_bytes()).ok()?;
-    // SAFETY: the path is a C string, and a zeroed structure is a valid place for the answer.
-    unsafe {
-        let mut about: libc::statfs = mem::zeroed();
-        (libc::statfs(path.as_ptr(), &raw mut about) == 0).then_some(about.f_type as u32)
-    }
-}
-
 /// The folders in which a session may be made, best first. `output` is preferred to the temporary
 /// folders, which may be small, in memory, or cleared when a job is killed.
 pub fn places(output: Option<&Path>) -> Vec<PathBuf> {
@@ -41,7 +38,7 @@ pub fn places(output: Option<&Path>) -> Vec<PathBuf> {
         .filter(|path| !path.is_empty())
         .map(PathBuf::from)
         .filter(|path| {
-            let usable = std::fs::create_dir_all(path).is_ok()
+            let usable = fs::create_dir_all(path).is_ok()
                 && (is_in(&SAFE, path) || is_in(&COPY_ON_WRITE, path));
             if !usable {
                 say!(
@@ -77,12 +74,23 @@ pub fn places(output: Option<&Path>) -> Vec<PathBuf> {
 
 /// Makes a folder with a new name, which only its owner can enter.
 pub fn create_in(place: &Path) -> io::Result<PathBuf> {
-    let name = format!("{PREFIX}{}-XXXXXX\0", std::process::id());
-    let mut template = place.canonicalize()?.join(name).into_os_string().into_vec();
-    // SAFETY: the template is a C string, which `mkdtemp` changes in place.
-    if unsafe { libc::mkdtemp(template.as_mut_ptr().cast()) }.is_null() {
-        return Err(io::Error::last_os_error());
-    }
-    template.pop();
-    Ok(OsString::from_vec(template).into())
+    let name = format!("{PREFIX}{}-", std::process::id());
+    let mut builder = tempfile::Builder::new();
+    builder
+        .prefix(&name)
+        .permissions(Permissions::from_mode(PRIVATE));
+    Ok(builder.tempdir_in(place.canonicalize()?)?.keep())
+}
+
+pub fn has_session_name(folder: &Path) -> bool {
+    folder
+        .file_name()
+        .is_some_and(|name| name.as_bytes().starts_with(PREFIX.as_bytes()))
+}
+
+pub fn recordings_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut paths = entries.collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|it| it == EXTENSION));
+    Ok(paths)
 }

@@ -1,0 +1,5 @@
+/* Stands for any program into which the loader puts no library. */
+
+int main(void) {
+    return 0;
+}
