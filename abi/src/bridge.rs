@@ -110,7 +110,8 @@ unsafe extern "C-unwind" {
     /// Whether HSA is running and its table never reached the bridge, because ROCr started first.
     pub safe fn rocscope_bridge_hsa_started_unseen() -> bool;
 
-    /// Sets or clears one client's tracer. Each client sees HIP's own protocol, as if it were alone.
+    /// Sets or clears one client's tracer. Each client sees HIP's own protocol, but must always set
+    /// the same phase functions or none, and the SDK must leave `phase_data` to roctracer.
     pub fn rocscope_bridge_set_hip_tracer(
         client: HipTracer,
         tracer: Option<TracerCallback>,

@@ -7,6 +7,7 @@
 pub mod bridge;
 pub mod functions;
 pub mod hsa;
+pub mod interpose;
 pub mod register;
 pub mod rocpd;
 pub mod roctracer;

@@ -1,8 +1,6 @@
 //! Shares HIP's one tracer slot between the SDK and roctracer.
 
 use core::ffi::{c_int, c_void};
-use core::mem::MaybeUninit;
-use core::ptr;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
 
@@ -79,53 +77,44 @@ fn left_to_foreign_roctracer() -> bool {
     first_is_foreign == Some(true)
 }
 
-/// One client's fields of [`HipTraceData`], any of which may be uninitialised. The clients take turns
-/// at having theirs in place, and share the arguments.
-#[derive(Clone, Copy)]
-struct View {
-    head: MaybeUninit<[u64; 2]>,
-    tail: MaybeUninit<[u64; 5]>,
+type Phase = unsafe extern "C-unwind" fn(operation: u32, data: *mut HipTraceData);
+
+/// A client's `phase_enter` and `phase_exit`. They are the same for every call that has them, so a
+/// call needs no state here. The other fields of its data are roctracer's.
+struct Phases {
+    enter: AtomicFn<Phase>,
+    exit: AtomicFn<Phase>,
 }
 
-/// The views of a call that the SDK traces while roctracer has a tracer too.
-struct Call {
-    sdk: View,
-    roctracer: Option<View>,
-}
+static SDK_PHASES: Phases = Phases::none();
+static ROCTRACER_PHASES: Phases = Phases::none();
 
-// Each function below takes a pointer to HIP's data for a call in progress on this thread.
-impl View {
-    unsafe fn save(data: *mut HipTraceData) -> Self {
-        // SAFETY: the fields lie at both ends of the structure.
-        unsafe {
-            Self {
-                head: ptr::read(data.cast()),
-                tail: ptr::read((&raw mut (*data).phase_data_pointer).cast()),
-            }
+impl Phases {
+    const fn none() -> Self {
+        Self {
+            enter: AtomicFn::none(),
+            exit: AtomicFn::none(),
         }
     }
 
-    unsafe fn restore(self, data: *mut HipTraceData) {
-        // SAFETY: as in `save`.
-        unsafe {
-            ptr::write(data.cast(), self.head);
-            ptr::write((&raw mut (*data).phase_data_pointer).cast(), self.tail);
-        }
-    }
-
-    unsafe fn run(
-        &mut self,
-        operation: u32,
-        data: *mut HipTraceData,
-        phase: impl Fn() -> HipPhase,
-    ) {
-        // SAFETY: the client gets back the fields that it set.
-        unsafe {
-            self.restore(data);
-            if let Some(phase) = phase() {
-                phase(operation, data);
+    /// Says which of the two a client has set.
+    ///
+    /// # Safety
+    /// The client has just accepted the call that `data` belongs to.
+    unsafe fn learn(&self, data: *mut HipTraceData) -> (bool, bool) {
+        let learn = |known: &AtomicFn<Phase>, phase: HipPhase| {
+            // Storing each time would have all threads write one cache line.
+            if phase.is_some() && known.get().is_none() {
+                known.set(phase);
             }
-            *self = Self::save(data);
+            phase.is_some()
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            (
+                learn(&self.enter, (*data).phase_enter),
+                learn(&self.exit, (*data).phase_exit),
+            )
         }
     }
 }
@@ -136,64 +125,50 @@ unsafe extern "C-unwind" fn ask_both(domain: u32, operation: u32, data: *mut c_v
         Some(tracer) => unsafe { tracer(domain, operation, data) },
         None => -1,
     };
-    match ask(&SDK) {
-        HIP_CALL_HIDDEN => return HIP_CALL_HIDDEN,
-        0 if domain == HIP_API_DOMAIN && !data.is_null() => {}
-        0 => {
-            ask(&ROCTRACER);
-            return 0;
-        }
-        _ => return ask(&ROCTRACER),
-    }
-    let data = data.cast::<HipTraceData>();
-    // SAFETY: `data` is HIP's, and `call` lives until `leave_both`.
+    let call = data.cast::<HipTraceData>();
+    // SAFETY: in this domain `data` is HIP's for one call, and a client that answers 0 has set it up.
     unsafe {
-        let call = libc::malloc(size_of::<Call>()).cast::<Call>();
-        if call.is_null() {
-            return 0;
+        match ask(&SDK) {
+            HIP_CALL_HIDDEN => return HIP_CALL_HIDDEN,
+            0 if domain == HIP_API_DOMAIN
+                && !call.is_null()
+                && SDK_PHASES.learn(call) == (true, true) => {}
+            _ => return ask(&ROCTRACER),
         }
-        let sdk = View::save(data);
         // HIP labels GPU work with this id, for roctracer, which must not get the SDK's.
-        (*data).correlation_id = 0;
-        call.write(Call {
-            sdk,
-            roctracer: (ask(&ROCTRACER) == 0).then(|| View::save(data)),
-        });
-        take_over(data, call);
+        (*call).correlation_id = 0;
+        let (has_enter, has_exit) = match ask(&ROCTRACER) {
+            0 => ROCTRACER_PHASES.learn(call),
+            _ => (false, false),
+        };
+        (*call).phase_enter = if has_enter {
+            Some(enter_both)
+        } else {
+            SDK_PHASES.enter.get()
+        };
+        (*call).phase_exit = if has_exit {
+            Some(exit_both)
+        } else {
+            SDK_PHASES.exit.get()
+        };
     }
     0
 }
 
-unsafe fn take_over(data: *mut HipTraceData, call: *mut Call) {
-    // SAFETY: both clients' values of these fields are saved in `call`.
-    unsafe {
-        (*data).phase_data = call as u64;
-        (*data).phase_enter = Some(enter_both);
-        (*data).phase_exit = Some(leave_both);
-    }
-}
-
 unsafe extern "C-unwind" fn enter_both(operation: u32, data: *mut HipTraceData) {
-    // SAFETY: `take_over` has stored the call.
-    unsafe {
-        let call = (*data).phase_data as *mut Call;
-        if let Some(view) = &mut (*call).roctracer {
-            view.run(operation, data, || (*data).phase_enter);
+    for phase in [&ROCTRACER_PHASES.enter, &SDK_PHASES.enter] {
+        if let Some(phase) = phase.get() {
+            // SAFETY: both clients have accepted the call.
+            unsafe { phase(operation, data) };
         }
-        (*call).sdk.run(operation, data, || (*data).phase_enter);
-        take_over(data, call);
     }
 }
 
-unsafe extern "C-unwind" fn leave_both(operation: u32, data: *mut HipTraceData) {
-    // SAFETY: `take_over` has stored the call, and HIP is done with it after this.
-    unsafe {
-        let stored = (*data).phase_data as *mut Call;
-        let mut call = stored.read();
-        libc::free(stored.cast());
-        call.sdk.run(operation, data, || (*data).phase_exit);
-        if let Some(view) = &mut call.roctracer {
-            view.run(operation, data, || (*data).phase_exit);
+unsafe extern "C-unwind" fn exit_both(operation: u32, data: *mut HipTraceData) {
+    for phase in [&SDK_PHASES.exit, &ROCTRACER_PHASES.exit] {
+        if let Some(phase) = phase.get() {
+            // SAFETY: both clients have accepted the call.
+            unsafe { phase(operation, data) };
         }
     }
 }

@@ -73,7 +73,8 @@ unsafe fn begin(operation: u32, data: *mut HipTraceData) -> bool {
         (*data).phase_enter_timestamp = call.begin_ns;
         // Without this, HIP doesn't gather the arguments.
         (*data).phase_enter = CALLBACKS.listener(HipApi, operation).and(Some(enter));
-        (*data).phase_exit = Some(end);
+        (*data).phase_exit = Some(leave);
+        (*data).phase_data_pointer = std::ptr::null_mut();
     }
     true
 }
@@ -85,16 +86,16 @@ unsafe extern "C-unwind" fn enter(operation: u32, data: *mut HipTraceData) {
             (*data).phase = ACTIVITY_API_PHASE_ENTER;
             (*data).phase_data = 0;
             (*data).phase_data_pointer = &raw mut (*data).phase_data;
-            (*data).phase_exit = Some(leave);
         }
         callback.call(HipApi, operation, data);
     }
 }
 
 unsafe extern "C-unwind" fn leave(operation: u32, data: *mut HipTraceData) {
-    // SAFETY: `enter` has prepared the data.
+    // SAFETY: `begin` has prepared the data.
     unsafe {
-        if let Some(callback) = CALLBACKS.listener(HipApi, operation) {
+        let has_entered = !(*data).phase_data_pointer.is_null();
+        if has_entered && let Some(callback) = CALLBACKS.listener(HipApi, operation) {
             (*data).phase = ACTIVITY_API_PHASE_EXIT;
             callback.call(HipApi, operation, data);
         }
@@ -102,7 +103,7 @@ unsafe extern "C-unwind" fn leave(operation: u32, data: *mut HipTraceData) {
     }
 }
 
-unsafe extern "C-unwind" fn end(operation: u32, data: *mut HipTraceData) {
+unsafe fn end(operation: u32, data: *mut HipTraceData) {
     // SAFETY: `begin` has set both.
     let (correlation_id, begin_ns) =
         unsafe { ((*data).correlation_id, (*data).phase_enter_timestamp) };

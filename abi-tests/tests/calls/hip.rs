@@ -2,6 +2,9 @@
 
 use std::sync::LazyLock;
 
+use rocscope_abi::functions::hip_work::RESULT_UNKNOWN;
+use rocscope_abi_tests::hip_major;
+
 use crate::trace::{ENTER, EXIT, Line, Route, Trace, steps};
 
 static TRACES: LazyLock<Vec<Trace>> = LazyLock::new(|| {
@@ -162,6 +165,32 @@ fn results_are_the_programs() {
 }
 
 #[test]
+fn without_register_a_result_is_true_or_unknown_and_the_programs_errors_stay() {
+    for pair in Trace::of_hip("errors", "late callback:HIP_RUNTIME_API").chunks(2) {
+        let [by_tables, by_tracer] = [&pair[0], &pair[1]].map(|trace| {
+            let lines = trace.lines.iter().filter(|line| line.phase != ENTER);
+            let value = |line: &Line| {
+                line.number(if line.phase == EXIT {
+                    "result"
+                } else {
+                    "value"
+                })
+            };
+            Vec::from_iter(lines.map(|line| (line.operation.as_str(), value(line))))
+        });
+        assert_eq!(by_tables.len(), by_tracer.len());
+        assert!(by_tables.contains(&("hipStreamQuery", 600)));
+        for (truth, found) in by_tables.into_iter().zip(by_tracer) {
+            let may_store_nothing =
+                ["hipMemcpyHtoDAsync", "hipDeviceSynchronize"].contains(&truth.0);
+            if !may_store_nothing || found.1 != u64::from(RESULT_UNKNOWN) {
+                assert_eq!(found, truth, "{}", pair[1]);
+            }
+        }
+    }
+}
+
+#[test]
 fn extended_records_hold_the_arguments_and_copies_of_strings() {
     for trace in TRACES.iter() {
         let record = |function| trace.record("HIP_RUNTIME_API_EXT", function);
@@ -213,7 +242,10 @@ fn hip_is_announced_once_before_its_first_call() {
             "RUNTIME_INITIALIZATION_HIP hipGetDevice>",
             "{trace}"
         );
-        assert_eq!((lines[0].id, lines[0].number("version") / 10000), (0, 6));
+        assert_eq!(
+            (lines[0].id, lines[0].number("version") / 10000),
+            (0, hip_major().into())
+        );
         assert!(lines[1..].iter().all(|line| line.kind == "HIP_RUNTIME_API"));
     }
 }

@@ -91,7 +91,18 @@ static void rocjpeg(void) {
     REQUIRE(THROUGH(table, PARSE, parse_jpeg)(data, sizeof data, NULL) == ROCJPEG_STATUS_BAD_JPEG);
 }
 
-int main(void) {
+static ncclResult_t unique_id(ncclComm_t comm, ncclUniqueId *id) { return comm && !id ? ncclSuccess : ncclInternalError; }
+
+// Offers a table of `slots`, and calls two of the later ones.
+static void later_rccl(int slots) {
+    static table_t table = {.slots = {[41] = (void *)group, [43] = (void *)unique_id}};
+    offer("rccl", &table, slots);
+    ((ncclResult_t (*)(void *, void *, size_t, ncclDataType_t, void *, void *))table.slots[41])(0, 0, 9, ncclInt8, 0, 0);
+    REQUIRE(THROUGH(table, 43, unique_id)((ncclComm_t)0xc0, NULL) == ncclSuccess);
+}
+
+int main(int count, char **arguments) {
+    if (count > 1) return later_rccl(atoi(arguments[1])), 0;
     rccl();
     rocdecode();
     rocjpeg();

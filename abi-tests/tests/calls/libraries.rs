@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use crate::trace::{EXIT, Trace, steps, with_tool};
+use rocscope_abi_tests::Run;
+
+use crate::trace::{EXIT, Route, Trace, steps, with_tool};
 
 static TRACE: LazyLock<Trace> = LazyLock::new(|| {
     let program = with_tool("calls/libraries.c")
@@ -51,6 +53,30 @@ fn rccl_calls_have_their_arguments() {
     assert_eq!(call.get("commId"), r#"{internal="it's \"ours\"\n"}"#);
     assert_eq!((call.get("newcomm"), call.get("myrank")), ("0xc0", "5"));
     assert_eq!((call.number("result"), call.number("bytes")), (7, 168));
+}
+
+#[test]
+fn rccls_last_slots_are_traced_only_in_a_table_that_ends_with_them() {
+    let program = with_tool("calls/libraries.c")
+        .link("rocprofiler-register")
+        .build();
+    for (slots, later) in [
+        ("45", " ncclCommGetUniqueId> ncclCommGetUniqueId<"),
+        ("44", ""),
+        ("52", ""),
+    ] {
+        let trace = Trace::run(
+            Run::new(&program).arg(slots),
+            None,
+            Route::Tables,
+            "callback:RCCL_API",
+        );
+        assert_eq!(
+            steps(&trace.select("callback", "RCCL_API")),
+            format!("ncclAlltoAll> ncclAlltoAll<{later}")
+        );
+        assert_eq!(trace.callback("ncclAlltoAll", EXIT).get("count"), "9");
+    }
 }
 
 #[test]

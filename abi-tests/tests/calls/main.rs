@@ -6,4 +6,7 @@ mod hip_late;
 mod hsa;
 mod libraries;
 mod lists;
+mod rccl;
+mod table;
 mod trace;
+mod work;

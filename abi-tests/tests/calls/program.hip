@@ -2,6 +2,7 @@
 #include <hip/hip_runtime.h>
 #include <malloc.h>
 
+#include <atomic>
 #include <cstring>
 #include <stdexcept>
 #include <string>
@@ -194,7 +195,43 @@ static void late() {
     part("end");
 }
 
+static void note_errors() {
+    note("latest", reinterpret_cast<void *>(hipExtGetLastError()));
+    note("last", reinterpret_cast<void *>(hipGetLastError()));
+}
+
+// Notes the error state that each kind of call leaves. The first traced call finds an error there.
+static void errors() {
+    int *memory, host = 0;
+    HIP(hipMalloc(&memory, sizeof host));
+    REQUIRE(hipSetDevice(99) == hipErrorInvalidDevice);
+    tool_configure_now();
+    part("start");
+    note_errors();
+
+    REQUIRE(hipSetDevice(99) == hipErrorInvalidDevice);
+    hipStream_t stream = make_stream();
+    note("peeked", reinterpret_cast<void *>(hipPeekAtLastError()));
+    note_errors();
+
+    static std::atomic<bool> released;
+    HIP(hipLaunchHostFunc(stream, [](void *) { while (!released) std::this_thread::yield(); }, nullptr));
+    REQUIRE(hipStreamQuery(stream) == hipErrorNotReady);
+    note_errors();
+    released = true;
+    HIP(hipStreamSynchronize(stream));
+
+    // While capturing, some functions return without storing their result.
+    HIP(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+    REQUIRE(hipSetDevice(99) == hipErrorInvalidDevice);
+    HIP(hipMemcpyHtoDAsync(memory, &host, sizeof host, stream));
+    note_errors();
+    REQUIRE(hipDeviceSynchronize() != hipSuccess);
+    note_errors();
+    part("end");
+}
+
 int main(int, char **argv) {
     std::string mode = argv[1];
-    mode == "everything" ? everything() : mode == "nested" ? nested() : late();
+    mode == "everything" ? everything() : mode == "nested" ? nested() : mode == "errors" ? errors() : late();
 }

@@ -103,7 +103,7 @@ impl Trace {
         both_routes().map(on_route).collect()
     }
 
-    fn run(run: Run, runtime: Option<&Runtime>, route: Route, subscriptions: &str) -> Self {
+    pub fn run(run: Run, runtime: Option<&Runtime>, route: Route, subscriptions: &str) -> Self {
         let run = runtime.into_iter().fold(run, Run::on);
         let output = run.env("SUBSCRIBE", subscriptions).succeed();
         Self {

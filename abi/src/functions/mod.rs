@@ -62,6 +62,7 @@ macro_rules! functions {
 
 pub mod hip_compiler;
 pub mod hip_runtime;
+pub mod hip_work;
 pub mod hsa_amd_ext;
 pub mod hsa_core;
 pub mod hsa_finalize_ext;

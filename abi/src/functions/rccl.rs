@@ -44,4 +44,8 @@ functions! {
     38 ncclCommShrink(comm: ncclComm_t, excludeRanksList: *mut int, excludeRanksCount: int, newcomm: *mut ncclComm_t, config: *mut ncclConfig_t, shrinkFlags: int) -> ncclResult_t, since 2;
     39 ncclCommWindowRegister(comm: ncclComm_t, buff: *mut void, size: size_t, win: *mut ncclWindow_t, winFlags: int) -> ncclResult_t, since 2;
     40 ncclCommWindowDeregister(comm: ncclComm_t, win: ncclWindow_t) -> ncclResult_t, since 2;
+    41 ncclAlltoAll(sendbuff: *const void, recvbuff: *mut void, count: size_t, datatype: ncclDataType_t, comm: ncclComm_t, stream: hipStream_t) -> ncclResult_t, since 3;
+    42 ncclAlltoAllv(sendbuff: *const void, sendcounts: *const size_t, sdispls: *const size_t, recvbuff: *mut void, recvcounts: *const size_t, rdispls: *const size_t, datatype: ncclDataType_t, comm: ncclComm_t, stream: hipStream_t) -> ncclResult_t, since 3;
+    43 ncclCommGetUniqueId(comm: ncclComm_t, uniqueId: *mut ncclUniqueId) -> ncclResult_t, since 4;
+    44 ncclCommGrow(comm: ncclComm_t, nRanks: int, uniqueId: *const ncclUniqueId, rank: int, newcomm: *mut ncclComm_t, config: *mut ncclConfig_t) -> ncclResult_t, since 4;
 }

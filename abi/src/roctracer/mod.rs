@@ -20,6 +20,7 @@ pub const ACTIVITY_EXT_OP_EXTERN_ID: u32 = 1;
 
 pub const HIP_API_ID_LAST: u32 = 444;
 pub const HIP_OP_ID_DISPATCH: u32 = 0;
+pub const HIP_OP_ID_COPY: u32 = 1;
 pub const HIP_OP_ID_NUMBER: u32 = 3;
 pub const HSA_API_ID_NUMBER: u32 = 214;
 pub const HSA_OP_ID_COPY: u32 = 1;

@@ -69,6 +69,14 @@ typedef union rocprofiler_rccl_api_args_t {
     struct { ncclComm_t comm; void* buff; size_t size; ncclWindow_t* win; int winFlags; } ncclCommWindowRegister;
     struct { ncclComm_t comm; ncclWindow_t win; } ncclCommWindowDeregister;
 #endif
+#if RCCL_API_TRACE_VERSION_PATCH >= 3
+    struct { const void* sendbuff; void* recvbuff; size_t count; ncclDataType_t datatype; ncclComm_t comm; hipStream_t stream; } ncclAlltoAll;
+    struct { const void* sendbuff; const size_t* sendcounts; const size_t* sdispls; void* recvbuff; const size_t* recvcounts; const size_t* rdispls; ncclDataType_t datatype; ncclComm_t comm; hipStream_t stream; } ncclAlltoAllv;
+#endif
+#if RCCL_API_TRACE_VERSION_PATCH >= 4
+    struct { ncclComm_t comm; ncclUniqueId* uniqueId; } ncclCommGetUniqueId;
+    struct { ncclComm_t comm; int nRanks; const ncclUniqueId* uniqueId; int rank; ncclComm_t* newcomm; ncclConfig_t* config; } ncclCommGrow;
+#endif
 } rocprofiler_rccl_api_args_t;
 
 ROCPROFILER_EXTERN_C_FINI

@@ -46,5 +46,9 @@ typedef enum rocprofiler_rccl_api_id_t {
     ROCPROFILER_RCCL_API_ID_ncclCommShrink = 38,
     ROCPROFILER_RCCL_API_ID_ncclCommWindowRegister = 39,
     ROCPROFILER_RCCL_API_ID_ncclCommWindowDeregister = 40,
-    ROCPROFILER_RCCL_API_ID_LAST = 41,
+    ROCPROFILER_RCCL_API_ID_ncclAlltoAll = 41,
+    ROCPROFILER_RCCL_API_ID_ncclAlltoAllv = 42,
+    ROCPROFILER_RCCL_API_ID_ncclCommGetUniqueId = 43,
+    ROCPROFILER_RCCL_API_ID_ncclCommGrow = 44,
+    ROCPROFILER_RCCL_API_ID_LAST = 45,
 } rocprofiler_rccl_api_id_t;

@@ -1,9 +1,7 @@
 //! One call of any runtime, as tools see it.
 
 use rocscope_abi::functions::{self as lists, Function, FunctionList, TableId, Target};
-use rocscope_sdk_core::{Audience, Call, Domain, Operation};
-
-use crate::arguments;
+use rocscope_sdk_core::{Audience, Call, Domain, Operation, service};
 
 #[inline(always)]
 pub const fn domain(table: TableId) -> Domain {
@@ -42,6 +40,15 @@ pub fn table_of(wanted: Domain) -> Option<TableId> {
 
 pub fn function(domain: Domain, operation: Operation) -> Option<&'static Function> {
     list(table_of(domain)?).operations().get(operation as usize)
+}
+
+pub fn function_of(target: Target) -> Option<&'static Function> {
+    list(target.table).functions.get(usize::from(target.id))
+}
+
+/// Whether any context, started or not, traces any of the domain's operations.
+pub fn is_subscribed(domain: Domain) -> bool {
+    service::operations(domain).any(|operation| !Audience::configured(domain, operation).is_empty())
 }
 
 #[inline(always)]
@@ -104,16 +111,12 @@ impl<Arguments: Default, Returned: Default> ApiCall<Arguments, Returned> {
         }
     }
 
-    /// # Safety
-    /// The strings among the arguments are still valid.
+    /// `keep_strings` runs if a record will outlast the strings among the arguments.
     #[inline(always)]
-    pub unsafe fn exit(&mut self) {
+    pub fn exit(&mut self, keep_strings: impl FnOnce(&mut Arguments)) {
         self.call.exit_without_record(&mut self.payload);
         if self.call.wants_extended_record() {
-            let functions = list(self.target.table).functions;
-            let values = (&raw mut self.payload.arguments).cast();
-            // SAFETY: these are the function's arguments; the rest is the caller's promise.
-            unsafe { arguments::keep_strings(&functions[usize::from(self.target.id)], values) };
+            keep_strings(&mut self.payload.arguments);
         }
         self.call.record_call(&self.payload);
     }

@@ -3,15 +3,30 @@
 //! [`tables`] puts wrappers in the slots that somebody subscribes to, and each wrapper reports
 //! through an [`api::ApiCall`]. HIP adds streams and graphs to that, and a second route for builds
 //! that offer no table.
+//!
+//! Only the modules that meet a runtime, the program's pointers or a tool's use `unsafe`.
 
+#![deny(unsafe_code)]
 #![cfg_attr(
     not(test),
-    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)
+    deny(
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::panic,
+        clippy::unreachable,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::indexing_slicing,
+        clippy::string_slice
+    )
 )]
 
 mod api;
+#[expect(unsafe_code)]
 mod arguments;
 mod hip;
+mod strings;
+#[expect(unsafe_code)]
 mod tables;
 
 use std::ffi::{CStr, c_void};
@@ -51,6 +66,7 @@ impl Service for Calls {
         }
     }
 
+    #[expect(unsafe_code)]
     unsafe fn arguments(
         &self,
         domain: Domain,
@@ -87,6 +103,7 @@ impl Service for Calls {
     }
 
     fn subscriptions_changed(&self) {
+        hip::submissions::update();
         // In this order, so that no call is seen on both routes.
         hip::tracer::update();
         tables::wrap_subscribed();
@@ -99,5 +116,6 @@ impl Service for Calls {
 
     fn forked(&self) {
         hip::tracer::forked();
+        hip::submissions::forked();
     }
 }

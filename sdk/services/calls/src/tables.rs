@@ -1,37 +1,39 @@
 //! The route through a runtime's dispatch table.
 
 use std::ffi::c_void;
-use std::ptr::{self, from_mut};
-use std::sync::atomic::{AtomicPtr, Ordering::Acquire};
+use std::ptr::from_mut;
 
-use rocscope_abi::bridge::{Layer, rocscope_bridge_wrap};
+use rocscope_abi::bridge::Layer;
 use rocscope_abi::functions::*;
 use rocscope_abi::hsa::HsaApiTable;
+use rocscope_lean::hook::Hook;
 use rocscope_lean::library::Library;
-use rocscope_sdk_core::{self as core, Audience, Runtime, runtime};
+use rocscope_sdk_core::{Audience, RegisteredTable, Runtime, runtime};
 use rocscope_sync::warn_once;
 
 use crate::api::{self, ApiCall};
-use crate::hip::{self, HipCall};
+use crate::arguments::keep_strings;
+use crate::hip::{HipCall, Request, Roles, submissions};
 
 /// HIP's is the longest list.
 const LONGEST: usize = hip_runtime::TABLE.functions.len();
 
-/// What each wrapper calls: the runtime, or another wrapper of the same slot.
-static NEXT: [[AtomicPtr<c_void>; LONGEST]; TableId::ALL.len()] =
-    [const { [const { AtomicPtr::new(ptr::null_mut()) }; _] }; _];
+static HOOKS: [[Hook<Entry>; LONGEST]; TableId::ALL.len()] =
+    [const { [const { Hook::new() }; _] }; _];
 
 #[inline(always)]
-fn next_of(target: Target) -> &'static AtomicPtr<c_void> {
-    &NEXT[target.table as usize][usize::from(target.id)]
+fn hook(target: Target) -> Option<&'static Hook<Entry>> {
+    HOOKS
+        .get(target.table as usize)?
+        .get(usize::from(target.id))
 }
 
 /// The first table that `runtime` registered. A wrapper can serve only one.
-pub fn registered(runtime: Runtime) -> Option<&'static core::RegisteredTable> {
+pub fn registered(runtime: Runtime) -> Option<&'static RegisteredTable> {
     runtime::tables().find(|table| table.runtime == runtime)
 }
 
-pub fn arrived(table: &'static core::RegisteredTable) {
+pub fn arrived(table: &'static RegisteredTable) {
     if !TableId::ALL.map(runtime_of).contains(&table.runtime) {
         return;
     }
@@ -49,24 +51,34 @@ pub fn arrived(table: &'static core::RegisteredTable) {
 /// Wraps each function that a context subscribes to, started or not. Wrappers are never taken out:
 /// an idle one is a load and a jump.
 pub fn wrap_subscribed() {
-    let has_subscribed_role = hip::has_subscribed_role();
+    let has_subscribed_role = Roles::subscribed();
     for table in TableId::ALL {
         let Some(slots) = address(table) else {
             continue;
         };
         let list = api::list(table);
-        for (function, &wrapper) in list.operations().iter().zip(wrappers(table)) {
+        // SAFETY: the runtime's table is of this kind, and its library is held open.
+        let slot = |id: u32| unsafe { list.slot(slots, id) };
+        // Branches of RCCL disagree about the last two slots that we know, but a table that ends
+        // with them is of ours.
+        let ends_with = |id| slot(id).is_some() && slot(id + 1).is_none();
+        let known = match table {
+            TableId::Rccl if !ends_with(rccl::ncclCommGrow) => rccl::ncclCommGetUniqueId,
+            _ => u32::MAX,
+        };
+        for (function, &wrapper) in list
+            .operations()
+            .iter()
+            .zip(wrappers(table))
+            .take(known as usize)
+        {
             let id = function.id;
             let target = Target { table, id };
             let subscribed = !Audience::configured(api::domain(table), id.into()).is_empty()
-                || has_subscribed_role(target);
-            // SAFETY: the runtime's table is of this kind, and its library is held open. The wrapper
-            // has the slot's signature. The bridge wraps a slot once, and leaves an empty one.
-            unsafe {
-                if subscribed && let Some(slot) = list.slot(slots, id.into()) {
-                    let wrapper = wrapper as *mut c_void;
-                    rocscope_bridge_wrap(slot.as_ptr(), wrapper, next_of(target), Layer::SdkCalls);
-                }
+                || has_subscribed_role(Roles::of(target));
+            if subscribed && let (Some(slot), Some(hook)) = (slot(id.into()), hook(target)) {
+                // SAFETY: the wrapper has the slot's signature.
+                unsafe { hook.install(slot.as_ptr(), Layer::SdkCalls, wrapper) };
             }
         }
     }
@@ -122,14 +134,15 @@ unsafe impl Interceptor for Tracing {
     // Inlined only where that folds the constant target away.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn bypass(target: Target) -> Option<Entry> {
-        let unheard = api::audience(target).is_empty() && !hip::roles(target).are_due();
+        let unheard = api::audience(target).is_empty() && !Roles::of(target).are_due();
         unheard.then(|| next(target))
     }
 
     #[inline(never)]
     fn intercept(target: Target, call: &mut dyn PendingCall) {
         let trace = match target.table {
-            TableId::HipRuntime if hip::roles(target).are_due() => trace_with_roles,
+            TableId::HipRuntime if Roles::of(target).work.is_some() => trace_with_roles,
+            TableId::HipRuntime if Roles::of(target).are_due() => trace_with_roles,
             TableId::HipCompiler | TableId::HipRuntime => {
                 trace::<rocprofiler_hip_api_args_t, rocprofiler_hip_api_retval_t>
             }
@@ -154,8 +167,8 @@ unsafe impl Interceptor for Tracing {
 
 #[inline(always)]
 fn next(target: Target) -> Entry {
-    // SAFETY: the bridge stores a function here before it puts the wrapper in its slot.
-    unsafe { std::mem::transmute::<*mut c_void, Entry>(next_of(target).load(Acquire)) }
+    // SAFETY: a target comes from its own wrapper, which runs only once its hook is installed.
+    unsafe { hook(target).unwrap_unchecked().next() }
 }
 
 /// # Safety
@@ -170,7 +183,7 @@ unsafe fn trace<Arguments: Default, Returned: Default>(
         pending.write_arguments(from_mut(call.arguments()).cast());
         call.enter();
         pending.forward(next(target), from_mut(call.result()).cast());
-        call.exit();
+        call.exit(|values| keep_strings(target, values));
     }
     call.close();
 }
@@ -178,12 +191,21 @@ unsafe fn trace<Arguments: Default, Returned: Default>(
 /// # Safety
 /// `pending` is a call of `target`, which is one of HIP's functions.
 unsafe fn trace_with_roles(target: Target, pending: &mut dyn PendingCall) {
-    let mut call = HipCall::new(target);
+    let (mut call, gives_work) = (HipCall::new(target), Roles::of(target).work.is_some());
     // SAFETY: the caller's promise. The program's pointers last as long as its call.
     unsafe {
+        if gives_work && submissions::is_hips_own() {
+            return pending.forward(next(target), from_mut(call.api.result()).cast());
+        }
         pending.write_arguments(from_mut(call.api.arguments()).cast());
-        call.enter();
-        pending.forward(next(target), from_mut(call.api.result()).cast());
-        call.exit();
+        let request = Request::read(target, call.api.arguments());
+        call.enter(request, 0);
+        let mut forward = || pending.forward(next(target), from_mut(call.api.result()).cast());
+        if gives_work {
+            submissions::in_hip(forward)
+        } else {
+            forward()
+        }
+        call.exit(|values| keep_strings(target, values));
     }
 }

@@ -3,14 +3,13 @@
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use rocscope_abi::functions::{Function, hip_runtime};
 use rocscope_abi::sdk::*;
 use rocscope_gpu::{count_dispatches, thread_dispatches};
 use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin, now, service};
 use rocscope_sync::Lock;
 
-use super::Output;
-use super::ids::{Ids, Known};
+use super::ids::{HandleNumbers, Numbered};
+use super::request::{GraphRequest, NewHandle};
 
 type GraphOperation = rocprofiler_hip_graph_operation_t;
 type Payload = rocprofiler_callback_tracing_hip_graph_data_t;
@@ -20,7 +19,7 @@ const CREATE: GraphOperation = ROCPROFILER_HIP_GRAPH_OPERATION_EXEC_CREATE;
 const DESTROY: GraphOperation = ROCPROFILER_HIP_GRAPH_OPERATION_EXEC_DESTROY;
 const LAUNCH: GraphOperation = ROCPROFILER_HIP_GRAPH_OPERATION_EXEC_LAUNCH;
 
-static IDS: Lock<Ids> = Lock::new(Ids::new());
+static NUMBERS: Lock<HandleNumbers> = Lock::new(HandleNumbers::new());
 
 pub fn operation_name(operation: Operation) -> Option<&'static CStr> {
     service::short_name(GraphOperation::from_raw(operation)?.name(), "ROCPROFILER_")
@@ -29,87 +28,67 @@ pub fn operation_name(operation: Operation) -> Option<&'static CStr> {
 /// Has kernels counted while launches are traced.
 pub fn update() {
     static COUNTING: AtomicBool = AtomicBool::new(false);
-    let is_traced = || !audience(LAUNCH).is_empty();
     // Another thread may be doing the opposite. Whoever switches last looks again.
-    let mut traced = is_traced();
+    let mut traced = launches_are_traced();
     if COUNTING.load(SeqCst) == traced {
         return;
     }
     loop {
         COUNTING.store(traced, SeqCst);
         count_dispatches(traced);
-        if (is_traced(), COUNTING.load(SeqCst)) == (traced, traced) {
+        if (launches_are_traced(), COUNTING.load(SeqCst)) == (traced, traced) {
             return;
         }
-        traced = is_traced();
+        traced = launches_are_traced();
     }
 }
 
-/// The graph, or the pointer to it, is the first argument of each of these functions.
-#[derive(Clone, Copy)]
-pub enum Role {
-    Create,
-    Destroy,
-    Launch,
+#[inline(always)]
+pub fn launches_are_traced() -> bool {
+    !audience(LAUNCH).is_empty()
 }
 
-impl Role {
-    pub const fn of(function: &Function) -> Option<Self> {
-        match function.id as u32 {
-            hip_runtime::hipGraphInstantiate
-            | hip_runtime::hipGraphInstantiateWithFlags
-            | hip_runtime::hipGraphInstantiateWithParams => Some(Self::Create),
-            hip_runtime::hipGraphExecDestroy => Some(Self::Destroy),
-            hip_runtime::hipGraphLaunch | hip_runtime::hipGraphLaunch_spt => Some(Self::Launch),
-            _ => None,
-        }
-    }
-
-    /// Graphs are followed while contexts are stopped too, or a handle could keep a dead one's id.
-    #[inline(always)]
-    pub fn is_due(self) -> bool {
-        !matches!(self, Self::Launch) || !audience(LAUNCH).is_empty()
-    }
-
-    pub fn begin(self, argument: u64) -> Option<Begun> {
-        (argument != 0).then(|| match self {
-            Self::Create => Begun::Create(Output(argument)),
-            Self::Destroy => Begun::Destroy(IDS.lock().find_or_add(argument)),
-            Self::Launch => Begun::Launch(Launch::begin(argument)),
-        })
-    }
-}
-
+/// What a call in progress is doing to a graph.
 #[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
-pub enum Begun {
-    Create(Output),
-    /// With whether nobody had heard of the graph.
-    Destroy((Known, bool)),
+pub enum GraphStep {
+    Create(NewHandle),
+    Destroy { graph: Numbered, was_unknown: bool },
     Launch(Launch),
 }
 
-impl Begun {
-    /// # Safety
-    /// `succeeded` is true only for a call that is returning `hipSuccess`.
-    pub unsafe fn end(&mut self, succeeded: bool) {
+impl GraphStep {
+    pub fn begin(request: GraphRequest) -> Self {
+        match request {
+            GraphRequest::Create(handle) => Self::Create(handle),
+            GraphRequest::Destroy(handle) => {
+                let (graph, was_unknown) = NUMBERS.lock().find_or_add(handle);
+                Self::Destroy { graph, was_unknown }
+            }
+            GraphRequest::Launch(handle) => Self::Launch(Launch::begin(handle)),
+        }
+    }
+
+    pub fn end(&mut self, succeeded: bool) {
         match *self {
-            Self::Create(output) if succeeded => {
-                // SAFETY: the caller's promise.
-                if let Some(handle) = unsafe { output.handle() } {
-                    let graph = IDS.lock().add(handle);
+            Self::Create(handle) if succeeded => {
+                if let Some(handle) = handle.get() {
+                    let graph = NUMBERS.lock().add(handle);
                     announce(CREATE, graph);
                 }
             }
-            Self::Destroy((graph, true)) => IDS.lock().remove(graph),
-            Self::Destroy((graph, false)) if succeeded => destroyed(graph),
+            Self::Destroy {
+                graph,
+                was_unknown: true,
+            } => NUMBERS.lock().remove(graph),
+            Self::Destroy { graph, .. } if succeeded => destroyed(graph),
             Self::Launch(ref mut launch) => launch.end(succeeded),
-            Self::Create(_) | Self::Destroy(_) => {}
+            Self::Create(_) | Self::Destroy { .. } => {}
         }
     }
 }
 
 pub struct Launch {
-    graph: Known,
+    graph: Numbered,
     /// The graph was made before anybody watched, or is no graph at all.
     was_unknown: bool,
     event: Event,
@@ -119,12 +98,12 @@ pub struct Launch {
 
 impl Launch {
     fn begin(handle: u64) -> Self {
-        let (graph, was_unknown) = IDS.lock().find_or_add(handle);
+        let (graph, was_unknown) = NUMBERS.lock().find_or_add(handle);
         if was_unknown {
             announce(CREATE, graph);
         }
         let mut event = event(LAUNCH);
-        tell(&mut event, LAUNCH, ROCPROFILER_CALLBACK_PHASE_ENTER, graph);
+        call_back(&mut event, LAUNCH, ROCPROFILER_CALLBACK_PHASE_ENTER, graph);
         Self {
             graph,
             was_unknown,
@@ -138,7 +117,7 @@ impl Launch {
         let end = now();
         let dispatches = thread_dispatches();
         let count = dispatches.count - self.earlier_dispatches;
-        tell(
+        call_back(
             &mut self.event,
             LAUNCH,
             ROCPROFILER_CALLBACK_PHASE_EXIT,
@@ -185,13 +164,13 @@ fn event(operation: GraphOperation) -> Event {
     }
 }
 
-fn destroyed(graph: Known) {
-    IDS.lock().remove(graph);
+fn destroyed(graph: Numbered) {
+    NUMBERS.lock().remove(graph);
     announce(DESTROY, graph);
 }
 
-fn announce(operation: GraphOperation, graph: Known) {
-    tell(
+fn announce(operation: GraphOperation, graph: Numbered) {
+    call_back(
         &mut event(operation),
         operation,
         ROCPROFILER_CALLBACK_PHASE_NONE,
@@ -199,11 +178,11 @@ fn announce(operation: GraphOperation, graph: Known) {
     );
 }
 
-fn tell(
+fn call_back(
     event: &mut Event,
     operation: GraphOperation,
     phase: rocprofiler_callback_phase_t,
-    graph: Known,
+    graph: Numbered,
 ) {
     let mut payload = Payload {
         size: size_of::<Payload>() as u64,

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use rocscope_sync::memory;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
-pub struct Known {
+pub struct Numbered {
     pub handle: u64,
     pub id: u64,
 }
 
 /// Counts from 1, and never gives a number twice.
-pub struct Ids {
+pub struct HandleNumbers {
     living: BTreeMap<u64, u64>,
     last: u64,
 }
 
-impl Ids {
+impl HandleNumbers {
     pub const fn new() -> Self {
         Self {
             living: BTreeMap::new(),
@@ -27,22 +29,27 @@ impl Ids {
         self.last
     }
 
-    pub fn add(&mut self, handle: u64) -> Known {
+    pub fn add(&mut self, handle: u64) -> Numbered {
         let id = self.fresh();
-        self.living.insert(handle, id);
-        Known { handle, id }
+        if memory::is_short() {
+            // The object will get another number when it is next used, but not a dead one's.
+            self.living.remove(&handle);
+        } else {
+            self.living.insert(handle, id);
+        }
+        Numbered { handle, id }
     }
 
     /// The second result is true for a handle that was made before anybody watched.
-    pub fn find_or_add(&mut self, handle: u64) -> (Known, bool) {
+    pub fn find_or_add(&mut self, handle: u64) -> (Numbered, bool) {
         match self.living.get(&handle) {
-            Some(&id) => (Known { handle, id }, false),
+            Some(&id) => (Numbered { handle, id }, false),
             None => (self.add(handle), true),
         }
     }
 
     /// Leaves alone a new object that another thread has made at the same address meanwhile.
-    pub fn remove(&mut self, gone: Known) {
+    pub fn remove(&mut self, gone: Numbered) {
         if self.living.get(&gone.handle) == Some(&gone.id) {
             self.living.remove(&gone.handle);
         }
@@ -55,7 +62,7 @@ mod tests {
 
     #[test]
     fn a_late_removal_spares_the_next_owner_of_the_address() {
-        let mut ids = Ids::new();
+        let mut ids = HandleNumbers::new();
         let first = ids.add(0x1000);
         let second = ids.add(0x1000);
         ids.remove(first);

@@ -2,78 +2,30 @@
 
 pub mod graphs;
 mod ids;
+mod pending;
+#[expect(unsafe_code)]
+mod request;
+mod roles;
 pub mod streams;
+pub mod submissions;
+#[expect(unsafe_code)]
 pub mod tracer;
 
-use rocscope_abi::functions::{
-    TableId, Target, hip_runtime, rocprofiler_hip_api_args_t, rocprofiler_hip_api_retval_t,
-};
-use rocscope_sdk_core::{Audience, Domain, service};
+use rocscope_abi::functions::hip_work::RESULT_UNKNOWN;
+use rocscope_abi::functions::{Target, rocprofiler_hip_api_args_t, rocprofiler_hip_api_retval_t};
 
 use crate::api::ApiCall;
+pub use request::Request;
+pub use roles::Roles;
 
-/// What a function does to streams and to executable graphs.
-#[derive(Clone, Copy)]
-pub struct Roles {
-    stream: Option<streams::Role>,
-    graph: Option<graphs::Role>,
-}
-
-const NO_ROLES: Roles = Roles {
-    stream: None,
-    graph: None,
-};
-
-static ROLES: [Roles; hip_runtime::TABLE.functions.len()] = {
-    let mut roles = [NO_ROLES; _];
-    let mut id = 0;
-    while id < roles.len() {
-        let function = &hip_runtime::TABLE.functions[id];
-        roles[id] = Roles {
-            stream: streams::Role::of(function),
-            graph: graphs::Role::of(function),
-        };
-        id += 1;
-    }
-    roles
-};
-
-#[inline(always)]
-pub fn roles(target: Target) -> Roles {
-    match target.table {
-        TableId::HipRuntime => ROLES[usize::from(target.id)],
-        _ => NO_ROLES,
-    }
-}
-
-impl Roles {
-    /// Whether a call has to be looked at now.
-    #[inline(always)]
-    pub fn are_due(self) -> bool {
-        self.stream.is_some_and(streams::Role::is_due)
-            || self.graph.is_some_and(graphs::Role::is_due)
-    }
-}
-
-/// A test of whether a context, started or not, needs a function watched for its roles.
-pub fn has_subscribed_role() -> impl Fn(Target) -> bool {
-    let [streams, graphs] = [Domain::HipStream, Domain::HipGraph].map(is_subscribed);
-    move |target| {
-        let Roles { stream, graph } = roles(target);
-        (streams && stream.is_some()) || (graphs && graph.is_some())
-    }
-}
-
-fn is_subscribed(domain: Domain) -> bool {
-    service::operations(domain).any(|operation| !Audience::configured(domain, operation).is_empty())
-}
+const HIP_SUCCESS: u32 = 0;
 
 /// Used like an [`ApiCall`]. Stream callbacks come outside the call's own, and graph callbacks inside.
 pub struct HipCall {
     pub api: ApiCall<rocprofiler_hip_api_args_t, rocprofiler_hip_api_retval_t>,
-    roles: Roles,
-    stream: Option<streams::Begun>,
-    graph: Option<graphs::Begun>,
+    stream: Option<streams::StreamStep>,
+    graph: Option<graphs::GraphStep>,
+    submission: Option<submissions::OpenCall>,
 }
 
 impl HipCall {
@@ -81,22 +33,28 @@ impl HipCall {
     pub fn new(target: Target) -> Self {
         Self {
             api: ApiCall::new(target),
-            roles: roles(target),
             stream: None,
             graph: None,
+            submission: None,
         }
     }
 
+    /// `label` is the one that HIP has been given for this call's work, or 0.
     #[inline(always)]
-    pub fn enter(&mut self) {
-        // A tool may scribble on the payload.
-        let [graph_argument, ..] = self.api.arguments().0;
-        if let Some(role) = self.roles.stream.filter(|role| role.is_due()) {
-            self.stream = Some(role.begin(self.api.arguments()));
+    pub fn enter(&mut self, request: Request, label: u64) {
+        if let Some(stream) = request.stream {
+            self.stream = streams::StreamStep::begin(stream);
         }
         self.api.enter();
-        if let Some(role) = self.roles.graph.filter(|role| role.is_due()) {
-            self.graph = role.begin(graph_argument);
+        if let Some(graph) = request.graph {
+            self.graph = Some(graphs::GraphStep::begin(graph));
+        }
+        let streams = self
+            .stream
+            .as_ref()
+            .map_or(&[][..], streams::StreamStep::used);
+        if request.deferred.is_some() || streams.len() > 1 {
+            self.submission = submissions::OpenCall::begin(streams, request.deferred, label);
         }
     }
 
@@ -107,42 +65,25 @@ impl HipCall {
             || self
                 .stream
                 .as_ref()
-                .is_some_and(streams::Begun::needs_result)
+                .is_some_and(streams::StreamStep::needs_result)
     }
 
-    /// # Safety
-    /// The arguments are those of a call that is just returning, with the stored result.
+    /// The result has been stored. `keep_strings` is that of [`ApiCall::exit`].
     #[inline(always)]
-    pub unsafe fn exit(&mut self) {
-        let succeeded = self.api.result().0[0] as u32 == HIP_SUCCESS;
-        // SAFETY: the caller's promise.
-        unsafe {
-            if let Some(graph) = &mut self.graph {
-                graph.end(succeeded);
-                // The id of the call can't retire while the graph's event holds it.
-                self.graph = None;
-            }
-            self.api.exit();
-            if let Some(stream) = &mut self.stream {
-                self.api.close();
-                stream.end(succeeded);
-            }
+    pub fn exit(&mut self, keep_strings: impl FnOnce(&mut rocprofiler_hip_api_args_t)) {
+        let [result, ..] = self.api.result().0;
+        // To take a creation or destruction for failed would leave a handle with the wrong number.
+        let took_effect = matches!(result as u32, HIP_SUCCESS | RESULT_UNKNOWN);
+        self.submission = None;
+        if let Some(graph) = &mut self.graph {
+            graph.end(took_effect);
+            // The id of the call can't retire while the graph's event holds it.
+            self.graph = None;
         }
-    }
-}
-
-const HIP_SUCCESS: u32 = 0;
-
-/// Where a function will put the handle that it makes.
-#[derive(Clone, Copy)]
-pub struct Output(u64);
-
-impl Output {
-    /// # Safety
-    /// The pointer is null or valid, as it is after a successful call.
-    unsafe fn handle(self) -> Option<u64> {
-        // SAFETY: the caller's promise.
-        let handle = unsafe { (self.0 as *const u64).as_ref() };
-        handle.copied().filter(|&handle| handle != 0)
+        self.api.exit(keep_strings);
+        if let Some(stream) = &mut self.stream {
+            self.api.close();
+            stream.end(took_effect);
+        }
     }
 }

@@ -4,32 +4,33 @@ use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
 
-use rocscope_abi::functions::{Function, Shape, Type, hip_runtime, rocprofiler_hip_api_args_t};
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::{Audience, Domain, Event, Operation, service};
 use rocscope_sync::{Lock, PerThread, ThreadSlot};
 
-use super::Output;
-use super::ids::{Ids, Known};
+use super::ids::{HandleNumbers, Numbered};
+use super::request::{NewHandle, StreamRequest};
 
 type StreamOperation = rocprofiler_hip_stream_operation_t;
 type Payload = rocprofiler_callback_tracing_hip_stream_data_t;
 
-const NULL_STREAM: u64 = 0;
-const LEGACY_STREAM: u64 = 1;
-const PER_THREAD_STREAM: u64 = 2;
+pub const NULL_STREAM: u64 = 0;
+pub const LEGACY_STREAM: u64 = 1;
+pub const PER_THREAD_STREAM: u64 = 2;
 
-static IDS: Lock<Ids> = Lock::new(Ids::new());
+static NUMBERS: Lock<HandleNumbers> = Lock::new(HandleNumbers::new());
 
 /// Grows whenever a handle may have come to mean another stream.
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 
-/// Keeps the lock off the way of a launch.
 #[derive(Default)]
 struct ThreadStreams {
-    /// Each with the epoch in which it was looked up.
-    recent: [Cell<(Known, u64)>; 8],
+    /// Spares a launch the lock. Each has the epoch in which it was looked up.
+    recent: [Cell<(Numbered, u64)>; 8],
     own_id: Cell<u64>,
+    /// The streams of `hipConfigureCall` that await their launch, the latest first. They nest when a
+    /// kernel's argument launches another.
+    configured: Cell<[u64; 8]>,
 }
 
 impl PerThread for ThreadStreams {
@@ -48,144 +49,136 @@ pub fn operation_name(operation: Operation) -> Option<&'static CStr> {
     service::short_name(StreamOperation::from_raw(operation)?.name(), "ROCPROFILER_")
 }
 
-#[derive(Clone, Copy)]
-pub struct Role {
-    action: Action,
-    /// Which word of the arguments holds the stream, or the pointer to it.
-    word: u8,
+#[inline(always)]
+pub fn uses_are_traced() -> bool {
+    !audience(ROCPROFILER_HIP_STREAM_SET).is_empty()
 }
 
-#[derive(Clone, Copy)]
-enum Action {
-    Create,
-    Destroy,
-    Use,
-    /// In the `_spt` functions, the null stream means the thread's own.
-    UsePerThread,
+/// What a call in progress is doing to streams.
+pub enum StreamStep {
+    Create(NewHandle),
+    Destroy(Numbered),
+    Use(Numbered, Event),
+    /// Each is set only while its kernel is submitted.
+    UseEach(Vec<Numbered>),
 }
 
-impl Role {
-    /// Goes by the first argument that is a stream or points to one.
-    pub const fn of(function: &Function) -> Option<Self> {
-        const fn is_stream(c_type: &Type) -> bool {
-            matches!(c_type.name.as_bytes(), b"hipStream_t")
-        }
-
-        let mut index = 0;
-        while index < function.types.len() {
-            let action = match (function.types[index], function.name().to_bytes()) {
-                (
-                    Type {
-                        shape: Shape::Pointer { to, .. },
-                        ..
-                    },
-                    _,
-                ) if is_stream(to) => Action::Create,
-                (c_type, _) if !is_stream(c_type) => {
-                    index += 1;
-                    continue;
-                }
-                _ if function.id as u32 == hip_runtime::hipStreamDestroy => Action::Destroy,
-                (_, [.., b'_', b's', b'p', b't']) => Action::UsePerThread,
-                _ => Action::Use,
-            };
-            let word = (function.offset(index) / size_of::<u64>()) as u8;
-            return Some(Self { action, word });
-        }
-        None
-    }
-
-    /// Streams are followed while contexts are stopped too, or a handle could keep a dead one's id.
-    #[inline(always)]
-    pub fn is_due(self) -> bool {
-        matches!(self.action, Action::Create | Action::Destroy)
-            || !audience(ROCPROFILER_HIP_STREAM_SET).is_empty()
-    }
-
-    pub fn begin(self, arguments: &rocprofiler_hip_api_args_t) -> Begun {
-        let stream = match (self.action, arguments.0[usize::from(self.word)]) {
-            (Action::Create, pointer) => return Begun::Create(Output(pointer)),
-            (Action::Destroy, handle) => return Begun::Destroy(identify(handle)),
-            (Action::UsePerThread, NULL_STREAM) => identify(PER_THREAD_STREAM),
-            (_, handle) => identify(handle),
-        };
-        let mut event = Event::notice_with_external_ids(audience(ROCPROFILER_HIP_STREAM_SET));
-        tell(
-            &mut event,
-            ROCPROFILER_HIP_STREAM_SET,
-            ROCPROFILER_CALLBACK_PHASE_ENTER,
-            stream,
-        );
-        Begun::Use(stream, event)
-    }
-}
-
-#[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
-pub enum Begun {
-    Create(Output),
-    Destroy(Known),
-    Use(Known, Event),
-}
-
-impl Begun {
-    pub fn needs_result(&self) -> bool {
-        !matches!(self, Self::Use(..))
-    }
-
-    /// # Safety
-    /// `succeeded` is true only for a call that is returning `hipSuccess`.
-    pub unsafe fn end(&mut self, succeeded: bool) {
-        match *self {
-            Self::Use(stream, ref mut event) => {
-                tell(
-                    event,
-                    ROCPROFILER_HIP_STREAM_SET,
-                    ROCPROFILER_CALLBACK_PHASE_EXIT,
-                    stream,
-                );
+impl StreamStep {
+    pub fn begin(request: StreamRequest) -> Option<Self> {
+        let handle = match request {
+            StreamRequest::Create(handle) => return Some(Self::Create(handle)),
+            StreamRequest::Destroy(handle) => return Some(Self::Destroy(identify(handle))),
+            StreamRequest::Use(handle) => handle,
+            StreamRequest::UseEach(handles) => match *handles {
+                [handle] => handle,
+                _ => return Some(Self::UseEach(handles.into_iter().map(identify).collect())),
+            },
+            StreamRequest::Configure(handle) => {
+                ThreadStreams::current()?
+                    .configured
+                    .update(|[a, b, c, d, e, f, g, _]| [handle, a, b, c, d, e, f, g]);
+                handle
             }
-            _ if !succeeded => {}
-            Self::Create(output) => {
-                // SAFETY: the caller's promise.
-                if let Some(handle) = unsafe { output.handle() } {
-                    let stream = IDS.lock().add(handle);
+            StreamRequest::UseConfigured => {
+                let configured = &ThreadStreams::current()?.configured;
+                let [latest, a, b, c, d, e, f, g] = configured.get();
+                configured.set([a, b, c, d, e, f, g, NULL_STREAM]);
+                latest
+            }
+        };
+        let stream = identify(handle);
+        Some(Self::Use(stream, set(stream)))
+    }
+
+    pub fn used(&self) -> &[Numbered] {
+        match self {
+            Self::Use(stream, _) => std::slice::from_ref(stream),
+            Self::UseEach(streams) => streams,
+            Self::Create(_) | Self::Destroy(_) => &[],
+        }
+    }
+
+    pub fn needs_result(&self) -> bool {
+        matches!(self, Self::Create(_) | Self::Destroy(_))
+    }
+
+    pub fn end(&mut self, succeeded: bool) {
+        match *self {
+            Self::Use(stream, ref mut event) => unset(stream, event),
+            Self::Create(handle) if succeeded => {
+                if let Some(handle) = handle.get() {
+                    let stream = NUMBERS.lock().add(handle);
                     EPOCH.fetch_add(1, Release);
                     announce(ROCPROFILER_HIP_STREAM_CREATE, stream);
                 }
             }
-            Self::Destroy(stream) => {
-                IDS.lock().remove(stream);
+            Self::Destroy(stream) if succeeded => {
+                NUMBERS.lock().remove(stream);
                 EPOCH.fetch_add(1, Release);
                 announce(ROCPROFILER_HIP_STREAM_DESTROY, stream);
             }
+            Self::Create(_) | Self::Destroy(_) | Self::UseEach(_) => {}
         }
     }
 }
 
-fn identify(handle: u64) -> Known {
+/// Runs `work` between the two `SET` callbacks of `stream`.
+pub fn while_set(stream: Numbered, work: impl FnOnce()) {
+    let mut event = set(stream);
+    work();
+    unset(stream, &mut event);
+}
+
+#[inline(always)]
+fn set(stream: Numbered) -> Event {
+    let mut event = Event::notice_with_external_ids(audience(ROCPROFILER_HIP_STREAM_SET));
+    call_back(
+        &mut event,
+        ROCPROFILER_HIP_STREAM_SET,
+        ROCPROFILER_CALLBACK_PHASE_ENTER,
+        stream,
+    );
+    event
+}
+
+#[inline(always)]
+fn unset(stream: Numbered, event: &mut Event) {
+    call_back(
+        event,
+        ROCPROFILER_HIP_STREAM_SET,
+        ROCPROFILER_CALLBACK_PHASE_EXIT,
+        stream,
+    );
+}
+
+fn identify(handle: u64) -> Numbered {
     match ThreadStreams::current() {
         Some(thread) => identify_on(thread, handle),
         None => identify_on(&ThreadStreams::default(), handle),
     }
 }
 
-fn identify_on(thread: &ThreadStreams, handle: u64) -> Known {
+fn identify_on(thread: &ThreadStreams, handle: u64) -> Numbered {
     match handle {
-        NULL_STREAM | LEGACY_STREAM => Known { handle, id: 0 },
+        NULL_STREAM | LEGACY_STREAM => Numbered { handle, id: 0 },
         PER_THREAD_STREAM => {
             if thread.own_id.get() == 0 {
-                thread.own_id.set(IDS.lock().fresh());
+                thread.own_id.set(NUMBERS.lock().fresh());
             }
             let id = thread.own_id.get();
-            Known { handle, id }
+            Numbered { handle, id }
         }
         _ => {
             // The top bits of a multiplicative hash: handles differ little in their low ones.
-            let place = &thread.recent[(handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 61) as usize];
+            let hash = handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 61;
+            let place = thread
+                .recent
+                .get(hash as usize)
+                .unwrap_or(&thread.recent[0]);
             let epoch = EPOCH.load(Acquire);
             let (recent, looked_up_in) = place.get();
             if (recent.handle, looked_up_in) != (handle, epoch) {
-                place.set((IDS.lock().find_or_add(handle).0, epoch));
+                place.set((NUMBERS.lock().find_or_add(handle).0, epoch));
             }
             place.get().0
         }
@@ -197,9 +190,9 @@ fn audience(operation: StreamOperation) -> Audience {
     Audience::of(Domain::HipStream, operation as Operation)
 }
 
-fn announce(operation: StreamOperation, stream: Known) {
+fn announce(operation: StreamOperation, stream: Numbered) {
     let mut event = Event::notice_with_external_ids(audience(operation));
-    tell(
+    call_back(
         &mut event,
         operation,
         ROCPROFILER_CALLBACK_PHASE_NONE,
@@ -207,11 +200,11 @@ fn announce(operation: StreamOperation, stream: Known) {
     );
 }
 
-fn tell(
+fn call_back(
     event: &mut Event,
     operation: StreamOperation,
     phase: rocprofiler_callback_phase_t,
-    stream: Known,
+    stream: Numbered,
 ) {
     let mut payload = Payload {
         size: size_of::<Payload>() as u64,

@@ -6,29 +6,32 @@ use std::mem::{self, MaybeUninit};
 
 use rocscope_sync::{PerThread, ThreadSlot, warn_once};
 
+use super::results::ResultWatch;
 use crate::hip::HipCall;
 
 /// Calls nest only when a tool calls HIP from its callback.
 const MAX_DEPTH: usize = 8;
 
-/// Where a call that begins now comes from.
+/// Who makes a call that begins now.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum Caller {
     /// The program, or a tool's callback.
     Program,
     /// HIP itself, inside a traced call. No dispatch table would see it.
-    Runtime,
-    /// The SDK.
-    Ours,
-    /// The program, but there is nowhere to keep it.
-    NoRoom,
+    Hip,
+    Sdk,
+}
+
+pub struct Frame {
+    pub call: HipCall,
+    pub result: Option<ResultWatch>,
 }
 
 pub struct Frames {
     /// The first `depth` are initialised, and each is used only by its own `open` and `close`.
-    calls: [UnsafeCell<MaybeUninit<HipCall>>; MAX_DEPTH],
+    calls: [UnsafeCell<MaybeUninit<Frame>>; MAX_DEPTH],
     depth: Cell<usize>,
-    place: Cell<Place>,
+    caller: Cell<Caller>,
 }
 
 impl PerThread for Frames {
@@ -38,35 +41,38 @@ impl PerThread for Frames {
         Self {
             calls: [const { UnsafeCell::new(MaybeUninit::uninit()) }; _],
             depth: Cell::new(0),
-            place: Cell::new(Place::Program),
+            caller: Cell::new(Caller::Program),
         }
     }
 
     fn release(&'static self) {
         self.depth.set(0);
-        self.place.set(Place::Program);
+        self.caller.set(Caller::Program);
     }
 }
 
 impl Frames {
+    /// `None` for a call of the program's that there is no room to keep.
     #[inline(always)]
-    pub fn place() -> Place {
-        match Self::current() {
-            Some(frames) if frames.place.get() != Place::Program => frames.place.get(),
-            Some(frames) if frames.depth.get() < MAX_DEPTH => Place::Program,
-            _ => {
-                warn_once!(
-                    "out of memory, or HIP calls nest over {MAX_DEPTH} deep: some are not traced"
-                );
-                Place::NoRoom
-            }
+    pub fn caller() -> Option<Caller> {
+        let has_room = |frames: &&Self| {
+            frames.caller.get() != Caller::Program || frames.depth.get() < MAX_DEPTH
+        };
+        let caller = Self::current()
+            .filter(has_room)
+            .map(|frames| frames.caller.get());
+        if caller.is_none() {
+            warn_once!(
+                "out of memory, or HIP calls nest over {MAX_DEPTH} deep: some are not traced"
+            );
         }
+        caller
     }
 
     /// Keeps `call` until [`Self::close`], unless an exception leaves `enter`: then HIP never
     /// reports the call's end.
     #[inline(always)]
-    pub fn open(&self, call: HipCall, enter: impl FnOnce(&mut HipCall)) {
+    pub fn open(&self, call: Frame, enter: impl FnOnce(&mut Frame)) {
         let Some(frame) = self.calls.get(self.depth.get()) else {
             return;
         };
@@ -76,36 +82,36 @@ impl Frames {
         let mut innermost = Innermost(self, call);
         enter(innermost.call());
         mem::forget(innermost);
-        self.place.set(Place::Runtime);
+        self.caller.set(Caller::Hip);
     }
 
     /// # Safety
     /// Each call pairs with the latest `open` that has returned and is not yet closed.
     #[inline(always)]
-    pub unsafe fn close(&self, exit: impl FnOnce(&mut HipCall)) {
+    pub unsafe fn close(&self, exit: impl FnOnce(&mut Frame)) {
         let Some(frame) = self.calls.get(self.depth.get().wrapping_sub(1)) else {
             return;
         };
-        self.place.set(Place::Program);
+        self.caller.set(Caller::Program);
         exit(Innermost(self, frame.get().cast()).call());
     }
 
     /// Makes a HIP call that no tool sees.
     #[inline(always)]
     pub fn hidden<T>(&self, call: impl FnOnce() -> T) -> T {
-        let outer = self.place.replace(Place::Ours);
+        let outer = self.caller.replace(Caller::Sdk);
         let result = call();
-        self.place.set(outer);
+        self.caller.set(outer);
         result
     }
 }
 
 /// Owns the innermost frame, and pops it when dropped.
-struct Innermost<'a>(&'a Frames, *mut HipCall);
+struct Innermost<'a>(&'a Frames, *mut Frame);
 
 impl Innermost<'_> {
     #[inline(always)]
-    fn call(&mut self) -> &mut HipCall {
+    fn call(&mut self) -> &mut Frame {
         // SAFETY: the frame is initialised, and nothing else refers to it.
         unsafe { &mut *self.1 }
     }

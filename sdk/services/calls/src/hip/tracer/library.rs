@@ -1,47 +1,49 @@
 //! What the tracer needs from the HIP library that calls it.
 
-use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::mem::transmute;
 use std::os::unix::ffi::OsStrExt;
 use std::ptr::NonNull;
 
 use once_cell::race::OnceBox;
 use rocscope_lean::{library::Library, objects};
-use rocscope_sync::env;
 
+type Symbol = Option<NonNull<c_void>>;
 type ApiName = extern "C-unwind" fn(id: u32) -> *const c_char;
-type Peek = extern "C-unwind" fn() -> u32;
+type GetAttribute =
+    extern "C-unwind" fn(answer: Option<&mut c_int>, attribute: u32, device: c_int) -> u32;
+type TakeResult = extern "C-unwind" fn() -> u32;
 
-pub struct Hip {
+pub struct HipLibrary {
     /// As HIP would tell register: 10000 * major + 100 * minor. 0 if unknown.
     pub version: u64,
-    /// `hipPeekAtLastError`, where that gives the result of the thread's latest call. From HIP 7
-    /// on it gives the latest failure, however old.
-    pub peek_at_result: Option<Peek>,
+    pub some_address: usize,
+    pub get_attribute: Option<GetAttribute>,
+    pub take_latest_result: Option<TakeResult>,
     api_name: ApiName,
 }
 
-impl Hip {
+impl HipLibrary {
     #[inline]
     pub fn loaded() -> Option<&'static Self> {
-        static HIP: OnceBox<Option<Hip>> = OnceBox::new();
+        static HIP: OnceBox<Option<HipLibrary>> = OnceBox::new();
         HIP.get_or_init(|| Box::new(Self::find())).as_ref()
     }
 
     fn find() -> Option<Self> {
         let library = Library::defining(c"hipRegisterTracerCallback")?;
         let api_name = library.address(c"hipApiName")?;
-        let version = version_of_file_with(api_name).unwrap_or(0);
-        let keeps_results =
-            version / 10000 == 6 && env::number(c"DEBUG_HIP_7_PREVIEW").unwrap_or(0) == 0;
-        let peek = library
-            .address(c"hipPeekAtLastError")
-            .filter(|_| keeps_results);
         // SAFETY: these are the functions' signatures.
         unsafe {
             Some(Self {
-                version,
-                peek_at_result: transmute::<Option<NonNull<c_void>>, Option<Peek>>(peek),
+                version: version_of_file_with(api_name).unwrap_or(0),
+                some_address: api_name.addr().get(),
+                get_attribute: transmute::<Symbol, Option<GetAttribute>>(
+                    library.address(c"hipDeviceGetAttribute"),
+                ),
+                take_latest_result: transmute::<Symbol, Option<TakeResult>>(
+                    library.address(c"hipExtGetLastError"),
+                ),
                 api_name: transmute::<NonNull<c_void>, ApiName>(api_name),
             })
         }

@@ -2,31 +2,43 @@
 //!
 //! HIP asks the tracer at the top of each function whether it wants the call. If so, HIP fills in
 //! the arguments and calls `phase_enter`, and calls `phase_exit` as the function returns.
+//!
+//! On both routes, this is also how HIP gets the labels of [`submissions`].
 
+mod conversion;
 mod frames;
 mod library;
-mod plan;
+mod results;
 
 use std::ffi::{c_int, c_void};
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use once_cell::race::OnceBox;
 use rocscope_abi::bridge::{
     HIP_API_DOMAIN, HIP_CALL_HIDDEN, HipTraceData, HipTracer, TracerCallback,
     rocscope_bridge_hip_tracer_was_shared, rocscope_bridge_set_hip_tracer,
 };
+use rocscope_abi::functions::hip_work::RESULT_UNKNOWN;
+use rocscope_abi::roctracer::{
+    ACTIVITY_DOMAIN_HIP_OPS, HIP_OP_ID_COPY, HIP_OP_ID_DISPATCH, activity_record_t,
+};
 use rocscope_abi::sdk::ROCPROFILER_RUNTIME_INITIALIZATION_HIP;
 use rocscope_sdk_core::{Domain, Runtime, runtime};
-use rocscope_sync::PerThread;
+use rocscope_sync::{PerThread, contain, warn_once};
 
-use super::{HipCall, is_subscribed, roles};
-use crate::{api, tables};
-use frames::{Frames, Place};
-use library::Hip;
-use plan::{Outcome, Plan};
+use super::{HipCall, Request, Roles, submissions};
+use crate::{api, arguments, tables};
+use conversion::Conversion;
+use frames::{Caller, Frame, Frames};
+use library::HipLibrary;
+use results::ErrorWords;
 
 const WANTED: c_int = 0;
 const UNWANTED: c_int = -1;
+
+/// Calls come this way, and not through tables.
+static REPORTS_CALLS: AtomicBool = AtomicBool::new(false);
 
 /// Somebody may not yet have heard that HIP has started.
 static ANNOUNCEMENT_DUE: AtomicBool = AtomicBool::new(false);
@@ -41,27 +53,25 @@ pub fn update() {
         Domain::HipGraph,
         Domain::RuntimeInitialization,
     ];
-    let has_table = |runtime| tables::registered(runtime).is_some();
-    let is_needed = || {
-        !has_table(Runtime::Hip)
-            && !has_table(Runtime::HipCompiler)
-            && DOMAINS.into_iter().any(is_subscribed)
+    let lacks_table = |runtime| tables::registered(runtime).is_none();
+    let wishes = || {
+        let is_deferred = submissions::are_deferred();
+        let reports = lacks_table(Runtime::Hip)
+            && lacks_table(Runtime::HipCompiler)
+            && (is_deferred || DOMAINS.into_iter().any(api::is_subscribed));
+        (reports, reports || is_deferred)
     };
-    let mut needed = is_needed();
-    if INSTALLED.swap(needed, AcqRel) == needed {
-        return;
-    }
     // Another thread may be doing the opposite. Whoever sets the slot last looks again.
-    loop {
-        // SAFETY: `ask` keeps HIP's protocol.
-        unsafe {
-            rocscope_bridge_set_hip_tracer(HipTracer::Sdk, needed.then_some(ask as TracerCallback))
-        };
-        if is_needed() == needed {
-            return;
+    let mut applied = None;
+    while let (reports, is_needed) = wishes()
+        && applied.replace((reports, is_needed)) != Some((reports, is_needed))
+    {
+        REPORTS_CALLS.store(reports, SeqCst);
+        if INSTALLED.fetch_or(is_needed, SeqCst) || is_needed {
+            let tracer = is_needed.then_some(ask as TracerCallback);
+            // SAFETY: `ask` keeps HIP's protocol.
+            unsafe { rocscope_bridge_set_hip_tracer(HipTracer::Sdk, tracer) };
         }
-        needed = !needed;
-        INSTALLED.store(needed, Relaxed);
     }
 }
 
@@ -75,96 +85,172 @@ pub fn forked() {
 }
 
 unsafe extern "C-unwind" fn ask(domain: u32, operation: u32, data: *mut c_void) -> c_int {
-    if domain != HIP_API_DOMAIN || data.is_null() {
-        return UNWANTED;
+    // SAFETY: the domain says what `data` is.
+    unsafe {
+        match domain {
+            HIP_API_DOMAIN if data.is_null() => UNWANTED,
+            HIP_API_DOMAIN if REPORTS_CALLS.load(Relaxed) => ask_about_call(operation, data.cast()),
+            HIP_API_DOMAIN => give_label(data.cast()),
+            ACTIVITY_DOMAIN_HIP_OPS if submissions::are_labelled() => {
+                ask_about_command(operation, data.cast())
+            }
+            _ => UNWANTED,
+        }
     }
+}
+
+/// # Safety
+/// `data` is HIP's for a call that is beginning, and may be uninitialised.
+#[inline(always)]
+unsafe fn ask_about_call(operation: u32, data: *mut HipTraceData) -> c_int {
     if ANNOUNCEMENT_DUE.load(Relaxed) {
         announce();
     }
-    let Some(plan) = Plan::of(operation) else {
+    let Some(conversion) = Conversion::of(operation) else {
         return UNWANTED;
     };
-    let audience = api::audience(plan.target);
-    let is_wanted = !audience.is_empty() || roles(plan.target).are_due();
-    if !is_wanted && !plan.may_be_ours {
+    let target = conversion.target();
+    let (audience, roles) = (api::audience(target), Roles::of(target));
+    let is_wanted = !audience.is_empty() || roles.are_due();
+    if !is_wanted && !conversion.is_probe {
         return UNWANTED;
     }
-    match Frames::place() {
-        Place::Ours => HIP_CALL_HIDDEN,
-        Place::Program if is_wanted => {
-            let data = data.cast::<HipTraceData>();
-            // SAFETY: HIP passes its data for this call, uninitialised.
+    match Frames::caller() {
+        Some(Caller::Sdk) => HIP_CALL_HIDDEN,
+        Some(Caller::Program) if is_wanted => {
+            let is_labelled = submissions::are_labelled() && roles.may_submit();
+            // SAFETY: the caller's promise.
             unsafe {
-                plan.clear((&raw mut (*data).args).cast());
-                (*data).correlation_id = 0;
+                conversion.clear((&raw mut (*data).args).cast());
+                (*data).correlation_id = if is_labelled {
+                    submissions::new_label()
+                } else {
+                    0
+                };
                 (*data).phase_enter = Some(enter);
                 (*data).phase_exit = Some(exit);
             }
             WANTED
         }
-        Place::NoRoom => {
+        Some(Caller::Program | Caller::Hip) => UNWANTED,
+        None => {
             audience.count_lost(1);
             UNWANTED
         }
-        Place::Program | Place::Runtime => UNWANTED,
     }
+}
+
+/// For a call that has come through a table.
+///
+/// # Safety
+/// As for [`ask_about_call`].
+unsafe fn give_label(data: *mut HipTraceData) -> c_int {
+    let Some(label) = submissions::take_untold_label() else {
+        return UNWANTED;
+    };
+    // SAFETY: the caller's promise.
+    unsafe {
+        (*data).correlation_id = label;
+        (*data).phase_enter = None;
+        (*data).phase_exit = None;
+    }
+    WANTED
+}
+
+/// HIP labels a command only if its tracer wants to hear of it when it has finished.
+///
+/// # Safety
+/// `record` is null for a question, 1 for the notice that a record will follow, or else a record.
+#[cold]
+unsafe fn ask_about_command(operation: u32, record: *const activity_record_t) -> c_int {
+    if ![HIP_OP_ID_DISPATCH, HIP_OP_ID_COPY].contains(&operation) {
+        return UNWANTED;
+    }
+    contain(|| match record.addr() {
+        0 => submissions::command_made(operation == HIP_OP_ID_COPY),
+        1 => {}
+        // SAFETY: the caller's promise.
+        _ => submissions::command_finished(unsafe { (*record).correlation_id }),
+    });
+    WANTED
 }
 
 #[cold]
 fn announce() {
     static ANNOUNCED_TO: AtomicU64 = AtomicU64::new(0);
     if ANNOUNCEMENT_DUE.swap(false, AcqRel) {
-        let version = Hip::loaded().map_or(0, |hip| hip.version);
-        runtime::announce(
-            ROCPROFILER_RUNTIME_INITIALIZATION_HIP,
-            version,
-            0,
-            &ANNOUNCED_TO,
-        );
+        contain(|| {
+            let version = HipLibrary::loaded().map_or(0, |hip| hip.version);
+            runtime::announce(
+                ROCPROFILER_RUNTIME_INITIALIZATION_HIP,
+                version,
+                0,
+                &ANNOUNCED_TO,
+            );
+        });
     }
 }
 
 unsafe extern "C-unwind" fn enter(operation: u32, data: *mut HipTraceData) {
-    let (Some(plan), Some(frames)) = (Plan::of(operation), Frames::existing()) else {
+    let (Some(conversion), Some(frames)) = (Conversion::of(operation), Frames::existing()) else {
         return;
     };
-    frames.open(HipCall::new(plan.target), |call| {
-        // SAFETY: `ask` accepted the call, so HIP has filled in its arguments.
-        unsafe { plan.convert((&raw const (*data).args).cast(), call.api.arguments()) };
-        call.enter();
-        // SAFETY: the data lasts until `exit`, and this word is the tracer's own.
-        unsafe {
-            (*data).phase_data = match plan.outcome {
-                Outcome::EarlierError => last_error(frames, call),
-                _ => 0,
-            };
+    let target = conversion.take_target();
+    let frame = Frame {
+        call: HipCall::new(target),
+        result: None,
+    };
+    frames.open(frame, |Frame { call, result }| {
+        // SAFETY: `ask` accepted the call, so HIP has filled in its arguments. The frame is closed
+        // before the call returns.
+        let (request, label) = unsafe {
+            conversion.convert((&raw const (*data).args).cast(), call.api.arguments());
+            (
+                Request::read(target, call.api.arguments()),
+                (*data).correlation_id,
+            )
+        };
+        call.enter(request, label);
+        if call.needs_result() {
+            *result = error_words(frames).map(|words| words.watch(conversion.result));
         }
     });
 }
 
 unsafe extern "C-unwind" fn exit(operation: u32, data: *mut HipTraceData) {
-    let (Some(plan), Some(frames)) = (Plan::of(operation), Frames::existing()) else {
+    let (Some(conversion), Some(frames)) = (Conversion::of(operation), Frames::existing()) else {
         return;
     };
     // SAFETY: `enter` has run for this call, which is now returning. The strings are HIP's copies.
     // HIP never frees them; roctracer's tools may rely on that.
     unsafe {
-        frames.close(|call| {
-            call.api.result().0[0] = match plan.outcome {
-                Outcome::LastError => last_error(frames, call),
-                _ => (*data).phase_data,
-            };
-            call.exit();
+        frames.close(|Frame { call, result }| {
+            let ([first, ..], target) = (&mut call.api.result().0, conversion.plain_target);
+            *first = result
+                .take()
+                .map_or(RESULT_UNKNOWN, |watch| watch.finish())
+                .into();
+            call.exit(|values| arguments::keep_strings(target, values));
         });
-        if plan.has_strings() && !rocscope_bridge_hip_tracer_was_shared() {
-            plan.free_strings((&raw const (*data).args).cast());
+        if conversion.has_strings() && !rocscope_bridge_hip_tracer_was_shared() {
+            conversion.free_strings((&raw const (*data).args).cast());
         }
     }
 }
 
-/// HIP doesn't tell its tracer what a call returns, but keeps that as the thread's last error.
-fn last_error(frames: &Frames, call: &HipCall) -> u64 {
-    let peek = Hip::loaded().and_then(|hip| hip.peek_at_result);
-    let peek = peek.filter(|_| call.needs_result());
-    peek.map_or(0, |peek| frames.hidden(|| peek()).into())
+#[inline(always)]
+fn error_words(frames: &Frames) -> Option<&'static ErrorWords> {
+    static WORDS: OnceBox<Option<ErrorWords>> = OnceBox::new();
+    let find = || {
+        let found = frames
+            .hidden(|| contain(|| ErrorWords::find(HipLibrary::loaded()?)))
+            .flatten();
+        if found.is_none() {
+            warn_once!(
+                "this HIP doesn't show what its calls return, so they are traced without results"
+            );
+        }
+        Box::new(found)
+    };
+    WORDS.get_or_init(find).as_ref()
 }

@@ -6,9 +6,12 @@ use once_cell::race::OnceBox;
 use rocscope_abi::functions::{
     Function, Shape, TableId, Target, hip_runtime, rocprofiler_hip_api_args_t,
 };
-use rocscope_sync::warn_once;
+use rocscope_abi::interpose::{PER_THREAD_CALL, PerThreadCall};
+use rocscope_lean::library::{AtomicFn, Library};
+use rocscope_sync::{contain, warn_once};
 
-use super::library::Hip;
+use super::library::HipLibrary;
+use super::results::{PROBES, ResultSource};
 use crate::api;
 
 /// Far above HIP's last id.
@@ -17,40 +20,34 @@ const MAX_IDS: usize = 1024;
 /// Arguments are moved in pieces of this type. None starts in the middle of one.
 type Piece = u32;
 
-/// Where a function's result can be learnt.
-#[derive(Clone, Copy)]
-pub enum Outcome {
-    /// It is the thread's last error when the function returns.
-    LastError,
-    /// It is the last error from before the call, which the function clears.
-    EarlierError,
-    /// It is no `hipError_t`.
-    Unknown,
-}
-
-pub struct Plan {
-    pub target: Target,
-    pub outcome: Outcome,
+pub struct Conversion {
+    /// The function that HIP names.
+    pub plain_target: Target,
+    /// Its `_spt` twin, which HIP gives the same name, and the way to ask which of the two runs.
+    twin: Option<(Target, PerThreadCall)>,
+    pub result: ResultSource,
     /// The SDK calls this function itself.
-    pub may_be_ours: bool,
+    pub is_probe: bool,
     /// For each piece, its index among HIP's arguments and among the SDK's.
     moves: Vec<(u16, u16)>,
     /// The byte offsets of the strings among HIP's arguments.
     strings: Vec<usize>,
 }
 
-impl Plan {
+impl Conversion {
     /// Made at the first call of each function. `None` for one that can't be traced.
     #[inline(always)]
     pub fn of(id: u32) -> Option<&'static Self> {
-        static PLANS: [OnceBox<Option<Plan>>; MAX_IDS] = [const { OnceBox::new() }; _];
-        let plan = PLANS.get(id as usize)?;
-        plan.get_or_init(|| Box::new(Self::find(id))).as_ref()
+        static CONVERSIONS: [OnceBox<Option<Conversion>>; MAX_IDS] = [const { OnceBox::new() }; _];
+        let conversion = CONVERSIONS.get(id as usize)?;
+        conversion
+            .get_or_init(|| Box::new(contain(|| Self::find(id)).flatten()))
+            .as_ref()
     }
 
     #[cold]
     fn find(id: u32) -> Option<Self> {
-        let name = Hip::loaded()?.function_name(id)?;
+        let name = HipLibrary::loaded()?.function_name(id)?;
         // The one function that the SDK names without its version.
         let name = if name == c"hipChooseDeviceR0600" {
             c"hipChooseDevice"
@@ -62,12 +59,12 @@ impl Plan {
             let function = functions.find(|each| each.name() == name)?;
             is_layout_known(function).then(|| Self::new(table, function))
         };
-        let plan = in_table(TableId::HipRuntime).or_else(|| in_table(TableId::HipCompiler));
-        if plan.is_none() {
+        let conversion = in_table(TableId::HipRuntime).or_else(|| in_table(TableId::HipCompiler));
+        if conversion.is_none() {
             let name = name.to_string_lossy();
             warn_once!("this HIP has functions that are too new to trace, such as {name}");
         }
-        plan
+        conversion
     }
 
     fn new(table: TableId, function: &Function) -> Self {
@@ -79,23 +76,37 @@ impl Plan {
             moves.extend(pieces.map(|each| (index(from.offset, each), index(to.offset, each))));
             strings.extend(from.c_type.is_string().then_some(from.offset));
         }
-        let is = |id| table == TableId::HipRuntime && u32::from(function.id) == id;
+        let target = Target {
+            table,
+            id: function.id,
+        };
         Self {
-            target: Target {
-                table,
-                id: function.id,
-            },
-            outcome: if is(hip_runtime::hipGetLastError) || is(hip_runtime::hipExtGetLastError) {
-                Outcome::EarlierError
-            } else if function.result.name == "hipError_t" {
-                Outcome::LastError
-            } else {
-                Outcome::Unknown
-            },
-            may_be_ours: is(hip_runtime::hipPeekAtLastError),
+            plain_target: target,
+            twin: twin_of(function),
+            result: ResultSource::of(target),
+            is_probe: table == TableId::HipRuntime && PROBES.contains(&function.id.into()),
             moves,
             strings,
         }
+    }
+
+    /// The function that this thread is calling.
+    #[inline(always)]
+    pub fn target(&self) -> Target {
+        match self.twin {
+            Some((twin, running)) if running().get() == u32::from(twin.id) => twin,
+            _ => self.plain_target,
+        }
+    }
+
+    /// The same, and calls that a tool makes meanwhile won't be taken for the twin.
+    #[inline(always)]
+    pub fn take_target(&self) -> Target {
+        let target = self.target();
+        if let Some((_, running)) = self.twin {
+            running().set(0);
+        }
+        target
     }
 
     /// HIP leaves the arguments of a few functions unfilled, and a tool must not get stack garbage.
@@ -132,6 +143,20 @@ impl Plan {
     }
 }
 
+fn twin_of(function: &Function) -> Option<(Target, PerThreadCall)> {
+    static RUNNING: AtomicFn<PerThreadCall> = AtomicFn::none();
+    let name = Some(function.name().to_bytes());
+    let mut functions = hip_runtime::TABLE.functions.iter();
+    let id = functions
+        .find(|twin| twin.name().to_bytes().strip_suffix(b"_spt") == name)?
+        .id;
+    // SAFETY: the symbol has this type.
+    let running =
+        unsafe { RUNNING.get_or_find(PER_THREAD_CALL, || Library::defining(PER_THREAD_CALL)) }?;
+    let table = TableId::HipRuntime;
+    Some((Target { table, id }, running))
+}
+
 /// HIP leaves room after a pointer for what it points to, so the size of that must be known.
 fn is_layout_known(function: &Function) -> bool {
     !function.types.iter().any(|c_type| {
@@ -145,6 +170,19 @@ fn is_layout_known(function: &Function) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_function_that_hip_reports_returns_an_error_code() {
+        let functions =
+            [TableId::HipRuntime, TableId::HipCompiler].map(|table| api::list(table).functions);
+        for function in functions
+            .into_iter()
+            .flatten()
+            .filter(|function| function.tracer.is_some())
+        {
+            assert_eq!(function.result.name, "hipError_t", "{:?}", function.name());
+        }
+    }
 
     #[test]
     fn only_later_functions_have_an_unknown_layout() {

@@ -1,10 +1,9 @@
 //! Copies of string arguments, for records that are read after the call has returned.
 
 use std::collections::BTreeSet;
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 
-use rocscope_abi::functions::Function;
-use rocscope_sync::{Lock, warn_once};
+use rocscope_sync::{Lock, contain, memory, warn_once};
 
 /// Records never say when they are done with a string, so copies are kept for good, up to this.
 const MAX_BYTES: usize = 16 << 20;
@@ -19,29 +18,15 @@ struct Kept {
     room: usize,
 }
 
-/// Points each string among the arguments to a lasting copy.
-///
-/// # Safety
-/// `values` is `function`'s member of its union, and its strings are null or valid.
-#[inline(never)]
-pub unsafe fn keep_strings(function: &Function, values: *mut u8) {
-    for (index, c_type) in function.types.iter().enumerate() {
-        if !c_type.is_string() {
-            continue;
-        }
-        // SAFETY: the caller's promise.
-        let string = unsafe { &mut *values.add(function.offset(index)).cast::<*const c_char>() };
-        if !string.is_null() {
-            // SAFETY: as above.
-            let copy = KEPT.lock().copy_of(unsafe { CStr::from_ptr(*string) });
-            *string = copy.unwrap_or_else(not_kept).as_ptr();
-        }
-    }
+/// A copy that lasts as long as the process, or a placeholder once there is no more room.
+pub fn lasting_copy(string: &CStr) -> &'static CStr {
+    let copy = contain(|| KEPT.lock().copy_of(string)).flatten();
+    copy.unwrap_or_else(not_kept)
 }
 
 fn not_kept() -> &'static CStr {
     warn_once!(
-        "over 16 MiB of different string arguments: records say \"(not kept)\" for the rest"
+        "out of memory, or over 16 MiB of different string arguments: records say \"(not kept)\" for the rest"
     );
     c"(not kept)"
 }
@@ -58,10 +43,16 @@ impl Kept {
         if let Some(&copy) = self.strings.get(string) {
             return Some(copy);
         }
-        self.room = self
+        let room = self
             .room
             .checked_sub(string.count_bytes() + OVERHEAD_BYTES)?;
-        let copy = Box::leak(Box::from(string));
+        let mut bytes = Vec::new();
+        if memory::is_short() || bytes.try_reserve_exact(string.count_bytes() + 1).is_err() {
+            return None;
+        }
+        bytes.extend_from_slice(string.to_bytes_with_nul());
+        let copy = CStr::from_bytes_with_nul(bytes.leak()).ok()?;
+        self.room = room;
         self.strings.insert(copy);
         Some(copy)
     }
