@@ -34,11 +34,13 @@ fn llama_bench_is_traced_whole() {
         .map(|it| trace.operation(it))
         .collect();
     assert!(launches.contains("hipLaunchKernel"), "{launches:?}");
-    let directions: BTreeSet<_> = (trace.records("memory_copy").iter())
-        .map(|it| trace.operation(it))
-        .collect();
-    assert!(
-        directions.contains("MEMORY_COPY_HOST_TO_DEVICE")
-            && !directions.contains("MEMORY_COPY_NONE")
+
+    // Most of the copies are small, and HIP does those with a kernel.
+    let copies = trace.copy_names();
+    let by_kernel = trace.log.kernels_named("__amd_rocclr_copyBuffer").len();
+    assert_eq!(copies.len(), by_kernel + trace.records("memory_copy").len());
+    assert_eq!(
+        BTreeSet::from_iter(copies.iter().map(String::as_str)),
+        BTreeSet::from(["Memcpy DtoH (Device -> Host)", "Memcpy HtoD (Host -> Device)"])
     );
 }

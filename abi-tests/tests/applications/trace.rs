@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use rocscope_abi_tests::{Output, Run, Runtime, Scratch, prefix};
@@ -17,7 +18,7 @@ pub struct Trace {
     /// The process's part of the JSON output.
     pub json: Value,
     /// Holds the outputs, as `run_*`, and the log.
-    _folder: Scratch,
+    folder: Scratch,
 }
 
 /// The number at a JSON pointer.
@@ -31,6 +32,10 @@ pub fn times(record: &Value) -> [u64; 2] {
     ["/start_timestamp", "/end_timestamp"].map(|pointer| number(record, pointer))
 }
 
+fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
 impl Trace {
     /// Runs `rocscope` with `options`. `program` adds the program, its arguments and its settings.
     /// It must succeed, with the GPUs in one process, and `rocscope` must warn of nothing.
@@ -42,7 +47,7 @@ impl Trace {
             .timeout(Duration::from_secs(600))
             .env("ROCSCOPE_VGPU_LOG", &folder)
             .args(options)
-            .args(["-f", "json", "-o", "run", "-d"])
+            .args(["-f", "json", "chrome", "-o", "run", "-d"])
             .arg(&folder)
             .arg("--");
         let output = program(rocscope).succeed();
@@ -51,14 +56,21 @@ impl Trace {
         assert!(!output.stderr.lines().any(is_complaint), "{output}");
         let mut logs = Log::read_dir(&folder).unwrap();
         assert_eq!(logs.len(), 1);
-        let mut json: Value =
-            serde_json::from_slice(&fs::read(folder.join("run_results.json")).unwrap()).unwrap();
+        let mut json = read_json(&folder.join("run_results.json"));
         Trace {
             output,
             log: logs.remove(0),
             json: json["rocprofiler-sdk-tool"][0].take(),
-            _folder: folder,
+            folder,
         }
+    }
+
+    /// The names of the copies on the GPUs' timeline, those that HIP does with a kernel included.
+    pub fn copy_names(&self) -> Vec<String> {
+        let chrome = read_json(&self.folder.join("run_trace.json"));
+        let events = chrome["traceEvents"].as_array().unwrap().iter();
+        let copies = events.filter(|it| it["cat"] == "gpu_memcpy");
+        copies.map(|it| it["name"].as_str().unwrap().into()).collect()
     }
 
     /// The buffered records of a kind, such as `kernel_dispatch`.
