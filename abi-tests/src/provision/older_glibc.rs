@@ -1,8 +1,8 @@
 //! Lets libraries that were linked against a newer glibc load on this machine's.
 //!
 //! Running them under their own dynamic loader would not survive `exec`, nor suit Python. All they
-//! take from newer releases is C23 variants (`__isoc23_strtol`) and new versions of old functions
-//! (`fmod`), so those imports are pointed at the originals. No code changes.
+//! take from newer releases is C23 variants (`__isoc23_strtol`), checked variants and new versions of
+//! old functions (`fmod`), so those imports are pointed at the originals. No code changes.
 
 use std::ffi::CStr;
 use std::fs;
@@ -15,6 +15,8 @@ const SHT_GNU_VERNEED: usize = 0x6fff_fffe;
 const SHT_GNU_VERSYM: usize = 0x6fff_ffff;
 const SYMBOL_SIZE: usize = 24;
 const C23_PREFIX: &str = "__isoc23_";
+/// These take one more argument than the originals, at the end.
+const CHECKED: [&str; 2] = ["__inet_ntop_chk", "__inet_pton_chk"];
 
 type Version = Vec<u32>;
 
@@ -65,12 +67,21 @@ impl Elf {
             for index in 0..symbols.size / SYMBOL_SIZE {
                 let symbol = symbols.offset + index * SYMBOL_SIZE;
                 let name = self.number(symbol, 4);
-                if self.number(symbol_versions.offset + index * 2, 2) == self.number(need + 6, 2)
-                    && self.text(symbols.strings + name).starts_with(C23_PREFIX)
-                {
-                    let shorter = (name + C23_PREFIX.len()) as u32;
-                    self.0[symbol..symbol + 4].copy_from_slice(&shorter.to_le_bytes());
+                if self.number(symbol_versions.offset + index * 2, 2) != self.number(need + 6, 2) {
+                    continue;
                 }
+                let text = self.text(symbols.strings + name);
+                let prefix = if text.starts_with(C23_PREFIX) {
+                    C23_PREFIX
+                } else if CHECKED.contains(&text) {
+                    let suffix = symbols.strings + name + text.len() - "_chk".len();
+                    self.0[suffix] = 0;
+                    "__"
+                } else {
+                    ""
+                };
+                let shorter = (name + prefix.len()) as u32;
+                self.0[symbol..symbol + 4].copy_from_slice(&shorter.to_le_bytes());
             }
         }
         (!too_new.is_empty()).then_some(())

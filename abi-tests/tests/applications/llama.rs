@@ -41,6 +41,9 @@ fn llama_bench_is_traced_whole() {
     assert_eq!(copies.len(), by_kernel + trace.records("memory_copy").len());
     assert_eq!(
         BTreeSet::from_iter(copies.iter().map(String::as_str)),
-        BTreeSet::from(["Memcpy DtoH (Device -> Host)", "Memcpy HtoD (Host -> Device)"])
+        BTreeSet::from([
+            "Memcpy DtoH (Device -> Host)",
+            "Memcpy HtoD (Host -> Device)"
+        ])
     );
 }

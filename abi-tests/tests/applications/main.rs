@@ -3,6 +3,7 @@
 //! They take gigabytes, so only `cargo xtask test --applications` runs this area.
 
 mod llama;
+mod rccl_peers;
 mod rocblas;
 mod trace;
 
@@ -19,4 +20,11 @@ const LLAMA_AND_ROCBLAS: Packages = Packages {
         "librocblas4-bench",
     ],
     alone: &[],
+};
+
+const RCCL: Packages = Packages {
+    name: "rccl",
+    suite: debian::ROCM7_SUITE,
+    with_dependencies: &["librccl1"],
+    alone: &["librccl-dev"],
 };

@@ -70,7 +70,9 @@ impl Trace {
         let chrome = read_json(&self.folder.join("run_trace.json"));
         let events = chrome["traceEvents"].as_array().unwrap().iter();
         let copies = events.filter(|it| it["cat"] == "gpu_memcpy");
-        copies.map(|it| it["name"].as_str().unwrap().into()).collect()
+        copies
+            .map(|it| it["name"].as_str().unwrap().into())
+            .collect()
     }
 
     /// The buffered records of a kind, such as `kernel_dispatch`.
