@@ -31,8 +31,7 @@ pub struct Object<'a> {
     path: *const c_char,
     /// Null if it has no dynamic section.
     dynamic: *const DynamicEntry,
-    /// `None` on a walk without the loader's lock, which doesn't show them.
-    headers: Option<&'a [Elf64_Phdr]>,
+    headers: &'a [Elf64_Phdr],
 }
 
 /// The first answer that `visit` gives, in load order. It must not call the loader.
@@ -56,14 +55,37 @@ fn walk(stop: Stop) {
         Walk::Locked => walk_locked(stop),
         Walk::Unlocked(first) => {
             iter::successors(first, |link| link.next).any(|link| {
-                stop(&Object {
-                    bias: link.bias,
-                    path: link.path,
-                    dynamic: link.dynamic.cast(),
-                    headers: None,
+                headers_in_image(link.dynamic).is_some_and(|headers| {
+                    stop(&Object {
+                        bias: link.bias,
+                        path: link.path,
+                        dynamic: link.dynamic.cast(),
+                        headers,
+                    })
                 })
             });
         }
+    }
+}
+
+/// The program headers of the object that holds `address`. The loader's public list doesn't have them.
+#[cold]
+fn headers_in_image<'a>(address: *const c_void) -> Option<&'a [Elf64_Phdr]> {
+    const SMALLEST_PAGE: u64 = 4096;
+    // SAFETY: `dladdr` gives the start of the object's first page, and we read within that page.
+    unsafe {
+        let mut place: libc::Dl_info = mem::zeroed();
+        libc::dladdr(address, &raw mut place);
+        let file = place.dli_fbase.cast::<Elf64_Ehdr>().as_ref()?;
+        let bytes = u64::from(file.e_phnum) * size_of::<Elf64_Phdr>() as u64;
+        (file.e_ident.starts_with(b"\x7fELF")
+            && file.e_phoff.saturating_add(bytes) <= SMALLEST_PAGE)
+            .then(|| {
+                slice::from_raw_parts(
+                    place.dli_fbase.byte_add(file.e_phoff as usize).cast(),
+                    file.e_phnum.into(),
+                )
+            })
     }
 }
 
@@ -76,7 +98,7 @@ fn walk_locked(mut stop: Stop) {
             path: info.dlpi_name,
             dynamic: ptr::null(),
             // SAFETY: as above.
-            headers: Some(unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) }),
+            headers: unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) },
         };
         let dynamic = object.segments(libc::PT_DYNAMIC).next();
         object.dynamic = dynamic.map_or(ptr::null(), |(range, _)| range.start as _);
@@ -166,10 +188,9 @@ impl Object<'_> {
 
     /// The addresses and alignment of each segment of one kind.
     fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, u64)> {
-        let headers = self.headers.or_else(|| self.headers_in_image());
-        let chosen = headers
-            .into_iter()
-            .flatten()
+        let chosen = self
+            .headers
+            .iter()
             .filter(move |header| header.p_type == kind);
         chosen.map(|header| {
             let start = self.bias.wrapping_add(header.p_vaddr as usize);
@@ -178,26 +199,6 @@ impl Object<'_> {
                 header.p_align,
             )
         })
-    }
-
-    #[cold]
-    fn headers_in_image(&self) -> Option<&[Elf64_Phdr]> {
-        const SMALLEST_PAGE: u64 = 4096;
-        // SAFETY: `dladdr` gives the start of the object's first page, and we read within that page.
-        unsafe {
-            let mut place: libc::Dl_info = mem::zeroed();
-            libc::dladdr(self.dynamic.cast(), &raw mut place);
-            let file = place.dli_fbase.cast::<Elf64_Ehdr>().as_ref()?;
-            let bytes = u64::from(file.e_phnum) * size_of::<Elf64_Phdr>() as u64;
-            (file.e_ident.starts_with(b"\x7fELF")
-                && file.e_phoff.saturating_add(bytes) <= SMALLEST_PAGE)
-                .then(|| {
-                    slice::from_raw_parts(
-                        place.dli_fbase.byte_add(file.e_phoff as usize).cast(),
-                        file.e_phnum.into(),
-                    )
-                })
-        }
     }
 
     fn tags(&self, wanted: i64) -> impl Iterator<Item = usize> {
@@ -212,15 +213,9 @@ impl Object<'_> {
 
     fn table<T>(&self, tag: i64) -> Option<*const T> {
         let value = self.tags(tag).next()?;
-        // The loader relocates these in place, unless the section is read-only, as in the vDSO. The
-        // true address is the one near the section.
-        let distance = |address: usize| address.abs_diff(self.dynamic.addr());
-        let biased = self.bias.wrapping_add(value);
-        Some(if distance(biased) < distance(value) {
-            biased
-        } else {
-            value
-        } as *const T)
+        // The loader relocates these in place, unless the section is read-only, as in the vDSO.
+        let bias = if self.contains(value) { 0 } else { self.bias };
+        Some(bias.wrapping_add(value) as *const T)
     }
 
     fn string(&self, offset: usize) -> &[u8] {
@@ -316,11 +311,33 @@ mod tests {
     }
 
     #[test]
+    fn a_table_is_found_in_a_library_that_is_larger_than_its_bias() {
+        const BIAS: usize = 0x1000;
+        let mut dynamic = [[DT_STRTAB, 0], [0, 0]];
+        let strings = dynamic.as_ptr().addr() - 0x10_0000;
+        dynamic[0][1] = strings as i64;
+        let headers = [Elf64_Phdr {
+            p_type: libc::PT_LOAD,
+            p_vaddr: (strings - BIAS) as u64,
+            p_memsz: 0x20_0000,
+            // SAFETY: the fields are integers.
+            ..unsafe { mem::zeroed() }
+        }];
+        let object = Object {
+            bias: BIAS,
+            path: ptr::null(),
+            dynamic: dynamic.as_ptr(),
+            headers: &headers,
+        };
+        assert_eq!(object.table::<u8>(DT_STRTAB), Some(strings as *const u8));
+    }
+
+    #[test]
     fn program_headers_are_the_same_when_read_from_the_image() {
         let mut count = 0;
         any(|object| {
             let unlocked = Object {
-                headers: None,
+                headers: headers_in_image(object.dynamic.cast()).unwrap_or_default(),
                 ..*object
             };
             count += 1;
