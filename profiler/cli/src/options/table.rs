@@ -211,7 +211,6 @@ options! {
         spm_beta_enabled: Switch;
         pc_sampling_beta_enabled: Switch;
         att_serialize_all: Switch;
-        att_no_intercept: Switch;
         att_no_detail: Switch;
         att_perfcounter_target_only: Switch;
         att_library_path: Vec<Unparsed>;
@@ -242,6 +241,7 @@ options! {
     }
     "", Scope::Refused("rocscope has no thread trace; AMD's rocprofv3 has") => {
         advanced_thread_trace: Switch => alias("att").env("ADVANCED_THREAD_TRACE");
+        att_no_intercept: Switch;
     }
     "", Scope::Refused("rocscope does not record these events") => {
         hip_event_trace: Switch;
