@@ -2,10 +2,12 @@
 
 mod capture;
 mod commands;
+mod endings;
 mod flight_recorder;
 mod gpu;
 mod inputs;
 mod interface;
+mod kinds;
 mod live;
 mod processes;
 mod ranks;

@@ -119,18 +119,18 @@ fn ranges_know_their_kind_thread_and_parent() {
 }
 
 #[test]
-fn a_range_that_outlasts_one_of_the_other_library_leaves_no_false_parent() {
+fn ranges_of_both_roctx_libraries_nest_in_one_stack() {
     let folder = Scratch::new();
     let steps = "mark:first new:outer new:early old:late new new:inside new old new:after new new new:last new";
     traced(&folder, RAW, steps).succeed();
     let kept = Kept::read(&folder, "x");
-    let [_, early, inside, late, after, outer, last] = pick!(kept, Section::Events, Range)[..]
+    let [_, late, inside, early, after, outer, last] = pick!(kept, Section::Events, Range)[..]
     else {
         panic!("{:?}", kept.ranges(Section::Events))
     };
     assert_eq!(
         [early, late, inside, after, last].map(|range| range.parent),
-        [outer.id, early.id, late.id, outer.id, 0]
+        [outer.id, early.id, early.id, outer.id, 0]
     );
 }
 

@@ -45,8 +45,8 @@ impl RangeStack {
         Some(top)
     }
 
-    /// Takes out the mark above range `id`, or else that range. Each roctx library has a stack of its
-    /// own, so it need not be the innermost.
+    /// Takes out the mark above range `id`, or else that range. It may be missing, if it began while
+    /// nobody listened.
     pub fn remove(&self, id: u64) -> Option<OpenCell> {
         let mut top = self.0.take();
         let removed = unlink(&mut top, id);

@@ -48,6 +48,12 @@ pub fn guarded<T>(work: impl FnOnce() -> T) {
     }
 }
 
+/// Whether work that cannot panic may do without [`guarded`], which costs a range a tenth of its instructions.
+#[inline(always)]
+pub fn is_permanent() -> bool {
+    !COUNTS_USERS.load(Relaxed)
+}
+
 /// Takes no lock.
 #[cold]
 pub fn count_lost(events: u64, cause: LossCause) {
@@ -74,7 +80,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// The reference must not outlast the [`guarded`] call that took it.
+    /// Unless [`is_permanent`], the reference must not outlast the [`guarded`] call that took it.
     #[inline(always)]
     fn current() -> Option<&'static Self> {
         // SAFETY: NULL, or a box that is freed only once it is not current and has no users.
@@ -146,7 +152,7 @@ impl Recorder {
         while USERS.load(SeqCst) != 0 && Instant::now() < deadline {
             rocscope_sync::thread::nap();
         }
-        if USERS.load(SeqCst) != 0 || !COUNTS_USERS.load(SeqCst) {
+        if USERS.load(SeqCst) != 0 || is_permanent() {
             recorder.output.store.disown();
             return leave(recorder.capture.member);
         }

@@ -57,7 +57,7 @@ impl Session {
         }
         let (now, watched_at) = (boottime_ns(), self.control.watched_at.load(Relaxed));
         let (ending, end) = match now.checked_sub(watched_at) {
-            Some(..=UNWATCHED_NS) => (Ending::Died, now),
+            Some(..=UNWATCHED_NS) if Self::is_supervised(&self.folder) => (Ending::Died, now),
             _ => (Ending::LastSeen, watched_at),
         };
         let end = end.min(start_of_next_image(recording).unwrap_or(end));

@@ -15,7 +15,7 @@ use super::payloads::*;
 use crate::handlers::event::{Event, Moment};
 use crate::handlers::hip::{self, BlockingFunction};
 use crate::handlers::{calls, code_objects, gpu, ranges};
-use crate::recorder::{count_lost, guarded};
+use crate::recorder::{count_lost, guarded, is_permanent};
 use crate::sdk::arguments::{Arguments, Signature};
 use crate::sdk::queues;
 use crate::store::CellSlot;
@@ -58,6 +58,7 @@ macro_rules! callbacks {
     ($(fn $name:ident($event:pat, $word:pat, $payload:pat) $body:block)*) => {$(
         /// # Safety
         /// The SDK calls it, for the kind that it is paired with.
+        #[inline(never)]
         pub unsafe extern "C-unwind" fn $name(
             record: rocprofiler_callback_tracing_record_t,
             word: *mut rocprofiler_user_data_t,
@@ -101,12 +102,41 @@ const CODE_OBJECT: u32 = ROCPROFILER_CODE_OBJECT_LOAD as u32;
 const KERNEL: u32 = ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER as u32;
 const HOST_FUNCTION: u32 = ROCPROFILER_CODE_OBJECT_HOST_KERNEL_SYMBOL_REGISTER as u32;
 
+/// # Safety
+/// `payload` is that of a mark or a range, which have the message as their one argument.
+#[inline(always)]
+unsafe fn message<'a>(payload: *const c_void) -> &'a [u8] {
+    let payload = payload.cast::<rocprofiler_callback_tracing_marker_api_data_t>();
+    // SAFETY: the caller's promise.
+    unsafe { c_text((*payload).args.roctxMarkA.message) }
+}
+
+/// [`any_marker`], with a short cut for the most frequent of all events.
+///
+/// # Safety
+/// As for that.
+pub unsafe extern "C-unwind" fn marker(
+    record: rocprofiler_callback_tracing_record_t,
+    word: *mut rocprofiler_user_data_t,
+    named_as: *mut c_void,
+) {
+    let event = event_of(&record, named_as.addr() as u32);
+    let done = match record.phase {
+        _ if event.operation != THREAD_RANGE || !is_permanent() => None,
+        ROCPROFILER_CALLBACK_PHASE_EXIT => ranges::pop_quickly(event),
+        // SAFETY: it is a range.
+        _ => ranges::push_quickly(event, unsafe { message(record.payload) }),
+    };
+    if done.is_none() {
+        // SAFETY: the caller's promise.
+        unsafe { any_marker(record, word, named_as) };
+    }
+}
+
 callbacks! {
-    fn marker(event, word, payload) {
-        // SAFETY: marks and both kinds of range have the message as their one argument.
-        let text = || unsafe {
-            c_text((*payload.cast::<rocprofiler_callback_tracing_marker_api_data_t>()).args.roctxMarkA.message)
-        };
+    fn any_marker(event, word, payload) {
+        // SAFETY: only marks and ranges ask for it.
+        let text = || unsafe { message(payload) };
         match (event.operation, event.moment) {
             (THREAD_RANGE, Moment::End) => ranges::pop(event),
             (THREAD_RANGE, _) => ranges::push(event, text()),

@@ -10,19 +10,17 @@ use crate::output::TEXT_THAT_ALWAYS_FITS;
 use crate::recorder::ThreadRecorder;
 use crate::store::{CellSlot, Notes, OpenCell};
 
-/// Nearly all pushes and pops take a fast path, which changes nothing if it gives up.
-#[inline(always)]
 pub fn push(event: Event, text: &[u8]) -> Option<()> {
-    push_quickly(event, text).or_else(|| push_slowly(&{ event }, text))
+    push_quickly(event, text).or_else(|| push_slowly(event, text))
 }
 
-#[inline(always)]
 pub fn pop(event: Event) -> Option<()> {
     pop_quickly(event).or_else(|| pop_slowly(event.id))
 }
 
+/// What nearly all pushes need. It changes nothing if it gives up, and calls nothing that can fail.
 #[inline(always)]
-fn push_quickly(event: Event, text: &[u8]) -> Option<()> {
+pub fn push_quickly(event: Event, text: &[u8]) -> Option<()> {
     let recorder = ThreadRecorder::existing()
         .filter(|it| it.recorder.has_plain_ranges && text.len() <= TEXT_THAT_ALWAYS_FITS)?;
     let (range, notes) = beginning_now(recorder, RangeKind::Thread, event, text);
@@ -37,8 +35,9 @@ fn push_quickly(event: Event, text: &[u8]) -> Option<()> {
     Some(())
 }
 
+/// The same for a pop.
 #[inline(always)]
-fn pop_quickly(event: Event) -> Option<()> {
+pub fn pop_quickly(event: Event) -> Option<()> {
     let recorder = ThreadRecorder::existing()?;
     let (ranges, now) = (&recorder.thread().ranges, recorder.now());
     let cell = ranges.pop_if(|top| {
@@ -68,15 +67,15 @@ fn pop_quickly(event: Event) -> Option<()> {
         recorder.writer.free(cell);
     } else {
         cold_path();
-        end(recorder, cell);
+        ranges.push(cell);
     }
-    Some(())
+    is_written.then_some(())
 }
 
 #[inline(never)]
-fn push_slowly(event: &Event, text: &[u8]) -> Option<()> {
+fn push_slowly(event: Event, text: &[u8]) -> Option<()> {
     let recorder = ThreadRecorder::for_new_event()?;
-    let cell = begin(recorder, RangeKind::Thread, *event, text)?;
+    let cell = begin(recorder, RangeKind::Thread, event, text)?;
     recorder.thread().ranges.push(cell);
     Some(())
 }
