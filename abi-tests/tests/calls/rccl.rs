@@ -1,10 +1,12 @@
 //! An RCCL that has no table, seen through `librocscope-interpose`.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::PathBuf;
 
 use rocscope_abi::functions::{hip_runtime, rccl};
-use rocscope_abi_tests::{Client, Run, library, python, runtimes};
+use rocscope_abi_tests::{Client, Run, Scratch, library, prefix, python, runtimes};
+use serde_json::{Value, json};
 
 use crate::trace::{EXIT, Route, Trace, steps, tool};
 
@@ -51,6 +53,58 @@ fn a_tool_gets_the_calls_with_their_arguments_and_kernels() {
             .number("version"),
         22707
     );
+}
+
+#[test]
+fn the_outputs_have_each_collectives_size_communicator_and_kernel() {
+    for traces in [
+        "--rccl-trace --kernel-trace",
+        "--rccl-trace --runtime-trace",
+    ] {
+        let folder = Scratch::new();
+        let run = Run::new(prefix().join("bin/rocscope"))
+            .on(&runtimes()[0])
+            .current_dir(&folder);
+        run.args(format!("{traces} -f json -o x --").split(' '))
+            .arg(program())
+            .succeed();
+        let json: Value =
+            serde_json::from_slice(&fs::read(folder.join("x_results.json")).unwrap()).unwrap();
+        let records = |kind: &str| {
+            json["rocprofiler-sdk-tool"][0]["buffer_records"][kind]
+                .as_array()
+                .unwrap()
+        };
+        let describe = |kernel: &Value| {
+            let is_its = |call: &&Value| {
+                call["correlation_id"]["internal"] == kernel["collective_correlation_id"]
+            };
+            let call = records("rccl_api").iter().find(is_its)?;
+            let function = &rccl::TABLE.functions[call["operation"].as_u64()? as usize];
+            let communicator = call["communicator"]
+                .as_str()?
+                .trim_start_matches(['0', 'x']);
+            Some(json!([
+                function.name().to_str().ok()?,
+                call["bytes"],
+                communicator,
+                kernel["stream_id"]["handle"]
+            ]))
+        };
+        let mut kernels = records("kernel_dispatch").clone();
+        kernels.sort_by_key(|kernel| kernel["dispatch_info"]["dispatch_id"].as_u64());
+        assert_eq!(
+            json!(Vec::from_iter(kernels.iter().map(describe))),
+            json!([
+                ["ncclAllReduce", 4000, "c00", 1],
+                null,
+                ["ncclSend", 56, "c01", 2],
+                ["ncclAllGather", 600, "c00", 1],
+                null
+            ]),
+            "{traces}"
+        );
+    }
 }
 
 /// Python opens libraries with `RTLD_LOCAL`, which hides them from `RTLD_NEXT`.

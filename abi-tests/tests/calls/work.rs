@@ -26,7 +26,6 @@ fn faults(runtime: &Runtime, direct_dispatch: &str) -> Vec<String> {
     let folder = Scratch::new();
     let output = Run::new(prefix().join("bin/rocscope"))
         .on(runtime)
-        .preload(prefix().join("lib/rocscope/librocscope-interpose.so"))
         .env("ROCSCOPE_VGPU_GPUS", "2")
         .env("AMD_DIRECT_DISPATCH", direct_dispatch)
         .current_dir(&folder)

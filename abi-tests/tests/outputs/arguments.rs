@@ -20,15 +20,11 @@ fn calls<'a>(process: &'a Value, name: &str) -> Vec<&'a Value> {
 #[test]
 fn json_and_rocpd_have_each_calls_arguments_on_both_routes() {
     let program = Client::program("profiler/script.hip").link("rocprofiler-sdk-roctx");
-    let hip_tables = Client::library("calls/hip_tables.c").link("rocprofiler-register");
     let long = "x".repeat(5000);
     for by_register in [false, true] {
         let folder = Scratch::new();
-        let run = Run::new(prefix().join("bin/rocscope")).on(&runtimes()[0]);
-        let run = match by_register {
-            true => run.preload(hip_tables.build()),
-            false => run,
-        };
+        let runtime = runtimes()[0].with_register_adapter(by_register);
+        let run = Run::new(prefix().join("bin/rocscope")).on(&runtime);
         run.current_dir(&*folder)
             .args([
                 "--hip-trace",

@@ -352,6 +352,8 @@ records! {
         direction: u32,
         source_agent: u64,
         destination_agent: u64,
+        /// The RCCL call whose work it does: the first on its stream, if a group had several.
+        collective: u64,
     }
 
     /// Event: a copy by a DMA engine. While it is open, `start` and `duration` are 0.

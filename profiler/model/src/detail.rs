@@ -49,7 +49,9 @@ pub struct Call<'a> {
     pub stream: Option<u64>,
     /// The runtime's event that it records or waits for.
     pub event: u64,
+    /// For a collective, its count of elements times their size.
     pub bytes: Option<u64>,
+    pub communicator: Option<u64>,
     pub arguments: Option<&'a dyn Arguments>,
     pub result: Option<u64>,
 }
@@ -126,6 +128,8 @@ pub struct Work {
     /// The runtime's call that asked for it, if its correlation id is that of a driver's call inside.
     pub launch: u64,
     pub graph: Option<GraphNode>,
+    /// The id of the collective call whose work it does.
+    pub collective: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

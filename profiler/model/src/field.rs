@@ -51,6 +51,8 @@ fields! {
     Unfinished "unfinished",
     State "state",
     QueuedFor "queued ns",
+    Communicator "communicator",
+    Collective "collective correlation",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +89,7 @@ impl Process<'_> {
             Detail::Call(it) => {
                 known(Field::Stream, number(it.stream));
                 known(Field::Bytes, number(it.bytes));
+                known(Field::Communicator, it.communicator.map(Value::Address));
             }
             Detail::Kernel(work, it) => {
                 let blocks = it.grid.zip(it.workgroup).map(|(grid, workgroup)| {
@@ -148,6 +151,7 @@ impl Process<'_> {
         if let Some(work) = activity.work() {
             known(Field::Graph, number(work.graph.map(|it| it.graph)));
             known(Field::GraphNode, number(work.graph.map(|it| it.node)));
+            known(Field::Collective, number(work.collective));
             match activity.state {
                 State::Finished => known(Field::LaunchDelay, number(work.queued_for)),
                 State::Queued => known(Field::QueuedFor, number(work.queued_for)),

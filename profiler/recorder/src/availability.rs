@@ -65,7 +65,10 @@ pub fn report_missing_hooks(session: &Session) {
             object.name().starts_with(library.as_bytes())
                 && !object.needs(b"librocprofiler-register")
         };
+        let is_interposed = kind == TraceKind::Rccl
+            && objects::any(|object| object.name().starts_with(b"librocscope-interpose"));
         if required.has(kind)
+            && !is_interposed
             && objects::any(lacks_register)
             && !is_defined(&format!("rocprofiler_register_import_{table}"))
         {

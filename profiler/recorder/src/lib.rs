@@ -35,6 +35,7 @@ mod blit;
 mod callbacks;
 mod capture;
 mod catalog;
+mod collectives;
 mod description;
 mod entry;
 mod handlers;

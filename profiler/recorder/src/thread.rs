@@ -8,6 +8,7 @@ use rocscope_format::{self as format, Encode, Overhead, OverheadKind, Section};
 use rocscope_sync::clock::ThreadClock;
 use rocscope_sync::{PerThread, ThreadSlot, per_thread};
 
+use crate::collectives::Collectives;
 use crate::output::Output;
 use crate::range_stack::RangeStack;
 use crate::store::{CellPool, ChunkWriter, Notes, OpenCell, Returned};
@@ -71,6 +72,7 @@ pub struct ThreadState {
     /// The id of that call, if it launches, copies, fills or waits.
     pub hip_call: Cell<u64>,
     pub graph: Cell<GraphProgress>,
+    pub collectives: Collectives,
     lanes: [Lane; 2],
 }
 
@@ -91,6 +93,7 @@ impl PerThread for ThreadState {
             stream: Cell::new(0),
             hip_call: Cell::new(0),
             graph: Cell::default(),
+            collectives: Collectives::default(),
             lanes: [lane(), lane()],
         }
     }
@@ -141,6 +144,7 @@ impl ThreadWriter {
         thread.stream.set(0);
         thread.hip_call.set(0);
         thread.graph.take();
+        thread.collectives.forget();
         thread.generation.set(self.output.store.generation);
     }
 

@@ -1,5 +1,6 @@
 //! The recorded arguments and result of a call.
 
+use std::ffi::CStr;
 use std::io;
 
 use rocscope_abi::functions::{Function, hip_compiler, hip_runtime, rccl, rocdecode};
@@ -50,6 +51,44 @@ impl Arguments for Call<'_> {
 /// `None` if the call never returned, or its result is not known.
 #[inline]
 pub fn result(call: &Call) -> Option<u64> {
-    let bytes = call.result.iter().rev().map(|&byte| u64::from(byte));
+    little_endian(call.result)
+}
+
+/// What the arguments of an RCCL call say.
+pub struct Collective {
+    pub uses_stream: bool,
+    pub communicator: Option<u64>,
+    pub bytes: Option<u64>,
+}
+
+impl Collective {
+    pub fn of(call: &Call) -> Self {
+        /// By `ncclDataType_t`.
+        const ELEMENT_SIZES: [u64; 12] = [1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1];
+        let value = |names: &[&CStr]| {
+            let argument = names
+                .iter()
+                .find_map(|name| function(call)?.argument(name))?;
+            // `ncclCommCount` has a `count` to fill, and `ncclCommInitRankConfig` a `comm`.
+            if argument.c_type.name.is_empty() {
+                return None;
+            }
+            let bytes = call.arguments.get(argument.offset..)?;
+            little_endian(bytes.get(..argument.c_type.size.into())?)
+        };
+        let bytes = || {
+            let size = ELEMENT_SIZES.get(value(&[c"datatype", c"dataType"])? as usize)?;
+            value(&[c"count", c"sendcount", c"recvcount"])?.checked_mul(*size)
+        };
+        Self {
+            uses_stream: value(&[c"stream"]).is_some(),
+            communicator: value(&[c"comm"]),
+            bytes: bytes(),
+        }
+    }
+}
+
+fn little_endian(bytes: &[u8]) -> Option<u64> {
+    let bytes = bytes.iter().rev().map(|&byte| u64::from(byte));
     bytes.reduce(|number, byte| number << 8 | byte)
 }

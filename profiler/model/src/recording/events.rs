@@ -234,16 +234,24 @@ impl Translator<'_> {
             format::Role::RecordEvent => Role::RecordEvent,
         };
         let has_stream = !matches!(role, Role::Other | Role::WaitDevice | Role::WaitEvent);
-        let call = Call {
+        let mut call = Call {
             layer: self.operations.layer(it.kind),
             parent: it.ancestor,
             role,
             stream: known(it.stream).or(has_stream.then_some(0)),
             event: it.event,
             bytes: known(it.bytes),
+            communicator: None,
             arguments: (!it.arguments.is_empty()).then_some(it as &dyn Arguments),
             result: arguments::result(it),
         };
+        if call.layer == crate::Layer::Collectives {
+            let collective = arguments::Collective::of(it);
+            (call.communicator, call.bytes) = (collective.communicator, collective.bytes);
+            if collective.uses_stream {
+                call.role = Role::Launch;
+            }
+        }
         let (times, name) = (
             self.times(it.start, it.duration),
             self.operations.name(it.kind, it.operation),
@@ -268,8 +276,9 @@ impl Translator<'_> {
                 queue: Some(it.queue),
             },
             queued_for: times.queued_for(it.enqueued),
-            launch: it.launch,
+            launch: known(it.launch).unwrap_or(it.collective),
             graph: graph_node(it.graph, it.graph_node),
+            collective: known(it.collective),
         };
         let transfer = (kernel.role != KernelRole::Compute).then(|| Transfer {
             direction: direction(it.direction),
@@ -315,6 +324,7 @@ impl Translator<'_> {
             queued_for: times.queued_for(it.enqueued),
             launch: it.launch,
             graph: graph_node(it.graph, it.graph_node),
+            collective: None,
         };
         let transfer = Transfer {
             direction: direction(it.operation),

@@ -156,6 +156,9 @@ fn put_call(out: &mut Vec<u8>, call: &Call, domain: TraceDomain) {
     if let Some(result) = call.result {
         members!(out, retval: object! { uint64_t_retval: result });
     }
+    if domain == TraceDomain::Rccl {
+        members!(out, bytes: call.bytes, communicator: call.communicator.map(Address));
+    }
     // rocprofv3 gives the null stream to a call that has none.
     members!(out, stream_id: (domain == TraceDomain::Hip).then(|| handle(call.stream.unwrap_or(0))));
 }
@@ -185,6 +188,7 @@ fn put_work(out: &mut Vec<u8>, work: &Work) {
         stream_id: work.place.stream.map(handle),
         graph_exec_id: work.graph.map(|it| handle(it.graph)),
         graph_node_id: work.graph.map(|it| handle(it.node)),
+        collective_correlation_id: work.collective,
     );
 }
 

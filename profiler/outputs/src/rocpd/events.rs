@@ -284,6 +284,10 @@ impl Rows<'_, '_> {
             ("graph_exec_id", work.graph.map(|it| it.graph.to_string())),
             ("graph_node_id", work.graph.map(|it| it.node.to_string())),
             (
+                "collective_correlation_id",
+                work.collective.map(|it| it.to_string()),
+            ),
+            (
                 "bytes",
                 transfer.and_then(|it| it.bytes).map(|it| it.to_string()),
             ),

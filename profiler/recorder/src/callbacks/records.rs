@@ -171,7 +171,7 @@ callbacks! {
         // SAFETY: these are this kind's, whose word is only ever a slot.
         let (arguments, slot) =
             unsafe { (arguments::<rocprofiler_rccl_api_args_t>(&RCCL, event, payload), CellSlot::new(word)) };
-        calls::blocking_call(event, slot, arguments, |_, _| {})
+        calls::rccl_call(event, slot, arguments)
     }
 
     fn openmp(event, word, _) {
@@ -203,7 +203,7 @@ callbacks! {
         (event.operation == ROCPROFILER_HIP_STREAM_SET as u32).then_some(())?;
         // SAFETY: this is the kind's payload.
         let payload: &rocprofiler_callback_tracing_hip_stream_data_t = unsafe { &*payload.cast() };
-        hip::stream(event, word, payload.stream_id.handle)
+        hip::stream(event, word, payload.stream_id.handle, payload.stream_value.get())
     }
 
     fn graph_launch(event, word, payload) {

@@ -1,5 +1,6 @@
 //! Operations that begin and end on one thread. `start` is the word that the SDK keeps for each.
 
+use rocscope_abi::functions::rccl;
 use rocscope_format::{Allocation, Call, DriverEvent, LossCause, Scratch};
 use rocscope_session::TraceKind;
 
@@ -87,6 +88,22 @@ pub fn blocking_call(
     }
     recorder.writer.free(cell);
     Some(())
+}
+
+pub fn rccl_call(event: Event, slot: CellSlot, arguments: Arguments) -> Option<()> {
+    const NCCL_IN_PROGRESS: u8 = 7;
+    let collectives = &ThreadRecorder::current()?.thread().collectives;
+    if event.moment == Moment::End {
+        let has_failed = !matches!(arguments.result().first(), Some(0 | &NCCL_IN_PROGRESS));
+        collectives.call_ends(event.id, has_failed);
+    } else {
+        let stream = || {
+            let function = rccl::TABLE.functions.get(event.operation as usize)?;
+            arguments.word_at(function.argument(c"stream")?.offset)
+        };
+        collectives.call_begins(event.operation, event.id, stream());
+    }
+    blocking_call(event, slot, arguments, |_, _| {})
 }
 
 /// `roctxProfilerResume` or `roctxProfilerPause`, which act whether or not markers are traced.

@@ -59,6 +59,7 @@ pub fn dispatch_begins(
         stream: thread.stream.get(),
         enqueued,
         launch: launching_call(event, recorder),
+        collective: thread.collectives.of_kernel(),
         graph,
         graph_node,
         ..known

@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
+use rocscope_abi::functions::hip_work::{self, Work};
 use rocscope_abi::functions::{Function, hip_runtime};
 use rocscope_format::{GraphLaunch, Role};
 use rocscope_session::TraceKind;
@@ -14,19 +15,9 @@ use crate::sdk::arguments::Arguments;
 use crate::store::CellSlot;
 use crate::thread::GraphProgress;
 
-/// The functions that may wait for a GPU, by how their names begin, and their roles.
-const BLOCKING: [(&str, Role); 21] = [
+/// The functions that may wait for a GPU without giving it work, by how their names begin.
+const BLOCKING: [(&str, Role); 11] = [
     ("hipLaunchHostFunc", Role::Other),
-    ("hipLaunch", Role::Launch),
-    ("hipExtLaunch", Role::Launch),
-    ("hipDrvLaunch", Role::Launch),
-    ("hipModuleLaunch", Role::Launch),
-    ("hipExtModuleLaunch", Role::Launch),
-    ("hipHccModuleLaunch", Role::Launch),
-    ("hipGraphLaunch", Role::Launch),
-    ("hipMemcpy", Role::Copy),
-    ("hipDrvMemcpy", Role::Copy),
-    ("hipMemset", Role::Fill),
     ("hipDeviceSynchronize", Role::WaitDevice),
     ("hipCtxSynchronize", Role::WaitDevice),
     ("hipStreamSynchronize", Role::WaitStream),
@@ -64,7 +55,17 @@ pub fn learn_functions() {
 impl BlockingFunction {
     fn new(function: &'static Function) -> Option<Self> {
         let name = function.name().to_str().ok()?;
-        let &(_, role) = BLOCKING.iter().find(|(start, _)| name.starts_with(start))?;
+        let role = match hip_work::work(function) {
+            Some(Work::Launch) => Role::Launch,
+            Some(Work::Copy) => Role::Copy,
+            Some(Work::Fill) => Role::Fill,
+            None => {
+                BLOCKING
+                    .iter()
+                    .find(|(start, _)| name.starts_with(start))?
+                    .1
+            }
+        };
         let offset = |names: &[&CStr]| {
             u8::try_from(
                 names
@@ -115,9 +116,10 @@ impl BlockingFunction {
 }
 
 /// A call on `stream` begins or ends. The SDK keeps the stream of the call around it in `outer`.
-pub fn stream(event: Event, outer: &mut u64, stream: u64) -> Option<()> {
-    let current = &ThreadRecorder::current()?.thread().stream;
-    *outer = current.replace(if event.moment == Moment::Begin {
+pub fn stream(event: Event, outer: &mut u64, stream: u64, handle: u64) -> Option<()> {
+    let thread = ThreadRecorder::current()?.thread();
+    thread.collectives.latest_stream.set(handle);
+    *outer = thread.stream.replace(if event.moment == Moment::Begin {
         stream
     } else {
         *outer

@@ -5,6 +5,7 @@
 use std::ffi::{c_char, c_void};
 use std::slice;
 
+use rocscope_abi::functions::hip_work::RESULT_UNKNOWN;
 use rocscope_abi::functions::{Function, FunctionList};
 use rocscope_format::Call;
 use rocscope_format::layout::BLOCK;
@@ -13,9 +14,6 @@ use crate::sys::c_text;
 
 /// All strings of a call together, so that its record fits the smallest chunk.
 const MAX_STRING_BYTES: usize = BLOCK / 2;
-
-/// What the SDK gives where HIP does not let it see a result.
-const UNKNOWN_HIP_ERROR: [u8; 4] = u32::MAX.to_ne_bytes();
 
 /// The start of a `rocprofiler_callback_tracing_*_api_data_t` whose union of arguments is an `A`.
 #[repr(C)]
@@ -77,7 +75,8 @@ impl Arguments<'_> {
                 &payload.result,
             )
         };
-        let is_unknown = signature.returns_hip_error && result.starts_with(&UNKNOWN_HIP_ERROR);
+        let is_unknown =
+            signature.returns_hip_error && result.starts_with(&RESULT_UNKNOWN.to_ne_bytes());
         let result = result
             .get(..signature.result_bytes)
             .filter(|_| has_returned && !is_unknown);
@@ -86,6 +85,11 @@ impl Arguments<'_> {
             result: result.unwrap_or_default(),
             with_strings: signature.has_strings.then_some(signature.function),
         }
+    }
+
+    /// Its first bytes, the lowest first. Empty if it is not known.
+    pub fn result(&self) -> &[u8] {
+        self.result
     }
 
     #[inline(always)]
