@@ -16,7 +16,11 @@ static TRACES: LazyLock<Vec<Trace>> = LazyLock::new(|| {
 #[test]
 fn a_stream_and_a_graph_from_before_the_tool_get_numbers() {
     for trace in TRACES.iter() {
-        let lines = trace.between("old", "stopped");
+        let lines = [
+            trace.between("old", "launched"),
+            trace.between("finished", "stopped"),
+        ]
+        .concat();
         assert_eq!(
             steps(&lines).replace("HIP_GRAPH_OPERATION_EXEC_", ""),
             "HIP_STREAM_SET> CREATE LAUNCH> LAUNCH< HIP_STREAM_SET< DESTROY",

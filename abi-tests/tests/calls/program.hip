@@ -42,6 +42,14 @@ static hipGraphExec_t make_graph(hipStream_t stream, int kernels) {
     return executable;
 }
 
+// With any tracer, HIP 7.2 crashes if a graph is destroyed before HIP's own thread has seen its launch
+// end. That thread runs host functions too, in order.
+static void finish_graphs(hipStream_t stream) {
+    HIP(hipDeviceSynchronize());
+    HIP(hipLaunchHostFunc(stream, [](void *) {}, nullptr));
+    HIP(hipDeviceSynchronize());
+}
+
 static void arguments() {
     part("arguments");
     int *memory, host[16] = {};
@@ -97,7 +105,7 @@ static void streams() {
     HIP(hipGraphLaunch(large, second));
     HIP(hipGraphLaunch(small, second));
     REQUIRE(hipGraphLaunch(nullptr, second) != hipSuccess);
-    HIP(hipDeviceSynchronize());
+    finish_graphs(second);
     HIP(hipGraphExecDestroy(large));
     HIP(hipGraphExecDestroy(small));
     HIP(hipStreamDestroy(second));
@@ -161,7 +169,9 @@ static void late() {
 
     part("old");
     HIP(hipGraphLaunch(old_graph, old_stream));
-    HIP(hipDeviceSynchronize());
+    part("launched");
+    finish_graphs(old_stream);
+    part("finished");
     HIP(hipGraphExecDestroy(old_graph));
 
     part("stopped");
