@@ -3,6 +3,7 @@
 //! They take gigabytes, so only `cargo xtask test --applications` runs this area.
 
 mod llama;
+mod rccl;
 mod rccl_peers;
 mod rocblas;
 mod trace;
