@@ -20,4 +20,13 @@ rocpd_status_t rocpd_sql_load_schema(rocpd_sql_engine_t engine,
                                      uint64_t num_schema_path_hints,
                                      void *user_data) ROCPD_API ROCPD_NONNULL(5);
 
+/// Lists the versions of the schema, of which there is one: 3.0.0. The hints are not used.
+rocpd_status_t rocpd_sql_list_schema_versions(rocpd_sql_engine_t engine,
+                                              const char **schema_path_hints,
+                                              uint64_t num_schema_path_hints,
+                                              rocpd_sql_schema_versions_list_t *out_list) ROCPD_API;
+
+/// Frees the versions of a list, and leaves it empty. The list may be NULL or empty.
+void rocpd_sql_free_schema_versions_list(rocpd_sql_schema_versions_list_t *list) ROCPD_API;
+
 ROCPD_EXTERN_C_FINI

@@ -50,6 +50,21 @@ int main(int argc, char **argv)
     variables.size = 0;
     assert(load(ROCPD_SQL_SCHEMA_ROCPD_TABLES, 0, &variables, NULL) == ROCPD_STATUS_ERROR_INVALID_ARGUMENT);
 
+    rocpd_sql_schema_versions_list_t list;
+    assert(rocpd_sql_list_schema_versions(ROCPD_SQL_ENGINE_SQLITE3, NULL, 0, &list) == 0 && list.count == 1);
+    assert(list.versions[0].major == 3 && list.versions[0].minor == 0 && list.versions[0].patch == 0);
+    rocpd_sql_free_schema_versions_list(&list);
+    assert(!list.versions && !list.count);
+    assert(rocpd_sql_list_schema_versions(ROCPD_SQL_ENGINE_NONE, NULL, 0, &list) == ROCPD_STATUS_ERROR_SQL_INVALID_ENGINE);
+    rocpd_sql_free_schema_versions_list(&list);
+    assert(rocpd_sql_list_schema_versions(ROCPD_SQL_ENGINE_SQLITE3, NULL, 0, NULL) == ROCPD_STATUS_ERROR_INVALID_ARGUMENT);
+
+    // A caller that was built for the later signature gets an error, and no crash.
+    typedef rocpd_status_t later_t(int, int, int, rocpd_version_triplet_t, void *, void *, void *, uint64_t, void *);
+    later_t *volatile later = (later_t *)(void (*)(void))rocpd_sql_load_schema;
+    assert(later(ROCPD_SQL_ENGINE_SQLITE3, ROCPD_SQL_SCHEMA_ROCPD_TABLES, 0, (rocpd_version_triplet_t){3, 0, 2}, NULL,
+                 &list, NULL, 0, NULL) == ROCPD_STATUS_ERROR_INVALID_ARGUMENT);
+
     rocpd_version_triplet_t version;
     uint32_t minor = 99;
     assert(rocpd_get_version_triplet(&version) == 0 && rocpd_get_version(NULL, &minor, NULL) == 0);

@@ -2,6 +2,8 @@
 
 use core::ffi::{c_char, c_void};
 
+use super::rocpd_version_triplet_t;
+
 /// A dialect of SQL.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -48,6 +50,14 @@ pub struct rocpd_sql_schema_jinja_variables_t {
     pub uuid: *const c_char,
     /// The default of each table's `guid` column.
     pub guid: *const c_char,
+}
+
+/// The versions of the schema that the library has.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct rocpd_sql_schema_versions_list_t {
+    pub versions: *mut rocpd_version_triplet_t,
+    pub count: u64,
 }
 
 /// Receives the SQL, with the arguments that asked for it. The path is that of the file it was read

@@ -9,7 +9,7 @@ use crate::{File, Result};
 #[rustfmt::skip]
 const HEADERS: &[(&str, &str, &[&str])] = &[
     ("rocprofiler-register/details/types.h", "register/types.rs", &["#include <stddef.h>", "#include <stdint.h>"]),
-    ("rocprofiler-sdk-rocpd/details/sql_types.h", "rocpd/sql.rs", &["#include <stdint.h>"]),
+    ("rocprofiler-sdk-rocpd/details/sql_types.h", "rocpd/sql.rs", &[r#"#include "../types.h""#, "#include <stdint.h>"]),
     ("rocprofiler-sdk-rocpd/types.h", "rocpd/types.rs", &[r#"#include "defines.h""#]),
     ("rocprofiler-sdk-roctx/types.h", "roctx/types.rs", &[r#"#include "defines.h""#]),
     ("rocprofiler-sdk-roctx/api_trace.h", "roctx/tables.rs", &[r#"#include "types.h""#, r#"#include "version.h""#]),

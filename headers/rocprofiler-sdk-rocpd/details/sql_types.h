@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "../types.h"
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -47,6 +48,12 @@ typedef struct rocpd_sql_schema_jinja_variables_t {
     /// The default of each table's `guid` column.
     const char *guid;
 } rocpd_sql_schema_jinja_variables_t;
+
+/// The versions of the schema that the library has.
+typedef struct rocpd_sql_schema_versions_list_t {
+    rocpd_version_triplet_t *versions;
+    uint64_t count;
+} rocpd_sql_schema_versions_list_t;
 
 /// Receives the SQL, with the arguments that asked for it. The path is that of the file it was read
 /// from, or the bare name of a built-in part.

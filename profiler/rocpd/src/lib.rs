@@ -15,6 +15,7 @@
 )]
 
 mod load;
+mod versions;
 
 use std::ffi::{CStr, c_char};
 use std::ptr;

@@ -18,6 +18,8 @@ const PARTS: [(rocpd_sql_schema_kind_t, Part); 6] = [
     (ROCPD_SQL_SCHEMA_ROCPD_MARKER_VIEWS, schema::MARKER_VIEWS),
 ];
 
+const MAX_VERSION_NUMBER: usize = 99;
+
 /// The part's file in the first folder that has one, or else the built-in template.
 fn find<'a>(
     part: Part,
@@ -61,7 +63,8 @@ pub unsafe extern "C-unwind" fn rocpd_sql_load_schema(
     let Some(&(_, part)) = PARTS.iter().find(|(known, _)| *known as u32 == kind) else {
         return ROCPD_STATUS_ERROR_SQL_INVALID_SCHEMA_KIND;
     };
-    let Some(callback) = callback else {
+    // Later releases take a version before the variables, which puts its last number here.
+    let Some(callback) = callback.filter(|&callback| callback as usize > MAX_VERSION_NUMBER) else {
         return ROCPD_STATUS_ERROR_INVALID_ARGUMENT;
     };
     // SAFETY: the caller promises that the pointer is NULL or valid.
