@@ -2,18 +2,24 @@
 
 mod arguments;
 mod bad_input;
+mod busy;
 mod chrome;
 mod csv;
 mod json;
+mod later_kinds;
 mod merge;
+mod order;
 mod otf2;
 mod perfetto;
 mod real;
 mod recording;
 mod report;
 mod rocpd;
+mod rocprofv3;
 mod sample;
+mod secrets;
 mod sources;
+mod unfinished;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rocscope_abi_tests::{Run, Scratch, prefix};
 use rocscope_format::{ClockPair, Dispatch, Process, Range};
-use rocscope_outputs::{Destination, Format, Options, Selection};
+use rocscope_outputs::{Destination, Format, Input, Options, Selection};
 use serde_json::json;
 
 use crate::recording::{START, Writer, at, dispatch, process, range};
@@ -160,6 +160,49 @@ fn a_span_of_time_keeps_whatever_overlaps_it() {
     );
     assert_eq!(slices[1]["start"], at(150));
     assert_eq!(out.outcome.activities, 4);
+}
+
+#[test]
+fn parts_of_a_run_count_from_the_origin_of_the_whole() {
+    let folder = Scratch::new();
+    // The second process starts 500 later, on a host that booted an hour before.
+    let record = |rank: u32, uptime: u64, delay: u64| {
+        let start = at(delay) + uptime;
+        let mut it = Writer::new(
+            &folder,
+            Process {
+                rank,
+                start,
+                hostname: &[rank as u8 + b'a'],
+                ..process()
+            },
+        );
+        it.metadata(ClockPair {
+            boottime: uptime,
+            realtime: 1000 * HOUR,
+        });
+        for (name, time) in [(&b"early"[..], 600), (b"late", 900)] {
+            it.event(Range {
+                start: at(time) + uptime,
+                ..range(1, name, [0, 10])
+            });
+        }
+        it.kill()
+    };
+    let recordings = [record(0, 0, 0), record(1, HOUR, 500)];
+    let origin = Input::recordings(&recordings.concat()).origin();
+    let options = Options {
+        selection: Selection {
+            from: Some(800_000),
+            origin,
+            ..Selection::default()
+        },
+        ..only(Format::Csv)
+    };
+    for part in recordings {
+        let ranges = Converted::new(|_| part, &options).read("csv", "marker_api_trace.csv");
+        assert_eq!(column(&ranges, "Function"), json!(["late"]));
+    }
 }
 
 #[test]

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use rocscope_abi_tests::Run;
+use rocscope_format::{Range, RangeKind};
 use rocscope_outputs::{Destination, Format};
 
-use crate::recording::{GEMM, at};
+use crate::recording::{GEMM, Writer, at, process, range};
 use crate::{Converted, convert, only, sample};
 
 /// The definitions and events, with single spaces. Any complaint fails the test.
@@ -103,4 +104,67 @@ fn an_earlier_archive_is_replaced() {
             .any(|line| line.contains(GEMM) && line.contains("kernel, unfinished"))
     );
     assert!(!lines.iter().any(|line| line.contains("forward")));
+}
+
+#[test]
+fn the_files_are_bounded_however_many_events_overlap() {
+    let record = |folder: &Path| {
+        let mut it = Writer::new(folder, process());
+        for id in 0..3000 {
+            it.event(Range {
+                kind: RangeKind::Process,
+                ..range(id + 1, b"request", [id, id + 5000])
+            });
+        }
+        it.kill()
+    };
+    let out = Converted::new(record, &only(Format::Otf2));
+    assert_eq!(
+        std::fs::read_dir(out.path("results")).unwrap().count(),
+        2 * 65
+    );
+    let lines = print(&out.path("results.otf2"));
+    assert_eq!(
+        lines
+            .iter()
+            .filter(|line| line.starts_with("ENTER"))
+            .count(),
+        3000
+    );
+    let has_duration =
+        |line: &&String| line.contains("\"duration\"") && line.contains("UINT64; 5000000)");
+    assert_eq!(lines.iter().filter(has_duration).count(), 3000 - 64);
+}
+
+#[test]
+fn the_files_are_bounded_however_many_threads_come_and_go() {
+    let record = |folder: &Path| {
+        let mut it = Writer::new(folder, process());
+        for id in 1..=1500 {
+            it.event(Range {
+                thread: id as u32,
+                ..range(id, b"task", [id, id + 2])
+            });
+        }
+        it.kill()
+    };
+    let out = Converted::new(record, &only(Format::Otf2));
+    assert_eq!(
+        std::fs::read_dir(out.path("results")).unwrap().count(),
+        2 * (1024 + 2)
+    );
+    let definitions = Run::new("otf2-print")
+        .arg("-G")
+        .arg(out.path("results.otf2"))
+        .succeed()
+        .stdout;
+    let events = definitions
+        .lines()
+        .filter_map(|line| line.split_once("# Events: ")?.1.split(',').next());
+    assert_eq!(
+        events
+            .map(|count| count.parse::<u64>().unwrap())
+            .sum::<u64>(),
+        2 * 1500
+    );
 }
