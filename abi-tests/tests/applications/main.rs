@@ -6,6 +6,7 @@ mod llama;
 mod rccl;
 mod rccl_peers;
 mod rocblas;
+mod rocrtst;
 mod trace;
 
 use rocscope_abi_tests::provision::applications::Packages;

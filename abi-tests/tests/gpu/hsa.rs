@@ -8,7 +8,7 @@ use rocscope_vgpu_log::Kernel;
 
 use crate::trace::*;
 
-static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let sources = with_tracer("gpu/packets.cpp")
         .source("gpu/services.cpp")
         .source("gpu/copies.cpp")
@@ -100,14 +100,10 @@ fn the_programs_signals_may_be_reused_destroyed_or_shared() {
         trace.assert_dispatches_equal_the_log();
         assert_eq!(trace.log.kernels.len(), 60);
     });
-    run("shared_signal", &[Way::Proxy, Way::Strict], |trace| {
+    run("shared_signal", ALL_WAYS, |trace| {
         trace.assert_losses(&[]);
         trace.assert_dispatches_equal_the_log();
-        assert_eq!(trace.log.kernels.len(), 10);
-    });
-    run("shared_signal", &[Way::InPlace], |trace| {
-        trace.assert_losses(&[("shared a completion signal", 10)]);
-        assert_eq!((trace.log.kernels.len(), dropped(&trace)), (10, 10));
+        assert_eq!((trace.log.kernels.len(), trace.log.barriers.len()), (50, 0));
     });
 }
 

@@ -45,9 +45,24 @@ void shared_signal() {
     Machine machine;
     hsa_queue_t* queue = new_queue(machine.gpu);
     hsa_signal_t shared = new_signal(10);
-    uint64_t first = hsa_queue_add_write_index_relaxed(queue, 10);
-    for (uint32_t i = 0; i < 10; i++) fill(queue, first + i, machine.kernel(100 + i, shared));
-    ring(queue, first + 9);
+    for (uint32_t tag = 100; tag < 110; tag++) launch(queue, machine.kernel(tag, shared, tag * 100));
+    await(shared);
+    hsa_amd_profiling_dispatch_time_t time;
+    HSA(hsa_amd_profiling_get_dispatch_time(machine.gpu, shared, &time));
+    REQUIRE(llabs(int64_t(time.end - time.start) - 10'900) < 50);
+
+    // The last of these ends while all before it are running.
+    uint64_t* flag = machine.new_word(0);
+    hsa_signal_store_relaxed(shared, 40);
+    for (uint32_t tag = 1; tag <= 40; tag++) {
+        Dispatch kernel = tag < 40 ? machine.kernel_until(tag, flag) : machine.kernel(tag);
+        kernel.header = HSA_PACKET_TYPE_KERNEL_DISPATCH;
+        kernel.completion_signal = shared;
+        launch(queue, kernel);
+    }
+    while (hsa_signal_wait_scacquire(shared, HSA_SIGNAL_CONDITION_LT, 40, UINT64_MAX, HSA_WAIT_STATE_BLOCKED) == 40) {
+    }
+    *flag = 1;
     await(shared);
 }
 
@@ -77,6 +92,16 @@ void other_packets() {
     hsa_queue_t* soft;
     HSA(hsa_soft_queue_create(region, 16, HSA_QUEUE_TYPE_MULTI, HSA_QUEUE_FEATURE_KERNEL_DISPATCH, new_signal(), &soft));
     for (uint64_t index = 0; index < 2; index++) REQUIRE(hsa_queue_add_write_index_relaxed(soft, 1) == index);
+}
+
+// With no tool of its own.
+void unknown_packets() {
+    Machine machine;
+    hsa_queue_t* queue = new_queue(machine.gpu);
+    Dispatch unknown{};
+    unknown.setup = 200;
+    for (int i = 0; i < 3; i++) launch(queue, unknown);
+    finish(queue);
 }
 
 void choose_own_slots(Machine& machine, hsa_queue_t* queue) {
@@ -299,10 +324,12 @@ int main(int argc, char** argv) {
                      {"signals", signals},
                      {"shared_signal", shared_signal},
                      {"other_packets", other_packets},
+                     {"unknown_packets", unknown_packets},
                      {"producers", producers},
                      {"demanding_producers", demanding_producers},
                      {"own_queue", own_queue},
                      {"direct_doorbell", direct_doorbell},
+                     {"with_and_without_hsa", with_and_without_hsa},
                      {"cooperative_queue", cooperative_queue},
                      {"reads_of_the_ring", reads_of_the_ring},
                      {"launch_past_a_callback", launch_past_a_callback},

@@ -49,6 +49,7 @@ void newer_functions();
 void demanding_producers();
 void own_queue();
 void direct_doorbell();
+void with_and_without_hsa();
 void cooperative_queue();
 void reads_of_the_ring();
 void launch_past_a_callback();

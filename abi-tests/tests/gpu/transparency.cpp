@@ -74,6 +74,17 @@ void direct_doorbell() {
     finish(queue);
 }
 
+void with_and_without_hsa() {
+    new_tracer().add();
+    Machine machine;
+    hsa_queue_t* queue = new_queue(machine.gpu);
+    for (uint32_t tag : {1, 3}) {
+        launch(queue, machine.kernel(tag));
+        finish(queue);
+        if (tag == 1) nothing_but_memory(queue, [&](hsa_signal_t signal) { return machine.kernel(2, signal); });
+    }
+}
+
 void cooperative_queue() {
     new_tracer().add();
     Machine machine;

@@ -45,6 +45,23 @@ fn a_doorbell_that_bypasses_hsa_is_traced_or_counted() {
 }
 
 #[test]
+fn slots_taken_without_hsa_are_traced_or_counted_and_never_given_out_again() {
+    run(
+        "with_and_without_hsa",
+        &[Way::Proxy, Way::InPlace],
+        |trace| {
+            assert_eq!(trace.log.kernels.len(), 2 + 192);
+            if trace.way == Way::Proxy {
+                trace.assert_dispatches_equal_the_log();
+            } else {
+                assert_eq!(trace.tags("first"), [1, 3]);
+                trace.assert_losses(&[("doorbell bypassed HSA", 192)]);
+            }
+        },
+    );
+}
+
+#[test]
 fn the_cooperative_queue_may_be_shared_and_made_again() {
     run("cooperative_queue", &[Way::InPlace], |trace| {
         trace.assert_losses(&[]);

@@ -110,6 +110,7 @@ fn dispatches_and_copies_on_the_virtual_gpu() {
         .link("rocprofiler-sdk")
         .source("gpu/services.cpp")
         .source("gpu/copies.cpp")
+        .source("gpu/transparency.cpp")
         .link_rocm("hsa-runtime64")
         .link_flag("-rdynamic")
         .build();

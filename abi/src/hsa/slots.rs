@@ -62,6 +62,7 @@ pub type hsa_symbol_visitor_t = unsafe extern "C-unwind" fn(
 pub type hsa_amd_signal_handler = unsafe extern "C-unwind" fn(i64, Data) -> bool;
 
 slots! { Core in hsa_core:
+    hsa_init() -> Status;
     hsa_shut_down() -> Status;
     hsa_system_get_info(u32, Data) -> Status;
     hsa_iterate_agents(hsa_visitor_t<hsa_agent_t>, Data) -> Status;

@@ -79,7 +79,8 @@ unsafe fn begin<O: Observer>(
         let transfers = O::is_watching().then(|| transfers(runtime))??;
         O::begin(transfers.as_slice(), theirs, count)
     })??;
-    used.clear_ticks();
+    // Those of its last use could pass for this copy's.
+    used.set_ticks(Interval::default());
     *signal = used.handle();
     Some(observer)
 }

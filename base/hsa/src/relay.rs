@@ -74,8 +74,7 @@ impl Relay {
                 let ticks = runtime.copy_ticks(ours);
                 ticks.inspect(|&ticks| runtime.relays.remember(theirs, ticks));
                 finished(ours, ticks.map(|ticks| runtime.in_nanoseconds(ticks)));
-                // SAFETY: the program keeps its signal until the copy completes.
-                unsafe { (runtime.call.hsa_signal_subtract_screlease)(theirs.handle(), count) };
+                runtime.subtract(theirs, count);
             }
             put_back();
         };

@@ -187,6 +187,12 @@ impl Runtime {
         unsafe { (self.call.hsa_signal_store_screlease)(signal.handle(), value) };
     }
 
+    /// Takes `count` from a signal and wakes its waiters.
+    pub fn subtract(&self, signal: Signal, count: i64) {
+        // SAFETY: the signal is live.
+        unsafe { (self.call.hsa_signal_subtract_screlease)(signal.handle(), count) };
+    }
+
     /// Runs `action` once, on the runtime's event thread. False if it never will.
     pub fn when_below<F: FnOnce() + Send + 'static>(
         &self,

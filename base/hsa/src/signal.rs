@@ -56,14 +56,12 @@ impl Signal {
             .store(value as u64, Release);
     }
 
-    /// Leaves nothing that could pass for the times of the signal's next use.
-    pub fn clear_ticks(self) {
-        for offset in [
-            offset_of!(amd_signal_t, start_ts),
-            offset_of!(amd_signal_t, end_ts),
-        ] {
-            self.field(offset).store(0, Relaxed);
-        }
+    #[inline]
+    pub fn set_ticks(self, ticks: Interval) {
+        self.field(offset_of!(amd_signal_t, start_ts))
+            .store(ticks.start, Relaxed);
+        self.field(offset_of!(amd_signal_t, end_ts))
+            .store(ticks.end, Relaxed);
     }
 
     /// The hardware queue or the proxy whose doorbell this is. Null for an ordinary signal.

@@ -4,18 +4,23 @@ use crate::agents::{self, Agent};
 use crate::{DOMAINS, across, allocations, code_objects, completion, copies, losses, queue};
 use once_cell::race::OnceBox;
 use rocscope_abi::bridge::Layer;
-use rocscope_abi::hsa::{hsa_agent_t, hsa_status_t, slots};
+use rocscope_abi::hsa::{HSA_STATUS_SUCCESS, hsa_agent_t, hsa_status_t, slots};
 use rocscope_hsa::{Runtime, SlotHook, Tables};
 use rocscope_sdk_core::Audience;
 use rocscope_sync::{Lock, LockGuard, warn_once};
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, Ordering::Acquire, Ordering::Release};
+use std::sync::atomic::{
+    AtomicBool, AtomicI64, AtomicPtr, AtomicU32, Ordering::Acquire, Ordering::Release,
+};
 
 /// Our wrappers sit next to the runtime, so that tools see the program's own arguments.
 pub const LAYER: Layer = Layer::SdkWork;
 
+const UNKNOWN: u32 = u32::MAX;
+
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
+static INIT: SlotHook<slots::hsa_init> = SlotHook::new(slots::hsa_init);
 static SHUT_DOWN: SlotHook<slots::hsa_shut_down> = SlotHook::new(slots::hsa_shut_down);
 
 /// Never freed: a wrapper on another thread may still hold it.
@@ -31,6 +36,9 @@ pub struct Session {
     pub is_quiescent: AtomicBool,
     /// The calls of `hsa_shut_down` under way. The last one is counted for good.
     shutdowns: Lock<u32>,
+    /// The calls of `hsa_init` after the first, less those of `hsa_shut_down`. Once a call of that
+    /// finds none, it stays `UNKNOWN`.
+    further_users: AtomicU32,
 }
 
 // SAFETY: the tables and the agents are never freed, and the bridge guards changes to the tables.
@@ -67,9 +75,11 @@ impl Session {
             is_quiescent: AtomicBool::new(false),
             clock_offsets: OnceBox::new(),
             shutdowns: Lock::new(0),
+            further_users: AtomicU32::new(0),
         }));
         CURRENT.store(ptr::from_ref(session).cast_mut(), Release);
         SHUT_DOWN.install(&tables, LAYER, shut_down);
+        INIT.install(&tables, LAYER, init);
         code_objects::watch(session);
         queue::watch(session);
         copies::watch(&tables);
@@ -142,13 +152,34 @@ impl Session {
     }
 }
 
-/// HSA counts its users and doesn't tell the count, so any call may be the one that ends it.
+unsafe extern "C-unwind" fn init() -> hsa_status_t {
+    // Read first: the call that starts a session is not a further user of it.
+    let session = Session::current();
+    // SAFETY: this is the hook's wrapper, and the function has no arguments.
+    let status = unsafe { INIT.next()() };
+    if let (HSA_STATUS_SUCCESS, Some(session)) = (status, session) {
+        let _ = session
+            .further_users
+            .fetch_update(Release, Acquire, |users| users.checked_add(1));
+    }
+    status
+}
+
+/// HSA counts its users and doesn't tell the count, so a call may be the one that ends it unless
+/// we have seen a further user come.
 unsafe extern "C-unwind" fn shut_down() -> hsa_status_t {
     // SAFETY: this is the hook's wrapper, and the function has no arguments.
     let shut_down = || unsafe { SHUT_DOWN.next()() };
     let Some(session) = Session::current() else {
         return shut_down();
     };
+    let leave = |users: u32| (users != UNKNOWN).then(|| users.wrapping_sub(1));
+    if matches!(
+        session.further_users.fetch_update(Release, Acquire, leave),
+        Ok(1..)
+    ) {
+        return shut_down();
+    }
     completion::settle();
     *session.shutdowns.lock() += 1;
     queue::wait_until_out();

@@ -22,9 +22,19 @@ pub struct Reservation {
     slots: Range<u64>,
     /// How many packets may be added to each of the program's, if that takes spare slots.
     room: u64,
-    origin: Origin,
+    /// `None` for slots that were taken without HSA, which fall to whoever rings.
+    origin: Option<Origin>,
     /// A thread is rewriting the first packet.
     is_claimed: bool,
+}
+
+impl Reservation {
+    #[inline]
+    fn is_of(&self, thread: u64) -> bool {
+        self.origin
+            .as_ref()
+            .is_some_and(|origin| origin.thread_id() == thread)
+    }
 }
 
 /// A packet that a thread has taken to rewrite. It must come back through [`Forwarder::finish`].
@@ -122,7 +132,8 @@ impl Forwarder {
         if let Some(last) = self.reservations.back_mut()
             && (last.slots.end, last.room, room) == (start, 0, 0)
             && (is_full
-                || (last.origin.thread_id(), last.origin.id()) == (origin.thread_id(), origin.id()))
+                || last.is_of(origin.thread_id())
+                    && last.origin.as_ref().map(Origin::id) == Some(origin.id()))
         {
             last.slots.end = slots.end;
             return Some(origin);
@@ -131,7 +142,7 @@ impl Forwarder {
             start,
             slots,
             room,
-            origin,
+            origin: Some(origin),
             is_claimed: false,
         });
         None
@@ -151,6 +162,7 @@ impl Forwarder {
         self.announced = self.announced.min(index);
         if self.proxy.is_none() && index < self.next {
             (self.next, self.filled) = (index, index);
+            self.publish();
         }
         gone
     }
@@ -162,9 +174,7 @@ impl Forwarder {
 
     #[inline]
     pub fn has_reserved(&self, thread: u64) -> bool {
-        self.reservations
-            .iter()
-            .any(|it| it.origin.thread_id() == thread)
+        self.reservations.iter().any(|it| it.is_of(thread))
     }
 
     /// The program's packet, if it has been written. A proxy gives each packet only once.
@@ -182,11 +192,12 @@ impl Forwarder {
     /// The claimant's first packet, if it has been written.
     #[inline]
     pub fn claim(&mut self, claimant: Claimant) -> Option<Claim> {
-        let is_own = |it: &Reservation| it.origin.thread_id() == claimant.thread;
+        let is_own = |it: &Reservation| it.is_of(claimant.thread);
         let mut from = 0;
         loop {
             let is_due = |it: &Reservation| {
-                !it.is_claimed && (is_own(it) || it.start < claimant.others_below)
+                !it.is_claimed
+                    && (is_own(it) || it.origin.is_none() || it.start < claimant.others_below)
             };
             let position = from + self.reservations.range(from..).position(is_due)?;
             let index = self.reservations.get(position)?.slots.start;
@@ -202,7 +213,9 @@ impl Forwarder {
                             Some(_) => usize::MAX,
                             None => reservation.room as usize,
                         },
-                        reserver: (!is_own(reservation)).then(|| reservation.origin.clone()),
+                        reserver: (!is_own(reservation))
+                            .then(|| reservation.origin.clone())
+                            .flatten(),
                     });
                 }
                 None if is_own(reservation) => return None,
@@ -270,14 +283,14 @@ impl Forwarder {
         }
     }
 
-    /// Has `origin` stand for whoever filled `slots`, which [`Self::advance`] has just returned.
+    /// Lets any thread claim `slots`, which [`Self::advance`] has just returned.
     #[cold]
-    pub fn adopt_slots(&mut self, slots: Range<u64>, origin: Origin) {
+    pub fn adopt_slots(&mut self, slots: Range<u64>) {
         self.reservations.push_front(Reservation {
             start: slots.start,
             slots,
             room: 0,
-            origin,
+            origin: None,
             is_claimed: false,
         });
     }
@@ -409,7 +422,7 @@ impl Forwarder {
     /// Whether the GPU, in place, has taken packets that we never showed it.
     #[inline]
     pub fn was_overtaken(&self) -> bool {
-        self.proxy.is_none() && self.hardware.read_index() > self.published
+        self.proxy.is_none() && self.hardware.read_index() > self.hardware.write_index()
     }
 
     /// Whether the program, in place, has written the packet that is due.

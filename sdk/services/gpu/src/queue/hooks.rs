@@ -49,7 +49,10 @@ unsafe fn write_index<'a>(queue: *const hsa_queue_t) -> Option<(&'static Queue, 
         let entry = Queue::forwarded(queue)?;
         Some(match entry.mechanism() {
             Mechanism::Proxy => (entry, Ring::write_index_of(queue)),
-            _ => (entry, &entry.write_index),
+            _ => {
+                entry.follow_hardware();
+                (entry, &entry.write_index)
+            }
         })
     }
 }

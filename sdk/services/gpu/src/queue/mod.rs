@@ -78,6 +78,8 @@ pub struct Queue {
     /// Whether the hardware's indices have run ahead of the program's.
     has_added: AtomicBool,
     asks_for_read_index: AtomicBool,
+    /// A proxy has had more reservations since its last doorbell than can ever be filled.
+    is_overbooked: AtomicBool,
     /// Not a `Lock`, which costs twice as much: a forked child never looks at it.
     intake: Mutex<Intake>,
     launched: Lock<Launched>,
@@ -85,6 +87,8 @@ pub struct Queue {
     watched: Lock<Watched>,
     /// False only if neither side holds any work.
     has_running: AtomicBool,
+    /// How much of that work has yet to be passed on to a signal of the program's.
+    relays: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -96,6 +100,7 @@ struct Intake {
     uncounted: Option<GpuLoss>,
     /// One thread's doorbell has had to stand for another's.
     rings_for_others: bool,
+    moves_since_doorbell: u64,
     /// The read index at which a reservation last gave up waiting for spare slots.
     stalled_at: Option<u64>,
     observations: poller::Observations,
@@ -246,6 +251,7 @@ impl Queue {
                 entry.write_index.store(forwarder.next(), Relaxed);
                 entry.untraced_below.store(0, Relaxed);
                 entry.has_added.store(false, Relaxed);
+                entry.is_overbooked.store(false, Relaxed);
                 entry.asks_for_read_index.store(false, Relaxed);
                 entry.launched.lock().fit(identity.hsa_agent, ring.size());
                 (intake.identity, intake.forwarder) = (identity, Some(forwarder));

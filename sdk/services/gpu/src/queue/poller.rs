@@ -1,8 +1,8 @@
 //! The thread that keeps a queue going when no call of the program's does.
 //!
 //! That is when the doorbell is written without HSA, by the host or by a kernel; when a packet's
-//! own thread never rings for it; and when the hardware's ring was full. It is not the thread that
-//! delivers records, since a tool may block that one.
+//! own thread never rings for it; when the hardware's ring was full; and when dispatches share a
+//! completion signal. It is not the thread that delivers records, since a tool may block that one.
 
 use super::forwarder::Claimant;
 use super::{Mechanism, Queue};
@@ -11,11 +11,12 @@ use crate::session::Session;
 use rocscope_sdk_core::{internal_thread, thread_id};
 use rocscope_sync::{Notifier, contain};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed, Ordering::Release, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::Release, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 /// The time between two looks doubles from the first of these to the one that the queues need.
 const AFTER_PROGRESS: Duration = Duration::from_micros(50);
+const WHILE_RELAYING: Duration = Duration::from_micros(200);
 const WITH_DIRECT_DOORBELL: Duration = Duration::from_millis(1);
 const WHILE_BEHIND: Duration = Duration::from_millis(10);
 const WHILE_IDLE: Duration = Duration::from_millis(100);
@@ -41,10 +42,14 @@ pub fn start() -> bool {
     true
 }
 
+pub fn is_started() -> bool {
+    IS_STARTED.load(SeqCst)
+}
+
 /// A call that the thread misses costs at most `WHILE_IDLE`.
 #[inline]
 pub fn wake() {
-    if IS_IDLE.load(Relaxed) && IS_IDLE.swap(false, SeqCst) {
+    if IS_IDLE.load(SeqCst) && IS_IDLE.swap(false, SeqCst) {
         CALLED.notify_all();
     }
 }
@@ -67,12 +72,16 @@ fn run() {
             continue;
         }
         IS_IDLE.store(true, SeqCst);
+        // The program may be waiting for one of these, so its call must not be missed.
+        if super::live().any(Queue::has_relays) {
+            wake();
+        }
         let is_called = || !IS_IDLE.load(SeqCst);
         if super::live().next().is_none() {
             CALLED.wait(is_called);
         }
         pause = match CALLED.wait_for(WHILE_IDLE, is_called) {
-            true => WITH_DIRECT_DOORBELL / 2,
+            true => WHILE_RELAYING,
             false => WHILE_IDLE,
         };
         IS_IDLE.store(false, SeqCst);
@@ -84,7 +93,11 @@ fn look() -> Duration {
     let _looking = bounded_lock(&LOOKING, WHILE_IDLE);
     let session = Session::current().filter(|session| session.hold().is_some());
     session
-        .and_then(|session| super::live().map(|queue| queue.poll(session)).min())
+        .and_then(|session| {
+            super::live()
+                .map(|queue| queue.poll(session).min(queue.poll_relays(session)))
+                .min()
+        })
         .unwrap_or(WHILE_IDLE)
 }
 
@@ -111,18 +124,31 @@ impl Observations {
 }
 
 impl Queue {
+    fn poll_relays(&self, session: &Session) -> Duration {
+        match self.has_relays() {
+            false => WHILE_IDLE,
+            true if self.relay_finished(session) => AFTER_PROGRESS,
+            true => WHILE_RELAYING,
+        }
+    }
+
     fn poll(&'static self, session: &'static Session) -> Duration {
         let mut guard = self.intake();
         let intake = &mut *guard;
         let (Some(forwarder), seen) = (&mut intake.forwarder, &mut intake.observations) else {
             return WHILE_IDLE;
         };
+        if forwarder.proxy.is_none() {
+            // SAFETY: the queue has its forwarder, which it loses before it is destroyed.
+            unsafe { self.follow_hardware() };
+        }
         let (write_index, next) = (self.write_index_of(forwarder), forwarder.next());
         let has_rung = forwarder
             .proxy
             .as_ref()
             .is_some_and(|it| it.was_rung_directly());
         if has_rung {
+            intake.moves_since_doorbell = 0;
             seen.rings_directly = true;
             forwarder.announce(write_index);
         }
@@ -137,7 +163,7 @@ impl Queue {
         };
 
         if !forwarder.is_behind() {
-            if forwarder.proxy.is_some() || next >= write_index {
+            if forwarder.proxy.is_some() || forwarder.hardware.write_index() >= write_index {
                 seen.stuck = None;
             } else if seen.is_stuck_for(WAIT_FOR_DOORBELL, next)
                 && (forwarder.was_overtaken() || forwarder.next_is_written())

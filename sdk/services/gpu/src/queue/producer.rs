@@ -9,6 +9,7 @@ use super::services::Services;
 use super::{Intake, IntakeGuard, Mechanism, Queue, poller};
 use crate::losses::{self, GpuLoss};
 use crate::session::Session;
+use rocscope_hsa::Ring;
 use rocscope_sdk_core::{Origin, thread_id};
 use rocscope_sync::contain;
 use std::sync::atomic::AtomicU64;
@@ -52,6 +53,24 @@ impl Queue {
         Services::is_wanted() || self.mechanism() == Mechanism::Bypassed
     }
 
+    /// In place, moves our write index past the slots that somebody has taken from the hardware's
+    /// own, as a kernel may.
+    ///
+    /// # Safety
+    /// The hardware queue is live.
+    #[inline]
+    pub(super) unsafe fn follow_hardware(&self) {
+        // SAFETY: the caller's promise.
+        let hardware = unsafe { Ring::write_index_of(self.hardware.load(Relaxed)) }.load(Acquire);
+        if hardware > self.write_index.load(Acquire) {
+            let missed = hardware.saturating_sub(self.write_index.fetch_max(hardware, AcqRel));
+            losses::count(
+                GpuLoss::OutOfReach,
+                if Services::is_wanted() { missed } else { 0 },
+            );
+        }
+    }
+
     /// The slots below `end` were taken while nobody wanted their packets.
     #[inline(always)]
     fn note_untraced(&self, end: u64) {
@@ -63,12 +82,18 @@ impl Queue {
     #[inline(always)]
     pub(super) fn add(&'static self, write_index: &AtomicU64, count: u64) -> u64 {
         // Adding 0 reads the index, and adding a negative number takes a reservation back.
-        if self.needs_note() || count as i64 <= 0 {
-            return self.add_and_note(write_index, count);
+        if count as i64 > 0 {
+            if !self.needs_note() {
+                let first = write_index.fetch_add(count, AcqRel);
+                self.note_untraced(first.wrapping_add(count));
+                return first;
+            }
+            // A proxy traces slots without a reservation too.
+            if self.is_overbooked.load(Relaxed) {
+                return write_index.fetch_add(count, AcqRel);
+            }
         }
-        let first = write_index.fetch_add(count, AcqRel);
-        self.note_untraced(first.wrapping_add(count));
-        first
+        self.add_and_note(write_index, count)
     }
 
     #[inline(never)]
@@ -92,6 +117,11 @@ impl Queue {
         old: u64,
         new: u64,
     ) -> u64 {
+        // Programs spin on this.
+        let found = write_index.load(Acquire);
+        if found != old {
+            return found;
+        }
         let intake = self.intake();
         let swapped = write_index.compare_exchange(old, new, AcqRel, Acquire);
         if swapped.is_ok() {
@@ -108,9 +138,14 @@ impl Queue {
     /// The write index has gone from `old` to `new`, under the lock.
     #[inline]
     fn note_move(&self, mut intake: IntakeGuard, old: u64, new: u64, room: u64) {
+        intake.moves_since_doorbell += 1;
+        let moves = intake.moves_since_doorbell;
         let Some(forwarder) = &mut intake.forwarder else {
             return;
         };
+        if forwarder.proxy.is_some() && moves > 2 * forwarder.hardware.size() {
+            self.is_overbooked.store(true, Relaxed);
+        }
         if new < old {
             let gone = forwarder.retract(new);
             self.untraced_below.fetch_min(new, Relaxed);
@@ -178,11 +213,14 @@ impl Queue {
         let Intake {
             forwarder: Some(forwarder),
             rings_for_others,
+            moves_since_doorbell,
             ..
         } = &mut *intake
         else {
             return;
         };
+        *moves_since_doorbell = 0;
+        self.is_overbooked.store(false, Relaxed);
         forwarder.announce(self.write_index_of(forwarder));
         if forwarder.proxy.is_none() {
             self.mechanism.store(Mechanism::InPlace, Release);
@@ -190,14 +228,14 @@ impl Queue {
                 return self.give_up(session, intake);
             }
         }
+        // The packet was taken from its own thread, which was only slow.
+        *rings_for_others &= index >= forwarder.next();
         if !forwarder.has_reservations() && forwarder.advance(self.untraced_limit()).is_empty() {
             return self.commit(session, intake, true);
         }
 
         let thread = thread_id();
         let has_reserved = forwarder.has_reserved(thread);
-        // This thread's packet was taken from it, so it was only slow.
-        *rings_for_others &= has_reserved || index >= forwarder.next();
         let others_below = match !has_reserved || *rings_for_others {
             true => index.saturating_add(1),
             false => 0,
@@ -238,7 +276,7 @@ impl Queue {
         while let Some(forwarder) = &mut intake.forwarder {
             let unreserved = forwarder.advance(self.untraced_limit());
             if !unreserved.is_empty() {
-                forwarder.adopt_slots(unreserved, Origin::current());
+                forwarder.adopt_slots(unreserved);
             }
             let Some(claim) = forwarder.claim(claimant) else {
                 break;

@@ -1,7 +1,7 @@
 //! Deciding what becomes of one of the program's packets, whichever way it reached us.
 
 use super::services::Services;
-use super::{Identity, Queue, serial};
+use super::{Identity, Queue, poller, serial};
 use crate::attribution::{self, Submitted};
 use crate::completion::{Subject, Work, borrowed};
 use crate::dispatch::{self, Packet};
@@ -117,17 +117,13 @@ impl Submission {
         }
         let work = Work::new(Subject::Packet(dispatch));
         match theirs {
-            None => rewrite.signal = self.queue.track(self.session, work),
+            None => rewrite.signal = self.queue.track(self.session, work, None),
             Some(signal) if signal.value() == 1 => _ = borrowed::watch(signal, work),
             // Other packets will write their times into this signal too. So the dispatch gets one
-            // of ours, and a packet behind it completes the program's.
-            Some(signal) if rewrite.added() < self.room => {
-                rewrite.signal = self.queue.track(self.session, work);
-                if rewrite.signal.is_some() {
-                    rewrite
-                        .after
-                        .insert(0, packet::signal_after_earlier(signal));
-                }
+            // of ours, and the host completes the program's. A packet that did so would keep
+            // later dispatches from running beside this one.
+            Some(_) if poller::is_started() => {
+                rewrite.signal = self.queue.track(self.session, work, theirs)
             }
             Some(_) => work.lose(GpuLoss::SharedSignal),
         }
@@ -159,7 +155,7 @@ impl Submission {
             services,
         )));
         match theirs {
-            None => rewrite.signal = self.queue.track(self.session, work),
+            None => rewrite.signal = self.queue.track(self.session, work, None),
             Some(signal) if signal.value() > 0 => _ = borrowed::watch(signal, work),
             Some(_) => work.lose(GpuLoss::SharedSignal),
         }

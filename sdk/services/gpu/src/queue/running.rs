@@ -1,18 +1,49 @@
 //! The work on one queue that completes with a signal of ours, and the pool of those signals.
 
-use super::Queue;
+use super::{Queue, poller};
 use crate::completion::{self, BACKLOG, Depth, Finished, OVERTAKEN, Work};
 use crate::losses::GpuLoss;
 use crate::session::Session;
 use rocscope_abi::hsa::hsa_agent_t;
-use rocscope_hsa::{Interval, Signal, Timeline};
+use rocscope_hsa::{Interval, Runtime, Signal, Timeline};
 use std::collections::VecDeque;
 use std::mem;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 struct Running {
     signal: Signal,
+    /// The program's shared signal, until it has been told.
+    theirs: Option<Signal>,
     work: Work,
+}
+
+/// Completes shared signals for dispatches that have finished. Neighbours take one step together,
+/// since each step is a system call.
+struct Relaying<'a> {
+    runtime: &'a Runtime,
+    queue: &'a Queue,
+    pending: Option<(Signal, i64)>,
+}
+
+impl Relaying<'_> {
+    #[inline]
+    fn add(&mut self, finished: &mut Running) {
+        let Some(theirs) = finished.theirs.take() else {
+            return;
+        };
+        if self.pending.is_some_and(|(signal, _)| signal != theirs) {
+            self.flush();
+        }
+        theirs.set_ticks(finished.signal.ticks());
+        self.pending.get_or_insert((theirs, 0)).1 += 1;
+    }
+
+    fn flush(&mut self) {
+        if let Some((signal, count)) = self.pending.take() {
+            self.runtime.subtract(signal, count);
+            self.queue.relays.fetch_sub(count as usize, SeqCst);
+        }
+    }
 }
 
 /// The launching threads' side.
@@ -51,10 +82,12 @@ impl Watched {
     }
 
     /// Moves finished work to `batch`, with its times still in ticks.
-    fn collect(&mut self, depth: Depth, batch: &mut Vec<Finished>) {
+    fn collect(&mut self, depth: Depth, relaying: &mut Relaying, batch: &mut Vec<Finished>) {
         let mut waiting = 0;
-        while let Some(&Running { signal, .. }) = self.running.get(waiting) {
+        while let Some(running) = self.running.get_mut(waiting) {
+            let signal = running.signal;
             if signal.value() < 1 {
+                relaying.add(running);
                 let ticks = Some(signal.ticks()).filter(|&ticks| Timeline::is_measured(ticks));
                 self.free(signal);
                 if let Some(running) = self.running.remove(waiting) {
@@ -68,6 +101,22 @@ impl Watched {
         }
     }
 
+    /// Returns whether any had finished.
+    fn relay(&mut self, relaying: &mut Relaying) -> bool {
+        let (mut has_relayed, mut waiting) = (false, 0);
+        for running in self.running.iter_mut().filter(|it| it.theirs.is_some()) {
+            if running.signal.value() < 1 {
+                relaying.add(running);
+                has_relayed = true;
+            } else if has_relayed && waiting >= OVERTAKEN {
+                break;
+            } else {
+                waiting += 1;
+            }
+        }
+        has_relayed
+    }
+
     fn free(&mut self, signal: Signal) {
         signal.reset(1);
         self.freed_signals.push(signal);
@@ -75,9 +124,15 @@ impl Watched {
 }
 
 impl Queue {
-    /// The signal that the work's packet must get. `None` if the work was counted as lost instead.
+    /// The signal that the work's packet must get in place of `theirs`. `None` if the work was
+    /// counted as lost instead.
     #[inline(always)]
-    pub(super) fn track(&self, session: &Session, work: Work) -> Option<Signal> {
+    pub(super) fn track(
+        &self,
+        session: &Session,
+        work: Work,
+        theirs: Option<Signal>,
+    ) -> Option<Signal> {
         let mut launched = self.launched.lock();
         let signal = match launched.spare_signals.pop() {
             Some(signal) => signal,
@@ -91,7 +146,15 @@ impl Queue {
                 signal
             }
         };
-        launched.running.push_back(Running { signal, work });
+        if theirs.is_some() {
+            self.relays.fetch_add(1, SeqCst);
+            poller::wake();
+        }
+        launched.running.push_back(Running {
+            signal,
+            theirs,
+            work,
+        });
         self.has_running.store(true, Release);
         drop(launched);
         completion::work_added();
@@ -119,9 +182,12 @@ impl Queue {
         self.has_running.load(Acquire)
     }
 
-    /// Adds finished work to `batch`. The caller keeps HSA from shutting down.
-    pub fn collect(&self, session: &Session, depth: Depth, batch: &mut Vec<Finished>) {
-        let watched = &mut *self.watched.lock();
+    pub(super) fn has_relays(&self) -> bool {
+        self.relays.load(SeqCst) != 0
+    }
+
+    /// Moves newly launched work to the collector's side, and returns the queue's GPU.
+    fn take_launched(&self, watched: &mut Watched) -> hsa_agent_t {
         let agent = {
             let mut launched = self.launched.lock();
             mem::swap(&mut launched.running, &mut watched.arrivals);
@@ -131,8 +197,33 @@ impl Queue {
             mem::swap(&mut watched.running, &mut watched.arrivals);
         }
         watched.running.append(&mut watched.arrivals);
-        let before = batch.len();
-        watched.collect(depth, batch);
+        agent
+    }
+
+    fn relaying<T>(&self, session: &Session, find: impl FnOnce(&mut Relaying) -> T) -> T {
+        let mut relaying = Relaying {
+            runtime: &session.runtime,
+            queue: self,
+            pending: None,
+        };
+        let result = find(&mut relaying);
+        relaying.flush();
+        result
+    }
+
+    /// Completes the program's shared signals, whether or not any tool takes records. Returns
+    /// whether it did. The caller keeps HSA from shutting down.
+    pub(super) fn relay_finished(&self, session: &Session) -> bool {
+        let watched = &mut *self.watched.lock();
+        self.take_launched(watched);
+        self.relaying(session, |relaying| watched.relay(relaying))
+    }
+
+    /// Adds finished work to `batch`. The caller keeps HSA from shutting down.
+    pub fn collect(&self, session: &Session, depth: Depth, batch: &mut Vec<Finished>) {
+        let watched = &mut *self.watched.lock();
+        let (agent, before) = (self.take_launched(watched), batch.len());
+        self.relaying(session, |relaying| watched.collect(depth, relaying, batch));
         let Some(batch) = batch.get_mut(before..).filter(|new| !new.is_empty()) else {
             return;
         };
@@ -165,12 +256,14 @@ impl Queue {
             batch.push((running.work, Err(GpuLoss::Unfinished)));
         }
         self.has_running.store(false, Release);
+        self.relays.store(0, SeqCst);
         batch
     }
 
     /// For when the signals are gone.
     pub(super) fn take_lists(&self) -> (Watched, Launched) {
         self.has_running.store(false, Release);
+        self.relays.store(0, SeqCst);
         (
             mem::take(&mut *self.watched.lock()),
             mem::take(&mut *self.launched.lock()),
