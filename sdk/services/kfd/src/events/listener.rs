@@ -4,7 +4,7 @@
 //! Only ours delivers, since that may wait for a tool and has to keep the order.
 
 use super::pairs::Pairs;
-use super::record::{Record, operation_name};
+use super::record::{Record, operation_count};
 use super::stream::Stream;
 use super::{SOURCES, parse};
 use rocscope_abi::sdk::*;
@@ -115,8 +115,7 @@ pub fn forked() {
 
 fn current_audiences() -> Audiences {
     SOURCES.map(|(domain, _)| {
-        let operations = (0..).take_while(|&operation| operation_name(domain, operation).is_some());
-        operations
+        (0..operation_count(domain))
             .map(|operation| Audience::of(domain, operation))
             .fold(Audience::nobody(domain), Audience::with)
     })

@@ -41,6 +41,16 @@ macro_rules! records {
             };
             short_name(name, "").filter(|_| operation >= 0)
         }
+
+        /// Needs no names, since it runs whenever a context starts or stops.
+        pub fn operation_count(domain: Domain) -> Operation {
+            let has = |operation: &Operation| match domain {
+                $(Domain::$domain => $operation::from_raw(*operation).is_some(),)+
+                _ => false,
+            };
+            // The last enumerator is the count itself.
+            (0..).take_while(has).last().unwrap_or(0)
+        }
     };
 }
 
