@@ -97,7 +97,7 @@ fn the_command_summarises_the_example() {
         let rocscope = Run::new(prefix().join("bin/rocscope")).on(runtime);
         let output = rocscope.arg("--").arg(pipeline()).succeed();
         let summary = output.stdout.clone() + &output.stderr;
-        for name in ["accumulate(", "hipLaunchKernel", "HOST_TO_DEVICE", "upload"] {
+        for name in ["  accumulate ", "\nHost calls ", "HOST_TO_DEVICE", "upload"] {
             assert!(summary.contains(name), "no {name} in {output}");
         }
     }

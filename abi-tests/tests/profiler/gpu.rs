@@ -105,7 +105,11 @@ fn gpu_work_is_linked_to_its_call_stream_and_range() {
 #[test]
 fn a_plain_run_on_the_virtual_gpu_summarises_calls_kernels_copies_and_markers() {
     let folder = Scratch::new();
-    let run = rocscope(&folder, "--virtual-gpu -f csv -o x --").arg(gpu_script());
+    let run = rocscope(
+        &folder,
+        "--virtual-gpu --summary-output-file stderr -f csv -o x --",
+    )
+    .arg(gpu_script());
     let output = run
         .args(["mark:a", "forward", &format!("copy:{MEGABYTES}")])
         .library_path(&runtimes()[0].lib)

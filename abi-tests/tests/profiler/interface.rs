@@ -22,7 +22,7 @@ fn a_plain_run_prints_a_summary_and_writes_rocpd_under_host_and_pid() {
         .args(["push:step", "pop", "push:open", "pid"])
         .succeed();
     assert!(
-        output.stderr.contains("ROCPROFV3 SUMMARY") && output.stderr.contains("| step "),
+        output.stderr.contains("\nRanges ") && output.stderr.contains("\n  step "),
         "{output}"
     );
     assert_says(&output, 0, "begun and not ended: 1");

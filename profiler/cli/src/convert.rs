@@ -80,7 +80,7 @@ pub fn convert(
     }))
 }
 
-fn writer(settings: &Settings) -> Writer<'_> {
+pub fn writer(settings: &Settings) -> Writer<'_> {
     Writer {
         settings,
         base: Path::new(""),
@@ -166,12 +166,14 @@ fn override_settings(run: &mut Description, given: &Settings) -> Result<bool> {
     Ok(to_files)
 }
 
-fn combine(
-    settings: &Settings,
-    lists: Vec<Found>,
-    first_path: &Path,
-    latest_only: bool,
-) -> Result<bool> {
+/// The recordings to put on one timeline.
+pub struct Gathered {
+    pub paths: Vec<PathBuf>,
+    pub is_complete: bool,
+    _sessions: Vec<session::SteadyRecordings>,
+}
+
+pub fn gather(lists: Vec<Found>, latest_only: bool) -> Result<Gathered> {
     let (mut all, mut sessions, mut is_complete) = (Vec::new(), Vec::new(), true);
     for found in lists {
         let mut recordings = found.recordings;
@@ -202,16 +204,30 @@ fn combine(
         }
         all.extend(chosen);
     }
+    Ok(Gathered {
+        paths: all,
+        is_complete,
+        _sessions: sessions,
+    })
+}
+
+fn combine(
+    settings: &Settings,
+    lists: Vec<Found>,
+    first_path: &Path,
+    latest_only: bool,
+) -> Result<bool> {
+    let all = gather(lists, latest_only)?;
     let folder = first_path
         .parent()
         .filter(|_| !first_path.is_dir())
         .unwrap_or(first_path);
-    let written = writer(settings).write_together(&all, folder)?;
+    let written = writer(settings).write_together(&all.paths, folder)?;
     ensure!(
         written.processes > 0 || !written.is_complete(),
         "the recordings hold no events that were asked for"
     );
-    Ok(is_complete && written.is_complete())
+    Ok(all.is_complete && written.is_complete())
 }
 
 /// Two parallel jobs would put each rank on the timeline twice, so of those only the latest stays in any case.

@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod analyze;
 mod attach;
 mod control;
 mod convert;
@@ -93,6 +94,8 @@ fn dispatch(matches: &ArgMatches) -> Result<ExitStatus> {
         "ctl" => control::act(values::<u32>(matches, "pid")[0], &one("action")),
         "manual" => manual::print_page(&one("page")),
         "completions" => manual::print_completions(&one("shell"), &one("name")),
+        "analyze" => analyze::analyze(settings, matches),
+        "diff" => Ok(analyze::diff(settings, matches)),
         "report" => convert::convert(Conversion::Report, settings, recordings()),
         "merge" => convert::convert(Conversion::Merge, settings, recordings()),
         _ => convert::convert(Conversion::Convert, settings, recordings()),

@@ -14,11 +14,11 @@ const SMALLEST_LIMIT: u64 = 16 << 10;
 pub fn resolve(settings: &mut Settings) {
     settings.apply_implications();
     if settings.domains(Switch::is_on) == TraceKinds::NONE {
-        if settings.summary == Switch::Unset {
-            // Nobody asked for it, so it stays out of the program's own output.
-            settings
-                .summary_output_file
-                .get_or_insert_with(|| "stderr".into());
+        // These two are about rocprofv3's tables.
+        if settings.summary_output_file.is_some() || settings.summary_units.is_some() {
+            settings.summary.imply();
+        } else if settings.summary == Switch::Unset {
+            settings.overview.imply();
         }
         if settings.hip_trace != Switch::Off {
             settings.hip_runtime_trace.imply();
@@ -26,7 +26,7 @@ pub fn resolve(settings: &mut Settings) {
         settings.kernel_trace.imply();
         settings.memory_copy_trace.imply();
         settings.marker_trace.imply();
-        settings.summary.imply();
+        settings.memory_allocation_trace.imply();
         settings.apply_implications();
     }
     if needs_kernels(settings).is_some() {

@@ -128,8 +128,8 @@ impl Item {
                 queue: None,
             },
             queued_for: Some(self.time.start - queued),
-            launch: 0,
             graph: self.is_in_graph.then_some(GraphNode { graph: 1, node: 0 }),
+            ..Work::default()
         };
         match self.what {
             What::Range(kind) => give(Detail::Range(kind)),

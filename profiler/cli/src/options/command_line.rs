@@ -100,6 +100,88 @@ fn conversion(name: &'static str, about: &'static str) -> Command {
         .args(options(|scope| scope == Scope::Output, false))
 }
 
+/// The options that choose a part of a trace, or its names.
+const VIEW_OPTIONS: [&str; 9] = [
+    "from",
+    "to",
+    "rank",
+    "kernel_include_regex",
+    "kernel_exclude_regex",
+    "kernel_iteration_range",
+    "mangled_kernels",
+    "truncate_kernels",
+    "kernel_rename",
+];
+
+fn analysis(name: &'static str, about: &'static str) -> Command {
+    let json = Arg::new("json")
+        .long("json")
+        .action(ArgAction::SetTrue)
+        .help("Print all figures as JSON, with times in nanoseconds");
+    let rows = Arg::new("rows")
+        .long("rows")
+        .value_name("N")
+        .value_parser(value_parser!(u16).range(1..))
+        .default_value("10")
+        .help("How many rows each table shows");
+    let view = table::all().filter(|spec| VIEW_OPTIONS.contains(&spec.key));
+    let command = Command::new(name).about(about).args([json, rows]);
+    command.args(view.map(|spec| argument(spec, false)))
+}
+
+fn path(name: &'static str, placeholder: &'static str, help: &'static str) -> Arg {
+    let arg = Arg::new(name).value_name(placeholder).help(help);
+    arg.value_parser(value_parser!(PathBuf))
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text
+        .trim()
+        .trim_end_matches('%')
+        .trim_end()
+        .parse::<f64>()
+        .ok();
+    let number = number.filter(|it| it.is_finite() && *it >= 0.0);
+    number
+        .map(|it| it / 100.0)
+        .ok_or("expected a percentage, such as 5% or 2.5%")
+}
+
+fn analyses() -> [Command; 2] {
+    let recordings = path(
+        "recordings",
+        "PATH",
+        "Traces, or folders of which the latest run is taken [default: .]",
+    );
+    let fail_over = Arg::new("fail_over")
+        .long("fail-over")
+        .value_name("PERCENT")
+        .value_parser(percentage)
+        .help(
+            "End with status 1 if something got slower by more than this, and than its spread: 5%",
+        );
+    [
+        analysis(
+            "analyze",
+            "Say what limits a run: idle GPUs, slow ranks, memory, costly habits, hangs",
+        )
+        .arg(recordings.action(ArgAction::Append)),
+        analysis("diff", "Say what got slower or faster between two runs").args([
+            path(
+                "before",
+                "BEFORE",
+                "A trace, or a folder of which the latest run is taken",
+            )
+            .required(true),
+            path("after", "AFTER", "The same for the other run").required(true),
+            path("page", "FILE", "Also write the comparison as an HTML page")
+                .short('o')
+                .long("page"),
+            fail_over,
+        ]),
+    ]
+}
+
 pub fn command_line() -> Command {
     let exec_options = table::all().filter(|spec| spec.also_for_exec);
     let exec = Command::new("exec")
@@ -177,6 +259,7 @@ pub fn command_line() -> Command {
         .args_conflicts_with_subcommands(true)
         .args(options(|_| true, true))
         .arg(program().last(true).help("The program and its arguments"))
+        .subcommands(analyses())
         .subcommands([
             conversion(
                 "convert",

@@ -13,7 +13,7 @@ use super::spec::{Group, Scope, Spec, options};
 use super::values::{Name, PathText, Ranges, Size, Time, Unparsed};
 
 options! {
-    "What to trace (with none of these: HIP calls, kernels, copies and markers, and a summary)", Scope::Run => {
+    "What to trace (with none of these: HIP calls, kernels, copies, allocations and markers, and --overview)", Scope::Run => {
         /// All of --runtime-trace, and HIP compiler and HSA calls
         sys_trace: Switch => short('s');
         /// HIP runtime, RCCL, rocDecode and rocJPEG calls, markers, kernels and all memory operations
@@ -92,6 +92,8 @@ options! {
         log_level: Option<LogLevel> => env("LOG_LEVEL");
     }
     "Statistics", Scope::Output => {
+        /// Print the top findings, kernels, ranges and calls on standard error
+        overview: Switch;
         /// Add statistics files to CSV output
         stats: Switch => env("STATS");
         /// Print one summary of everything

@@ -3,6 +3,7 @@
 //! All sets of a pass are written in hidden folders first (`staging`), and then moved into place
 //! (`publish`). What earlier runs left under other prefixes goes last (`earlier`).
 
+mod analysis;
 mod conversion;
 mod destination;
 mod earlier;
@@ -176,18 +177,7 @@ impl Writer<'_> {
         let mut written = Written::default();
         let all = self.read(recordings, &mut written);
         let origin = self.origin(&all.iter().collect::<Vec<_>>());
-        let mut sources = self.select(all.iter().collect(), &mut written);
-        // Of several dumps of one process, the last is used.
-        let image = |source: &Source| {
-            (
-                source.process.hostname.clone(),
-                source.process.pid,
-                source.process.start,
-            )
-        };
-        sources.sort_by_key(|source| (image(source), std::cmp::Reverse(source.summary.end)));
-        sources.dedup_by_key(|source| image(source));
-        sources.sort_by_key(|source| (source.process.rank, source.process.start));
+        let sources = without_earlier_dumps(self.select(all.iter().collect(), &mut written));
         let is_kept = |source: &Source| {
             source.path.starts_with(folder)
                 && !source
@@ -257,11 +247,13 @@ impl Writer<'_> {
         // With the recordings, another pattern can be tried without another run.
         sets.iter_mut()
             .for_each(|set| self.add_extras(set, has_missed, &mut written));
-        self.publish(&sets, &mut written);
+        let files = self.publish(&sets, &mut written);
+        self.conclude(&sets, &files);
         Ok(written)
     }
 
-    fn publish(&self, sets: &[StagedSet], written: &mut Written) {
+    fn publish(&self, sets: &[StagedSet], written: &mut Written) -> Vec<PathBuf> {
+        let mut published_files = Vec::new();
         let (mut publisher, all_are_whole) = (Publisher::new(self), !written.unwritable);
         for set in sets {
             publisher.listing(&set.place.wanted.folder);
@@ -270,7 +262,7 @@ impl Writer<'_> {
                 publisher.publish(&set.staging, &set.place, set.is_whole && all_are_whole)
             });
             match published {
-                Ok(files) => self.announce(&files),
+                Ok(files) => published_files.extend(files),
                 Err(error) => written.cannot_write(&set.place.wanted.file("*"), &error),
             }
         }
@@ -281,6 +273,7 @@ impl Writer<'_> {
                 written.lacking = true;
             }
         }
+        published_files
     }
 
     /// Whoever converts with `-o page.html` means the page, and not a prefix.
@@ -333,4 +326,19 @@ impl Writer<'_> {
         written.filtered |= sources.len() < count;
         sources
     }
+}
+
+/// Of several dumps of one process, the last is used.
+fn without_earlier_dumps(mut sources: Vec<&Source>) -> Vec<&Source> {
+    let image = |source: &Source| {
+        (
+            source.process.hostname.clone(),
+            source.process.pid,
+            source.process.start,
+        )
+    };
+    sources.sort_by_key(|source| (image(source), std::cmp::Reverse(source.summary.end)));
+    sources.dedup_by_key(|source| image(source));
+    sources.sort_by_key(|source| (source.process.rank, source.process.start));
+    sources
 }

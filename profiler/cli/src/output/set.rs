@@ -35,20 +35,12 @@ impl Writer<'_> {
         written: &mut Written,
     ) -> bool {
         let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
-        let bar = progress_bar();
+        let bar = progress_bar("converting");
         let outcome = rocscope_outputs::convert(
             Input::recordings(&paths),
             destination,
             options,
-            &mut |Progress { done, total }| {
-                // A conversion that is over at once should not flash a bar.
-                if bar.elapsed() > Duration::from_millis(300) {
-                    bar.update(|state| {
-                        state.set_len(total);
-                        state.set_pos(done);
-                    });
-                }
-            },
+            &mut |progress| show_progress(&bar, progress),
         );
         bar.finish_and_clear();
         written.processes += 1;
@@ -124,15 +116,41 @@ impl Writer<'_> {
     }
 
     pub(super) fn announce(&self, files: &[PathBuf]) {
-        for file in files.iter().filter(|_| !self.settings.is_quiet()) {
-            say!("wrote {}", shortest(file));
+        let names: Vec<_> = files
+            .iter()
+            .map(|file| shortest(file).to_string())
+            .collect();
+        match &names[..] {
+            _ if self.settings.is_quiet() => {}
+            [first, _, _, _, ..] => {
+                let is_shared = |start: &&str| names.iter().all(|name| name.starts_with(start));
+                let mut starts = first
+                    .rmatch_indices(['_', '/'])
+                    .map(|(at, _)| &first[..=at]);
+                say!(
+                    "wrote {} files: {}*",
+                    names.len(),
+                    starts.find(is_shared).unwrap_or("")
+                );
+            }
+            few => few.iter().for_each(|name| say!("wrote {name}")),
         }
     }
 }
 
 /// Drawn only on a terminal.
-fn progress_bar() -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("rocscope: converting {wide_bar} {percent}%, {eta} left");
-    ProgressBar::no_length().with_style(style.expect("the template is valid"))
+pub(super) fn progress_bar(task: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("rocscope: {msg} {wide_bar} {percent}%, {eta} left");
+    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+    bar.with_message(task)
+}
+
+pub(super) fn show_progress(bar: &ProgressBar, Progress { done, total }: Progress) {
+    // A task that is over at once should not flash a bar.
+    if bar.elapsed() > Duration::from_millis(300) {
+        bar.update(|state| {
+            state.set_len(total);
+            state.set_pos(done);
+        });
+    }
 }

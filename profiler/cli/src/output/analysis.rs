@@ -1,0 +1,121 @@
+//! Has recordings analysed: for `analyze` and `diff`, and for the overview at the end of a run.
+
+use std::io::stderr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rocscope_analysis::{Analysis, FindingKind, terminal};
+use rocscope_model::{Input, Problem, Trace};
+
+use super::patterns::Patterns;
+use super::prefix::shortest;
+use super::set::{StagedSet, progress_bar, show_progress};
+use super::{Source, Writer, Written, conversion, without_earlier_dumps};
+use crate::{print_to, say};
+
+fn input(sources: &[&Source]) -> Input {
+    let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
+    Input::recordings(&paths)
+}
+
+impl Writer<'_> {
+    /// Also returns whether the recordings are whole.
+    pub fn analyze(&self, recordings: &[PathBuf]) -> Result<(Analysis, bool)> {
+        let mut written = Written::default();
+        let all = self.read(recordings, &mut written);
+        ensure!(!all.is_empty(), "there is nothing to analyse");
+        let origin = input(&all.iter().collect::<Vec<_>>()).origin();
+        let sources = without_earlier_dumps(self.select(all.iter().collect(), &mut written));
+        let patterns = Patterns::new(self.settings)?;
+        let (mut analysis, problems) = self.examine(input(&sources), origin, &patterns)?;
+        problems.iter().for_each(|problem| say!("{problem}"));
+        let has_missed = patterns.report_misses();
+        ensure!(
+            analysis.events > 0,
+            "the traces hold no events that were asked for"
+        );
+        let is_whole = problems.is_empty() && written.is_complete();
+        (analysis.notes).extend(
+            (!is_whole)
+                .then(|| "Events are missing, so the GPU may seem idle where it was not.".into()),
+        );
+        Ok((analysis, is_whole && !has_missed))
+    }
+
+    fn examine(
+        &self,
+        input: Input,
+        origin: Option<u64>,
+        patterns: &Patterns,
+    ) -> Result<(Analysis, Vec<Problem>)> {
+        let mut view = conversion::options(self.settings, patterns).view();
+        view.selection.origin = origin;
+        let scratch =
+            (self.occasion.run.as_ref()).map_or_else(std::env::temp_dir, |run| run.session.into());
+        let bar = progress_bar("analysing");
+        let show = |progress| show_progress(&bar, progress);
+        let trace = Trace::new(input, &view).with_progress(1, &show);
+        let analysis = trace.step(1, || rocscope_analysis::analyze(&trace, &scratch));
+        bar.finish_and_clear();
+        patterns.check_time()?;
+        let analysis =
+            analysis.with_context(|| format!("cannot sort the events in {}", scratch.display()))?;
+        Ok((analysis, trace.problems()))
+    }
+
+    /// Tells the user of the `files` that `sets` became, and what to do with them.
+    pub(super) fn conclude(&self, sets: &[StagedSet], files: &[PathBuf]) {
+        let is_wanted =
+            self.settings.overview.is_on() && self.occasion.is_last() && !sets.is_empty();
+        let overview = || {
+            self.overview(sets)
+                .inspect_err(|error| say!("there is no overview: {error:#}"))
+        };
+        let is_shown = is_wanted && overview().unwrap_or(false);
+        self.announce(files);
+        if !is_shown || !self.occasion.is_run() || self.settings.is_quiet() {
+            return;
+        }
+        let is_recording = |file: &&PathBuf| {
+            file.extension()
+                .is_some_and(|it| it == rocscope_format::EXTENSION)
+        };
+        let kept: Vec<_> = files.iter().filter(is_recording).collect();
+        let holds_all = |folder: &&Path| kept.iter().all(|file| file.starts_with(folder));
+        // A rank names its folder, where the other ranks' recordings are.
+        let mut places = kept
+            .first()
+            .into_iter()
+            .flat_map(|it| it.ancestors().skip(self.has_peers().into()));
+        if let Some(path) = places.find(holds_all).map(|it| shortest(it).to_string()) {
+            let path =
+                shlex::try_quote(if path.is_empty() { "." } else { &path }).unwrap_or_default();
+            say!("next: rocscope analyze {path}    (`report` for a timeline)");
+        }
+    }
+
+    fn has_peers(&self) -> bool {
+        self.occasion.run.as_ref().is_some_and(|run| run.has_peers)
+    }
+
+    /// Returns whether it was shown.
+    fn overview(&self, sets: &[StagedSet]) -> Result<bool> {
+        let sources: Vec<_> = sets
+            .iter()
+            .flat_map(|set| set.sources.iter().copied())
+            .collect();
+        let (analysis, _) = self.examine(input(&sources), None, &Patterns::new(self.settings)?)?;
+        // The ranks of a job share a terminal, so only the first speaks, and any that hung.
+        let is_shown = !self.has_peers()
+            || analysis.processes.iter().any(|it| it.rank == Some(0))
+            || analysis
+                .findings
+                .iter()
+                .any(|it| it.kind == FindingKind::Hang);
+        if is_shown {
+            // Nobody asked for it, so it stays out of the program's own output.
+            print_to(stderr(), format!("\n{}\n", terminal::summary(&analysis)));
+        }
+        Ok(is_shown)
+    }
+}
