@@ -7,11 +7,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use rocscope_recorder_core::source::Listening;
 use rocscope_session::{MAILBOX_NAME, Mailbox, Session, TraceKinds, map_shared};
 use rocscope_sync::{Lock, contain, thread, warn};
 
 use crate::recorder::{self, Recorder};
-use crate::switches::{self, Listening};
+use crate::source::SdkSource;
+use crate::switches;
 use crate::{availability, callbacks, kinds, sys};
 
 /// How soon recording stops if the `rocscope` that attached is killed.
@@ -70,7 +72,7 @@ fn serve(mailbox: &Mailbox) {
 fn record_into(session: Session) {
     availability::report_too_late_to_attach(&session);
     let folder = session.folder.clone();
-    Recorder::record_and_free(session, |recorder| {
+    Recorder::record_and_free(&SdkSource, session, |recorder| {
         (recorder.capture)
             .follow_session(Some(SUPERVISOR_CHECK), || Session::is_supervised(&folder));
     });

@@ -1,11 +1,9 @@
 //! Tells `rocscope` what was asked for and cannot be had in this process.
 
-use std::path::Path;
-
 use rocscope_abi::sdk::rocprofiler_status_t;
 use rocscope_lean::objects;
-use rocscope_session::{Problem, Session, TraceKind, TraceKinds};
-use rocscope_sync::warn;
+pub use rocscope_recorder_core::problem::report;
+use rocscope_session::{Session, TraceKind, TraceKinds};
 
 use crate::kinds;
 
@@ -22,17 +20,6 @@ pub struct Refusal {
     /// The kinds that suffer from it.
     pub kinds: TraceKinds,
     pub status: rocprofiler_status_t,
-}
-
-/// Says it on standard error only if the session in `folder` is out of reach.
-pub fn report(folder: &Path, text: &str) {
-    if Problem::report(folder, text).is_err() {
-        warn!(
-            "process {}: {text} ({})",
-            std::process::id(),
-            folder.display()
-        );
-    }
 }
 
 fn report_kind(session: &Session, kind: TraceKind, cause: &str) {

@@ -11,6 +11,7 @@ use rocscope_sync::memory::WithReserve;
 use rocscope_sync::{contain, env, fork, panic};
 
 use crate::recorder::{self, Recorder};
+use crate::source::SdkSource;
 use crate::{attach, availability, callbacks, capture};
 
 #[global_allocator]
@@ -60,7 +61,7 @@ fn start() -> Option<()> {
     for refusal in callbacks::subscribe(capture::kinds_heard(plan), &plan.openmp_operations) {
         availability::report_refusal(&session, refusal);
     }
-    Recorder::start(Box::leak(Box::new(session)), None)
+    Recorder::start(&SdkSource, Box::leak(Box::new(session)), None)
         .capture
         .start_timer_thread();
     Some(())
@@ -76,7 +77,7 @@ extern "C" fn after_fork_in_child() {
         _ if fork::locks_lost() => {}
         _ if attach::is_waiting() => attach::wait_again_in_child(),
         Some(parents) => {
-            let recorder = Recorder::start(parents.output.session, Some(parents));
+            let recorder = Recorder::start(&SdkSource, parents.output.session, Some(parents));
             recorder.capture.start_timer_thread();
         }
         None => {}

@@ -7,12 +7,8 @@
 //! | `attach` | Waits for `rocscope --attach` |
 //! | `callbacks` | Subscribes, and turns the SDK's raw records into safe types |
 //! | `handlers` | Make records of those |
-//! | `recorder` | Begins and ends a process's part in a session |
-//! | `capture`, `switches` | Decide what falls inside a window, and switch the contexts |
-//! | `thread` | Each thread's chunks and open ranges |
-//! | `output`, `description`, `catalog` | The recording and its metadata |
-//! | `store` | Keeps records where they outlive the process |
-//! | `sdk`, `sys` | Safe access to the SDK and the kernel |
+//! | `source`, `switches` | Serve `rocscope-recorder-core`, which stores the records, and switch the contexts |
+//! | `sdk` | Safe access to the SDK |
 
 #![deny(unsafe_code)]
 #![cfg_attr(
@@ -33,19 +29,11 @@ mod attach;
 mod availability;
 mod blit;
 mod callbacks;
-mod capture;
-mod catalog;
-mod collectives;
-mod description;
 mod entry;
 mod handlers;
-mod kinds;
 mod kokkos;
-mod output;
-mod range_stack;
-mod recorder;
 mod sdk;
-mod store;
+mod source;
 mod switches;
-mod sys;
-mod thread;
+
+use rocscope_recorder_core::{capture, catalog, kinds, recorder, store, sys, thread};

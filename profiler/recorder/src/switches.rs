@@ -4,18 +4,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use rocscope_recorder_core::source::Listening;
 use rocscope_session::TraceKinds;
 
 use crate::sdk::contexts::{Buffer, Context};
 use crate::sdk::queues;
-
-/// What should be switched on.
-#[derive(Clone, Copy, Default)]
-pub struct Listening {
-    pub kinds: TraceKinds,
-    pub barriers: bool,
-    pub serialized: bool,
-}
 
 const BARRIERS: u64 = 1 << 62;
 const SERIALIZED: u64 = 1 << 63;

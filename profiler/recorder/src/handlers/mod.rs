@@ -4,7 +4,7 @@
 
 pub mod calls;
 pub mod code_objects;
-pub mod event;
 pub mod gpu;
 pub mod hip;
-pub mod ranges;
+
+pub use rocscope_recorder_core::{event, ranges};

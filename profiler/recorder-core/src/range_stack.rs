@@ -30,7 +30,7 @@ impl RangeStack {
 
     #[inline(always)]
     pub fn push(&self, mut cell: OpenCell) {
-        *cell.next() = self.0.take();
+        *cell.link() = self.0.take();
         self.0.set(Some(cell));
     }
 
@@ -41,7 +41,7 @@ impl RangeStack {
             self.0.set(Some(top));
             return None;
         }
-        self.0.set(top.next().take());
+        self.0.set(top.link().take());
         Some(top)
     }
 
@@ -57,9 +57,9 @@ impl RangeStack {
 
 fn unlink(mut link: &mut Option<OpenCell>, id: u64) -> Option<OpenCell> {
     while link.as_ref()?.notes().id != id {
-        link = link.as_mut()?.next();
+        link = link.as_mut()?.link();
     }
     let mut found = link.take()?;
-    *link = found.next().take();
+    *link = found.link().take();
     Some(found)
 }

@@ -16,9 +16,10 @@ use rocscope_sync::{contain, env};
 
 use crate::capture::Capture;
 use crate::output::Output;
+use crate::problem;
+use crate::source::EventSource;
 use crate::store;
 use crate::thread::{ThreadState, ThreadWriter};
-use crate::{availability, sdk, switches};
 
 static CURRENT: AtomicPtr<Recorder> = AtomicPtr::new(ptr::null_mut());
 /// The session of a child that was forked with a lock held, and so cannot record.
@@ -28,7 +29,7 @@ static UNRECORDED: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
 static COUNTS_USERS: AtomicBool = AtomicBool::new(false);
 static USERS: AtomicU32 = AtomicU32::new(0);
 
-/// Runs what the SDK has called for. A panic stops here, and the recorder stays until it has returned.
+/// Runs what the source has called for. A panic stops here, and the recorder stays until it has returned.
 #[inline(always)]
 pub fn guarded<T>(work: impl FnOnce() -> T) {
     struct User;
@@ -63,7 +64,7 @@ pub fn count_lost(events: u64, cause: LossCause) {
 pub fn open_session(folder: &[u8]) -> Option<Session> {
     let folder = Path::new(OsStr::from_bytes(folder));
     let report = |error: &_| {
-        availability::report(
+        problem::report(
             folder,
             &format!("not traced, as it cannot join the session: {error}"),
         )
@@ -88,9 +89,13 @@ impl Recorder {
     }
 
     /// `parents` is the recorder of the process that this one was forked from.
-    pub fn start(session: &'static Session, parents: Option<&Self>) -> &'static Self {
-        availability::report_missing_hooks(session);
-        let output = Box::leak(Box::new(Output::new(session, parents.is_some())));
+    pub fn start(
+        source: &'static dyn EventSource,
+        session: &'static Session,
+        parents: Option<&Self>,
+    ) -> &'static Self {
+        source.report_unavailable(session);
+        let output = Box::leak(Box::new(Output::new(source, session, parents.is_some())));
         let capture = Capture::new(output);
         let recorder: &Self = Box::leak(Box::new(Self {
             output,
@@ -115,12 +120,11 @@ impl Recorder {
         if Self::current().is_none() {
             return;
         }
-        sdk::queues::settle();
-        switches::flush_driver_events();
+        self.output.source.drain();
         self.capture.shut_down();
         CURRENT.store(ptr::null_mut(), SeqCst);
         // The program may have loaded more libraries since the start.
-        availability::report_missing_hooks(self.output.session);
+        self.output.source.report_unavailable(self.output.session);
         self.output.finish();
     }
 
@@ -143,9 +147,13 @@ impl Recorder {
     }
 
     /// Records into `session` while `follow` runs, and then gives back all that this took.
-    pub fn record_and_free(session: Session, follow: impl FnOnce(&Self)) {
+    pub fn record_and_free(
+        source: &'static dyn EventSource,
+        session: Session,
+        follow: impl FnOnce(&Self),
+    ) {
         let session: &Session = Box::leak(Box::new(session));
-        let recorder = Self::start(session, None);
+        let recorder = Self::start(source, session, None);
         follow(recorder);
         recorder.finish();
         let deadline = Instant::now() + env::wait_limit();

@@ -1,11 +1,11 @@
-//! roctx's ranges and marks.
+//! Ranges and marks.
 
 use std::hint::cold_path;
 
 use rocscope_format::{Ended, OpenRange, Range, RangeKind};
 use rocscope_session::TraceKind;
 
-use super::event::Event;
+use crate::event::Event;
 use crate::output::TEXT_THAT_ALWAYS_FITS;
 use crate::recorder::ThreadRecorder;
 use crate::store::{CellSlot, Notes, OpenCell};

@@ -1,4 +1,4 @@
-//! Which events are recorded: triggers drive the [`Machine`], and the machine switches the contexts.
+//! Which events are recorded: triggers drive the [`Machine`], and the machine switches the source.
 
 #![forbid(unsafe_code)]
 
@@ -19,7 +19,7 @@ use rocscope_sync::clock::boottime_ns;
 
 use crate::catalog;
 use crate::output::Output;
-use crate::switches::{self, Listening};
+use crate::source::Listening;
 use crate::thread::ThreadWriter;
 use machine::{Input, Machine};
 use slow_ranges::SlowRanges;
@@ -132,12 +132,12 @@ impl Capture {
             .map_or(0, |parents| parents.state.lock().count);
         self.change(boottime_ns(), |change| {
             change.state.count = resumes;
-            switches::want(self.listening(change.state));
+            self.output.source.want(self.listening(change.state));
             if open {
                 change.step(Input::Open);
             }
         });
-        switches::apply();
+        self.output.source.apply();
         self.catch_up();
     }
 
@@ -145,9 +145,9 @@ impl Capture {
         self.change(boottime_ns(), |change| {
             change.state.exhausted = true;
             change.step(Input::Abort);
-            switches::want(self.listening(change.state));
+            self.output.source.want(self.listening(change.state));
         });
-        switches::apply();
+        self.output.source.apply();
     }
 
     #[inline(always)]
@@ -332,7 +332,7 @@ impl Capture {
         if !opened && phase == before.phase() {
             return None;
         }
-        let must_switch = switches::want(self.listening(&state));
+        let must_switch = self.output.source.want(self.listening(&state));
         let window = LatestWindow {
             number: state.machine.window().number.into(),
             start: state.machine.window().start,
@@ -355,7 +355,7 @@ impl Capture {
             self.output.store.note_window(window);
         }
         if must_switch {
-            switches::apply();
+            self.output.source.apply();
         }
         Some(phase)
     }

@@ -84,7 +84,7 @@ impl OpenCell {
 
     /// The rest of the list that its holder has put it on.
     #[inline(always)]
-    pub fn next(&mut self) -> &mut Option<Self> {
+    pub fn link(&mut self) -> &mut Option<Self> {
         &mut self.trailer_mut().next
     }
 
@@ -209,7 +209,7 @@ impl CellPool {
         let size_index = size_index_for(record)?;
         let free = &mut self.classes.get_mut(size_index)?.free;
         let mut cell = free.take()?;
-        *free = cell.next().take();
+        *free = cell.link().take();
         let (trailer, room) = (
             cell.trailer_mut(),
             (SMALLEST_CELL << size_index) - size_of::<Trailer>(),
@@ -240,7 +240,7 @@ impl CellPool {
         cell.set_tag(0);
         let home = cell.trailer().home;
         let push = |newest| {
-            *cell.next() = NonNull::new(newest).map(OpenCell);
+            *cell.link() = NonNull::new(newest).map(OpenCell);
             Some(cell.0.as_ptr())
         };
         home.0.fetch_update(Release, Relaxed, push).ok();
@@ -249,7 +249,7 @@ impl CellPool {
     #[inline(always)]
     fn push_free(&mut self, mut cell: OpenCell) {
         if let Some(class) = self.classes.get_mut(usize::from(cell.trailer().size_index)) {
-            *cell.next() = class.free.take();
+            *cell.link() = class.free.take();
             class.free = Some(cell);
         }
     }
@@ -259,7 +259,7 @@ impl CellPool {
         // A child that was forked in a signal handler may have given back one of its parent's.
         while let Some(mut cell) = next.filter(|cell| cell.trailer().generation == self.generation)
         {
-            next = cell.next().take();
+            next = cell.link().take();
             self.push_free(cell);
         }
     }

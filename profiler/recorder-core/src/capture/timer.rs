@@ -10,7 +10,7 @@ use rocscope_sync::{contain, thread};
 
 use super::machine::Input;
 use super::{Capture, periods};
-use crate::availability;
+use crate::problem;
 
 impl Capture {
     /// Starts a thread, if the plan needs one.
@@ -25,7 +25,7 @@ impl Capture {
             let text = format!(
                 "timed and remote triggers did not fire, as no thread could be started: {error}"
             );
-            availability::report(&self.session.folder, &text);
+            problem::report(&self.session.folder, &text);
         }
     }
 

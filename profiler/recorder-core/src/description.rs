@@ -3,47 +3,34 @@
 use std::os::unix::ffi::OsStringExt;
 use std::{env, fs};
 
-use rocscope_format::{ClockPair, Encode, KindNames, Process, Tagged};
-use rocscope_session::{Plan, Rank, TraceKind};
+use rocscope_format::{ClockPair, Encode, Process, Tagged};
+use rocscope_session::{Plan, Rank};
 use rocscope_sync::clock::boottime_ns;
 
-use crate::sdk::names;
+use crate::catalog;
+use crate::source::EventSource;
 use crate::store::Metadata;
 use crate::sys::{self, Errno};
-use crate::{catalog, kinds};
 
 pub struct Description {
     /// Encoded ahead of time, because the first event may come in a signal handler, where nothing may
     /// be allocated.
     records: Vec<Vec<u8>>,
-    gpus: Vec<u64>,
+    pub gpus: Vec<u64>,
 }
 
 impl Description {
-    pub fn new(plan: &Plan, start: u64) -> Self {
-        let (mut records, mut gpus) = (vec![process(plan, start)], Vec::new());
-        // A kernel that copies has its direction named as a copy's is.
-        let is_named = |&kind: &TraceKind| {
-            plan.domains.has(kind)
-                || kind == TraceKind::Copies && plan.domains.has(TraceKind::Kernels)
+    pub fn new(source: &dyn EventSource, plan: &Plan, start: u64) -> Self {
+        let mut description = Self {
+            records: vec![process(plan, start)],
+            gpus: Vec::new(),
         };
-        for &kind in kinds::ALL
-            .into_iter()
-            .filter(is_named)
-            .flat_map(kinds::named_as)
-        {
-            let names = KindNames {
-                kind: kind as u32,
-                kind_name: names::of_kind(kind),
-                operations: &names::of_operations(kind),
-            };
-            records.push(names.to_vec());
-        }
-        names::for_each_agent(&mut |agent, is_gpu| {
-            records.push(agent.to_vec());
-            gpus.extend(is_gpu.then_some(agent.id));
-        });
-        Self { records, gpus }
+        source.describe(plan, &mut description);
+        description
+    }
+
+    pub fn add(&mut self, record: &impl Encode) {
+        self.records.push(record.to_vec());
     }
 
     pub fn is_gpu(&self, agent: u64) -> bool {

@@ -6,6 +6,7 @@ use rocscope_session::{Session, TraceKind};
 use rocscope_sync::clock::boottime_ns;
 
 use crate::description::{self, Description};
+use crate::source::EventSource;
 use crate::store::{RecordingFile, Store};
 use crate::sys::{self, Errno};
 
@@ -14,14 +15,19 @@ pub const TEXT_THAT_ALWAYS_FITS: usize = BLOCK / 2;
 
 pub struct Output {
     pub session: &'static Session,
+    pub source: &'static dyn EventSource,
     pub store: Store,
     pub description: Description,
 }
 
 impl Output {
-    pub fn new(session: &'static Session, just_forked: bool) -> Self {
+    pub fn new(
+        source: &'static dyn EventSource,
+        session: &'static Session,
+        just_forked: bool,
+    ) -> Self {
         let (store, now) = (Store::new(session), boottime_ns());
-        // The program may have run for long before it first used ROCm.
+        // The program may have run for long before it had its first event.
         let forked = (!just_forked && !store.has_predecessor()).then(sys::process_start);
         let start = forked
             .flatten()
@@ -30,8 +36,9 @@ impl Output {
             .min(now);
         Self {
             session,
+            source,
             store,
-            description: Description::new(&session.plan, start),
+            description: Description::new(source, &session.plan, start),
         }
     }
 

@@ -1,0 +1,31 @@
+//! What a recorder needs from the library that brings it events.
+
+use rocscope_session::{Plan, Session, TraceKinds};
+
+use crate::description::Description;
+
+/// What should be switched on.
+#[derive(Clone, Copy, Default)]
+pub struct Listening {
+    pub kinds: TraceKinds,
+    pub barriers: bool,
+    pub serialized: bool,
+}
+
+pub trait EventSource: Sync {
+    /// Adds the names and the devices that open a recording.
+    fn describe(&self, _: &Plan, _: &mut Description) {}
+
+    /// Reports what the session asks for and this process cannot give. Runs at the start and the end.
+    fn report_unavailable(&self, _: &Session) {}
+
+    /// Says what the next [`Self::apply`] switches on, and returns whether that is a change. Callers
+    /// are put in order by a lock.
+    fn want(&self, listening: Listening) -> bool;
+
+    /// Runs with no lock held, perhaps on several threads at once.
+    fn apply(&self) {}
+
+    /// Delivers the events that it still holds, as the recording is about to end.
+    fn drain(&self);
+}
