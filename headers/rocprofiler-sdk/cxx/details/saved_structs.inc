@@ -42,8 +42,6 @@ ROCP_STRUCT(rocprofiler_async_correlation_id_t,
     ROCP_FIELD(internal) ROCP_NAMED("external", external.value))
 
 // Calls. A callback's arguments are left out, since they may point to what is gone.
-ROCP_STRUCT(rocprofiler_hip_api_retval_t, ROCP_FIELD(uint64_t_retval))
-ROCP_STRUCT(rocprofiler_hsa_api_retval_t, ROCP_FIELD(uint64_t_retval))
 ROCP_STRUCT(rocprofiler_marker_api_retval_t, ROCP_FIELD(int64_t_retval))
 ROCP_STRUCT(rocprofiler_rccl_api_retval_t, ROCP_FIELD(ncclResult_t_retval))
 ROCP_STRUCT(rocprofiler_rocdecode_api_retval_t, ROCP_FIELD(uint64_t_retval))
@@ -51,8 +49,6 @@ ROCP_STRUCT(rocprofiler_rocjpeg_api_retval_t, ROCP_FIELD(rocJpegStatus_retval))
 ROCP_STRUCT(rocprofiler_callback_tracing_record_t,
     ROCP_FIELD(context_id) ROCP_FIELD(thread_id) ROCP_FIELD(kind) ROCP_FIELD(operation)
     ROCP_FIELD(correlation_id) ROCP_FIELD(phase))
-ROCP_STRUCT(rocprofiler_callback_tracing_hip_api_data_t, ROCP_FIELD(size) ROCP_FIELD(retval))
-ROCP_STRUCT(rocprofiler_callback_tracing_hsa_api_data_t, ROCP_FIELD(size) ROCP_FIELD(retval))
 ROCP_STRUCT(rocprofiler_callback_tracing_marker_api_data_t, ROCP_FIELD(size) ROCP_FIELD(retval))
 ROCP_STRUCT(rocprofiler_callback_tracing_rccl_api_data_t, ROCP_FIELD(size) ROCP_FIELD(retval))
 ROCP_STRUCT(rocprofiler_callback_tracing_rocdecode_api_data_t, ROCP_FIELD(size) ROCP_FIELD(retval))
@@ -65,8 +61,6 @@ ROCP_STRUCT(rocprofiler_buffer_tracing_rocdecode_api_record_t, ROCP_CALL())
 ROCP_STRUCT(rocprofiler_buffer_tracing_rocjpeg_api_record_t, ROCP_CALL())
 ROCP_STRUCT(sdk::serialization::buffer_tracing_args,
     ROCP_FIELD(type) ROCP_FIELD(name) ROCP_FIELD(value))
-ROCP_STRUCT(rocprofiler_buffer_tracing_hip_api_ext_record_t,
-    ROCP_CALL() ROCP_ARGUMENTS() ROCP_FIELD(retval))
 ROCP_STRUCT(rocprofiler_buffer_tracing_rocdecode_api_ext_record_t,
     ROCP_CALL() ROCP_ARGUMENTS() ROCP_FIELD(retval))
 ROCP_STRUCT(rocprofiler_buffer_tracing_correlation_id_retirement_record_t,
@@ -76,6 +70,16 @@ ROCP_STRUCT(rocprofiler_callback_tracing_runtime_initialization_data_t,
 ROCP_STRUCT(rocprofiler_buffer_tracing_runtime_initialization_record_t,
     ROCP_FIELD(size) ROCP_FIELD(kind) ROCP_FIELD(operation) ROCP_FIELD(correlation_id)
     ROCP_FIELD(timestamp) ROCP_FIELD(thread_id) ROCP_FIELD(version) ROCP_FIELD(instance))
+#if ROCPROFILER_SDK_HAS_HIP
+ROCP_STRUCT(rocprofiler_hip_api_retval_t, ROCP_FIELD(uint64_t_retval))
+ROCP_STRUCT(rocprofiler_callback_tracing_hip_api_data_t, ROCP_FIELD(size) ROCP_FIELD(retval))
+ROCP_STRUCT(rocprofiler_buffer_tracing_hip_api_ext_record_t,
+    ROCP_CALL() ROCP_ARGUMENTS() ROCP_FIELD(retval))
+#endif
+#if ROCPROFILER_SDK_HAS_HSA
+ROCP_STRUCT(rocprofiler_hsa_api_retval_t, ROCP_FIELD(uint64_t_retval))
+ROCP_STRUCT(rocprofiler_callback_tracing_hsa_api_data_t, ROCP_FIELD(size) ROCP_FIELD(retval))
+#endif
 
 // OpenMP.
 ROCP_STRUCT(rocprofiler_callback_tracing_ompt_data_t, ROCP_FIELD(size))
