@@ -1,9 +1,11 @@
-// A small HIP program that marks its phases with ranges.
+// A small HIP program that marks its phases with ranges. Its GPU is idle while it reads each batch.
 #include <hip/hip_runtime.h>
 #include <rocprofiler-sdk-roctx/roctx.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 #include <vector>
 
 constexpr unsigned count = 1 << 20;
@@ -43,6 +45,9 @@ int main() {
 
     for (int step = 0; step < 3; step++) {
         roctxRangePush("step");
+        roctxRangePush("read batch");
+        std::this_thread::sleep_for(std::chrono::milliseconds(40));
+        roctxRangePop();
         scale<<<count / block, block, 0, stream>>>(values, 0.5f);
         accumulate<<<count / block, block, 0, stream>>>(sums, values);
         check(hipStreamSynchronize(stream));

@@ -31,7 +31,7 @@ fn a_plain_run_prints_one_screen_and_a_command_that_works() {
         .succeed()
         .stdout;
     assert!(
-        analysis.starts_with(lines[1]) && analysis.contains("\nLongest gaps "),
+        analysis.starts_with(lines[1]) && analysis.contains("\nLongest gaps"),
         "{analysis}"
     );
 }

@@ -71,6 +71,7 @@ fn the_example_tool_lists_each_kernel_after_its_range() {
     let tool = Client::library(repository().join("examples/timeline.cpp")).link("rocprofiler-sdk");
     let step = [
         "step",
+        "read batch",
         "scale(float*, float)",
         "accumulate(float*, float const*)",
     ];

@@ -195,6 +195,10 @@ fn idle(largest: &IdlePart, size: u64, gpu: &GpuTime) -> Finding {
             format!("The GPU waits for host work{}", within(range)),
             "Make it shorter, or do it while the GPU has work queued.",
         ),
+        IdleCause::Launching if call.is_some_and(|it| it.contains("Graph")) => (
+            "The GPU waits for launches".into(),
+            "Launch each graph while the one before it still runs.",
+        ),
         IdleCause::Launching => (
             "The GPU waits for launches".into(),
             "Launch fewer and larger kernels, or replay them as a graph.",

@@ -1,7 +1,7 @@
 //! Sorts more rows than fit in memory.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
@@ -75,9 +75,14 @@ impl<const N: usize> Sorter<N> {
         for (index, run) in runs.iter_mut().enumerate() {
             heads.extend(run.next(file)?.map(|row| Reverse((row, index))));
         }
-        while let Some(Reverse((row, index))) = heads.pop() {
+        // Events come nearly in order, so the run that is first mostly stays first.
+        while let Some(mut head) = heads.peek_mut() {
+            let Reverse((row, index)) = *head;
             visit(row)?;
-            heads.extend(runs[index].next(file)?.map(|row| Reverse((row, index))));
+            match runs[index].next(file)? {
+                Some(next) => *head = Reverse((next, index)),
+                None => drop(PeekMut::pop(head)),
+            }
         }
         Ok(())
     }

@@ -24,6 +24,9 @@ use memory::Memory;
 use ranges::Ranges;
 use thread::Thread;
 
+/// A shorter copy may end before its call returns without having held that up.
+const MIN_BLOCKING_COPY: u64 = 20_000;
+
 struct Sweep<'a> {
     subject: Subject<'a>,
     catalog: &'a mut Catalog,
@@ -161,8 +164,9 @@ impl Sweep<'_> {
             WorkKind::Kernel => WorkClass::Compute,
             WorkKind::OnDevice => WorkClass::Transfer(None),
             WorkKind::ToDevice | WorkKind::ToHost => WorkClass::Transfer({
-                let has_blocked =
-                    frame.class == CallClass::AsynchronousCopy && frame.end >= work.end;
+                let has_blocked = frame.class == CallClass::AsynchronousCopy
+                    && frame.end >= work.end
+                    && work.end - work.start >= MIN_BLOCKING_COPY;
                 if frame.class == CallClass::Copy {
                     Some(HabitKind::BlockingCopies)
                 } else {

@@ -2,6 +2,8 @@
 
 pub(crate) mod layout;
 
+use rocscope_model::clip;
+
 use crate::names::{quoted, short_name};
 use crate::units::{Bytes, Percent, Time, counted};
 use crate::{Analysis, Cost, GpuTime, IdlePart, Imbalance, RankTime, total};
@@ -47,7 +49,10 @@ fn moment(analysis: &Analysis, time: u64) -> String {
 }
 
 fn findings(screen: &mut Screen, analysis: &Analysis, limit: usize) {
-    screen.paragraph("", &analysis.verdict);
+    analysis
+        .verdict
+        .split_inclusive(". ")
+        .for_each(|sentence| screen.paragraph("", sentence.trim_end()));
     analysis
         .notes
         .iter()
@@ -170,20 +175,27 @@ fn gpus(screen: &mut Screen, analysis: &Analysis, limit: usize) {
         .flat_map(|gpu| gpu.longest_gaps.iter().map(move |gap| (gpu, gap)))
         .collect();
     crate::keep_largest(&mut gaps, limit.div_ceil(2), |it| it.1.idle_ns);
+    let is_alone = analysis.gpus.len() == 1;
     let rows = gaps.into_iter().map(|(gpu, gap)| {
-        let place = match analysis.gpus.len() {
-            1 => format!("before {}", short_name(&gap.before)),
-            _ => gpu.label.clone(),
+        let place = if is_alone {
+            short_name(&gap.before)
+        } else {
+            gpu.label.as_str().into()
         };
         let mostly = gap.parts.first().map(doing).unwrap_or_default();
         [
-            place,
-            moment(analysis, gap.location.span.start_ns),
-            time(gap.idle_ns),
             mostly,
+            time(gap.idle_ns),
+            moment(analysis, gap.location.span.start_ns),
+            clip(&place, 28).into(),
         ]
     });
-    screen.table(["Longest gaps<", "At", "Idle", "Mostly<"], rows, usize::MAX);
+    let place = if is_alone { "Before<" } else { "On<" };
+    screen.table(
+        ["Longest gaps, by main cause<", "Idle", "At", place],
+        rows,
+        usize::MAX,
+    );
 }
 
 fn ranks(screen: &mut Screen, analysis: &Analysis, limit: usize) {
