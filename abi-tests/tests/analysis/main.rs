@@ -2,6 +2,7 @@
 //!
 //! Sizes are held to the virtual GPU's log or to the program's own clock, since a busy machine stretches them.
 
+mod capture;
 mod commands;
 mod planted;
 

@@ -57,7 +57,10 @@ fn dispatch_counts_open_and_close_a_window_and_arm_it_again() {
         .iter()
         .filter(|call| call.role == Role::Launch)
         .map(|call| call.id);
-    assert!(launches.eq(kept.dispatches().iter().map(|dispatch| dispatch.call)));
+    // Whichever thread sees a kernel end first records it, so they come in any order.
+    let mut launched_by: Vec<_> = kept.dispatches().iter().map(|it| it.call).collect();
+    launched_by.sort_unstable();
+    assert_eq!(launches.collect::<Vec<_>>(), launched_by);
 }
 
 #[test]

@@ -98,6 +98,12 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
         openmp_operations: settings.openmp_operations().unwrap_or_default(),
         ranks: ranks.map(|range| range.clone().into_inner()).collect(),
         trigger: trigger(settings)?,
+        excluded_ranges: settings
+            .capture_exclude
+            .iter()
+            .map(|it| it.0.clone().into())
+            .collect(),
+        shares_windows: settings.capture_all_processes.is_on(),
         window_bytes,
         ring_bytes,
         slow_range: settings
@@ -174,6 +180,13 @@ fn trigger(settings: &Settings) -> Result<Trigger> {
             || settings.capture_kernel.is_some()
             || settings.capture_occurrences.is_none(),
         "--capture-occurrences needs --capture-range or --capture-kernel"
+    );
+    ensure!(
+        matches!(
+            trigger,
+            Trigger::Counted(_) | Trigger::SelectedRegions { .. }
+        ) || !settings.capture_all_processes.is_on(),
+        "--capture-all-processes needs --capture-range, --capture-kernel, --capture-dispatches or --selected-regions"
     );
     Ok(trigger)
 }

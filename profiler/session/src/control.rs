@@ -102,6 +102,8 @@ pub struct Control {
     pub windows: AtomicU64,
     pub windows_cut_short: AtomicU64,
     pub dumps: AtomicU64,
+    /// How many processes have a window open that the others follow.
+    shared_windows: AtomicU64,
     members: [Member; MAX_MEMBERS],
 }
 
@@ -120,6 +122,20 @@ impl Control {
     pub fn send(&self, command: Command) -> u32 {
         let next = |word: u32| (word | (Command::COUNT - 1)).wrapping_add(1) + command as u32;
         self.command.update(next)
+    }
+
+    /// Tells the other processes that this one's window has opened, or closed.
+    pub fn share_window(&self, is_open: bool) {
+        match is_open {
+            true => self.shared_windows.fetch_add(1, Release),
+            false => self.shared_windows.fetch_sub(1, Release),
+        };
+        // Whichever command it is, it only wakes them.
+        self.send(Command::Stop);
+    }
+
+    pub fn shared_windows(&self) -> u64 {
+        self.shared_windows.load(Acquire)
     }
 
     /// What processes lost while they had no recording.

@@ -65,7 +65,7 @@ pub enum Subject {
     AnyDispatch,
     /// A dispatch of a kernel whose name contains this.
     Kernel(Vec<u8>),
-    /// A range with exactly this text.
+    /// A range with this text, in which `*` stands for any.
     Range(Vec<u8>),
 }
 
@@ -120,6 +120,10 @@ pub struct Plan {
     /// The first and the last of each run of ranks to record. Empty means all.
     pub ranks: Vec<(u64, u64)>,
     pub trigger: Trigger,
+    /// Nothing is recorded or counted while a range is open that matches one of these, as for [`Subject::Range`].
+    pub excluded_ranges: Vec<Vec<u8>>,
+    /// Every process records while any process's trigger has a window open.
+    pub shares_windows: bool,
     /// A window ends when a process has stored this many bytes in it.
     pub window_bytes: Option<u64>,
     /// The size of each process's flight recorder.
@@ -243,7 +247,8 @@ struct_codecs! {
     Counted { subject, first, last, dispatches, windows }
     SlowRange { text, limit }
     Plan {
-        start, run, domains, required, openmp_operations, ranks, trigger, window_bytes, ring_bytes,
+        start, run, domains, required, openmp_operations, ranks, trigger, excluded_ranges, shares_windows,
+        window_bytes, ring_bytes,
         slow_range, label_kernels, save_code_objects, save_environment, serialize_kernels, rank_variables
     }
 }

@@ -133,8 +133,12 @@ options! {
         capture_after: Option<u64>;
         /// Start at a dispatch of a kernel whose name contains NAME
         capture_kernel: Option<Name>;
-        /// Capture a range with exactly this text
-        capture_range: Option<Name> => value("TEXT");
+        /// Capture a range with this text, in which * stands for any: 'step *'
+        capture_range: Option<Name> => value("PATTERN");
+        /// Record nothing, and count nothing, inside the ranges that match one of these
+        capture_exclude: Vec<Name> => value("PATTERN");
+        /// Open one process's window in all, such as a data loader's workers
+        capture_all_processes: Switch;
         /// Capture from the Nth to the Mth occurrence of that kernel or range [default: 1]
         capture_occurrences: Option<Name> => value("N[-M]");
         /// End the window after M dispatches

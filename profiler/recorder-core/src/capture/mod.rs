@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 mod machine;
+mod pattern;
 mod periods;
 mod slow_ranges;
+mod state;
 mod timer;
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -21,8 +23,9 @@ use crate::catalog;
 use crate::output::Output;
 use crate::source::Listening;
 use crate::thread::ThreadWriter;
-use machine::{Input, Machine};
+use machine::Input;
 use slow_ranges::SlowRanges;
+use state::{Change, State};
 
 /// The value of `closed_at` while a window is open.
 const STILL_OPEN: u64 = u64::MAX;
@@ -36,49 +39,14 @@ pub fn kinds_heard(plan: &Plan) -> TraceKinds {
             ..
         })
     );
-    if counts_ranges || plan.label_kernels || plan.slow_range.is_some() {
+    if counts_ranges
+        || plan.label_kernels
+        || plan.slow_range.is_some()
+        || !plan.excluded_ranges.is_empty()
+    {
         plan.domains.with(TraceKind::Markers)
     } else {
         plan.domains
-    }
-}
-
-#[derive(Default)]
-struct State {
-    machine: Machine,
-    /// No trigger will open another window.
-    exhausted: bool,
-    /// Occurrences of the trigger's subject since the last window, or resumes without their pause.
-    count: u64,
-    /// A command, or the start of a period.
-    last_acted_on: Option<u64>,
-    /// The open window's dispatches, the range whose end closes it, and the bytes stored before it.
-    dispatches: u64,
-    closing_range: Option<u64>,
-    bytes_before: u64,
-}
-
-/// What one change of the state leaves to be done once its lock is free.
-struct Change<'a> {
-    state: &'a mut State,
-    now: u64,
-    ready: Option<Window>,
-}
-
-impl Change<'_> {
-    fn step(&mut self, input: Input) {
-        if !(input == Input::Open && self.state.exhausted) {
-            self.ready = self.state.machine.step(input, self.now).or(self.ready);
-        }
-    }
-
-    /// Counts an occurrence of the trigger's subject. Returns whether it is the window's last.
-    fn count(&mut self, trigger: &Counted) -> bool {
-        self.state.count += 1;
-        if self.state.count == trigger.first {
-            self.step(Input::Open);
-        }
-        self.state.count == trigger.last
     }
 }
 
@@ -110,6 +78,7 @@ impl Capture {
             output,
             member: session.control.join(std::process::id()),
             watches_ranges: plan.slow_range.is_some()
+                || !plan.excluded_ranges.is_empty()
                 || counted.is_some_and(|counted| matches!(counted.subject, Subject::Range(_))),
             counted,
             closed_at: AtomicU64::new(0),
@@ -122,9 +91,12 @@ impl Capture {
 
     /// Puts the machine in its first phase. A forked child stays paused or resumed like its parent.
     pub fn arm(&self, parents: Option<&Self>) {
+        // A child that follows its parent's window must not hold that open by a copy of its own.
+        let parents = parents.filter(|_| !self.session.plan.shares_windows);
+        let is_triggered = |parents: &Self| parents.state.lock().is_triggered;
         let open = match self.session.plan.trigger {
-            Trigger::WholeRun => parents.is_none_or(Self::is_recording),
-            Trigger::SelectedRegions { .. } => parents.is_some_and(Self::is_recording),
+            Trigger::WholeRun => parents.is_none_or(is_triggered),
+            Trigger::SelectedRegions { .. } => parents.is_some_and(is_triggered),
             _ => false,
         };
         let resumes = parents
@@ -143,7 +115,7 @@ impl Capture {
 
     pub fn shut_down(&self) {
         self.change(boottime_ns(), |change| {
-            change.state.exhausted = true;
+            (change.state.exhausted, change.state.is_shut_down) = (true, true);
             change.step(Input::Abort);
             self.output.source.want(self.listening(change.state));
         });
@@ -169,6 +141,14 @@ impl Capture {
 
     #[cold]
     fn look_at_range(&self, writer: ThreadWriter, text: &[u8], id: u64) -> bool {
+        let mut excluded = self.session.plan.excluded_ranges.iter();
+        if excluded.any(|excluded| pattern::matches(excluded, text)) {
+            self.change(writer.now(), |change| {
+                change.state.excluding.push(id);
+                change.settle(WindowEnd::Complete);
+            });
+            return true;
+        }
         let mut closes_window = false;
         if let Some(
             trigger @ Counted {
@@ -176,7 +156,7 @@ impl Capture {
                 ..
             },
         ) = self.counted
-            && name == text
+            && pattern::matches(name, text)
         {
             self.change(writer.now(), |change| {
                 closes_window = change.count(trigger);
@@ -198,6 +178,9 @@ impl Capture {
         self.change(now, |change| {
             if change.state.closing_range == Some(id) {
                 change.step(Input::Close(WindowEnd::Complete));
+            } else if let Some(at) = change.state.excluding.iter().rposition(|&it| it == id) {
+                change.state.excluding.remove(at);
+                change.settle(WindowEnd::Complete);
             }
         });
     }
@@ -252,7 +235,7 @@ impl Capture {
             admitted = change.state.machine.is_open();
             if admitted {
                 self.in_flight.fetch_add(1, SeqCst);
-                change.state.dispatches += 1;
+                change.state.dispatches += u64::from(change.state.is_triggered);
                 if last || change.state.dispatches == trigger.dispatches {
                     change.step(Input::Close(WindowEnd::Complete));
                 }
@@ -304,13 +287,20 @@ impl Capture {
     fn step_and_act(&self, now: u64, decide: impl FnOnce(&mut Change)) -> Option<Phase> {
         // A trigger in a signal handler that interrupted another one cannot wait for it.
         let mut state = self.state.lock_unless_nested()?;
-        let before = state.machine;
+        let (before, was_triggered) = (state.machine, state.is_triggered);
         let mut change = Change {
             state: &mut state,
             now,
             ready: None,
+            trigger_ended: None,
         };
         decide(&mut change);
+        if self.session.plan.shares_windows && change.state.is_triggered != was_triggered {
+            self.session.control.share_window(change.state.is_triggered);
+        }
+        if let Some(end) = change.trigger_ended {
+            self.rearm(change.state, end);
+        }
         let opened = change.state.machine.window().number != before.window().number;
         if opened {
             self.session.control.windows.fetch_add(1, Relaxed);
@@ -320,7 +310,6 @@ impl Capture {
             self.closed_at.store(STILL_OPEN, SeqCst);
         } else if opened || before.is_open() {
             self.closed_at.store(now, SeqCst);
-            self.rearm(change.state);
         }
         // Set before the count is read, so that the last work to finish sees one or the other.
         self.waiting_for_gpu
@@ -360,10 +349,10 @@ impl Capture {
         Some(phase)
     }
 
-    fn rearm(&self, state: &mut State) {
-        let Window { number, end, .. } = state.machine.window();
+    fn rearm(&self, state: &mut State, end: WindowEnd) {
+        state.triggers_ended += 1;
         state.exhausted |= match &self.session.plan.trigger {
-            Trigger::Counted(counted) => u64::from(number) >= counted.windows,
+            Trigger::Counted(counted) => state.triggers_ended >= counted.windows,
             Trigger::WholeRun => end == WindowEnd::SizeLimit,
             _ => false,
         };
@@ -388,6 +377,7 @@ impl Capture {
         let heard = kinds_heard(plan);
         let mut needed = match self.counted {
             _ if open => TraceKinds::ALL,
+            _ if !state.excluding.is_empty() => TraceKinds::of(&[TraceKind::Markers]),
             _ if state.exhausted || plan.trigger == Trigger::Commands => TraceKinds::NONE,
             // The call that launches a window's first kernel begins before the window does.
             Some(Counted {

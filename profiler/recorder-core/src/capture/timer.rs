@@ -1,4 +1,4 @@
-//! The triggers that need a thread of their own: commands, periods and overdue ranges.
+//! The triggers that need a thread of their own: commands, periods, overdue ranges and other processes' windows.
 
 use std::sync::atomic::Ordering::Release;
 use std::time::Duration;
@@ -17,6 +17,7 @@ impl Capture {
     pub fn start_timer_thread(&'static self) {
         let plan = &self.session.plan;
         let needed = plan.slow_range.is_some()
+            || plan.shares_windows
             || matches!(plan.trigger, Trigger::Commands | Trigger::Periods(_));
         if needed
             && let Err(error) =
@@ -44,6 +45,18 @@ impl Capture {
         }
     }
 
+    /// Records while another process's trigger has a window open.
+    fn follow_job(&self, now: u64) {
+        let control = self.session.control;
+        self.change(now, |change| {
+            let (state, word) = (&mut *change.state, Some(control.command.get().into()));
+            if std::mem::replace(&mut state.last_acted_on, word) != word && !state.is_shut_down {
+                state.follows_job = control.shared_windows() > u64::from(state.is_triggered);
+                change.settle(WindowEnd::Complete);
+            }
+        });
+    }
+
     /// Does what is due now, and returns when something is due next.
     pub(super) fn catch_up(&self) -> Option<u64> {
         let (plan, now) = (&self.session.plan, boottime_ns());
@@ -56,6 +69,9 @@ impl Capture {
                 }
             });
         };
+        if plan.shares_windows {
+            self.follow_job(now);
+        }
         let close = Input::Close(WindowEnd::Complete);
         let overdue = self.slow_ranges.check(now);
         let next_change = match &plan.trigger {
