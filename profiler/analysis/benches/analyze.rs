@@ -88,6 +88,12 @@ fn record(path: &Path, events: u64) -> io::Result<()> {
     }
     file.finish(Summary {
         end: now + 10_000,
+        // As the recorder writes it. Without this, finding the windows takes a pass of its own.
+        latest_window: LatestWindow {
+            number: 1,
+            start: 1,
+            end: 0,
+        },
         ..Summary::default()
     })
 }

@@ -44,6 +44,18 @@ impl Durations {
         self.sum_of_squares = self.sum_of_squares.saturating_add(other.sum_of_squares);
     }
 
+    /// For its variance: `max` stays as it was.
+    pub(crate) fn without_longest(&self) -> Self {
+        Self {
+            count: self.count.saturating_sub(1),
+            sum: self.sum.saturating_sub(self.max),
+            sum_of_squares: self
+                .sum_of_squares
+                .saturating_sub(u128::from(self.max).pow(2)),
+            ..*self
+        }
+    }
+
     pub fn mean(&self) -> f64 {
         self.sum as f64 / self.count.max(1) as f64
     }

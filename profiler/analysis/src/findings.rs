@@ -421,7 +421,7 @@ fn verdict(analysis: &Analysis) -> String {
         .filter(|it| it.kind != FindingKind::MemoryGrowth);
     if let Some(hang) = first.filter(|it| it.kind == FindingKind::Hang) {
         return format!(
-            "The run did not finish: {}, in {}.",
+            "The run did not finish: {}, and had run for {}.",
             hang.title,
             Time(hang.size_ns)
         );

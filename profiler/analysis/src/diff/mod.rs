@@ -111,18 +111,12 @@ impl Change {
         change
     }
 
-    /// Of sums of many parts. The steadier run gives the spread, so that a new stall does not excuse itself.
-    fn of_totals(name: &str, parts: [&[Durations]; 2], times: [Durations; 2]) -> Self {
-        let variance = |parts: &[Durations]| {
-            parts
-                .iter()
-                .map(|it| it.variance() * it.count as f64)
-                .sum::<f64>()
-        };
-        let has_spread = parts
-            .iter()
-            .all(|parts| parts.iter().any(|it| it.count > 1));
-        let variance = 2.0 * variance(parts[0]).min(variance(parts[1]));
+    /// Of sums of many parts, of which `earlier` are the first run's. Only they give the spread, each without
+    /// its longest sample, so that neither a new stall nor a warm-up in both runs hides a change.
+    fn of_totals(name: &str, earlier: &[Durations], times: [Durations; 2]) -> Self {
+        let variance = |it: &Durations| it.without_longest().variance() * it.count as f64;
+        let variance = 2.0 * earlier.iter().map(variance).sum::<f64>();
+        let has_spread = earlier.iter().any(|it| it.count > 2);
         Self::new(
             name,
             times,
@@ -168,17 +162,17 @@ fn idle(run: &Analysis, is_wanted: impl Fn(IdleCause) -> bool) -> Vec<Durations>
 
 fn overall(runs: [&Analysis; 2]) -> Vec<Change> {
     let work = runs.map(|run| run.kernels.iter().map(|it| it.time).collect::<Vec<_>>());
-    let parts = [0, 1].map(|side| [&work[side][..], &idle(runs[side], |_| true)].concat());
+    let parts = [&work[0][..], &idle(runs[0], |_| true)].concat();
     let elapsed = runs.map(|run| {
         let mut times = Durations::default();
         run.gpus.iter().for_each(|gpu| times.add(gpu.total_ns()));
         times
     });
     let mut changes = vec![
-        Change::of_totals("GPU time, busy and idle", [&parts[0], &parts[1]], elapsed),
+        Change::of_totals("GPU time, busy and idle", &parts, elapsed),
         Change::of_totals(
             "All GPU work",
-            [&work[0], &work[1]],
+            &work[0],
             [merged(&work[0]), merged(&work[1])],
         ),
     ];
@@ -193,7 +187,7 @@ pub fn compare(before: &Analysis, after: &Analysis, limit: Option<f64>) -> Compa
         let parts = runs.map(|run| idle(run, |it| it == cause));
         Change::of_totals(
             cause.label(),
-            [&parts[0], &parts[1]],
+            &parts[0],
             [merged(&parts[0]), merged(&parts[1])],
         )
     };

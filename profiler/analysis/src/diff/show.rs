@@ -59,10 +59,10 @@ impl Comparison {
     fn sections(&self) -> [(&'static str, &'static str, Vec<&Change>); 5] {
         let sections = [
             ("Overall", "In all", &self.overall),
+            ("Idle time", "In all", &self.idle_causes),
             ("GPU work", "Each", &self.kernels),
             ("Ranges, on the host", "Each", &self.ranges),
             ("Ranges, on the GPU", "Each", &self.ranges_on_gpu),
-            ("Idle time", "In all", &self.idle_causes),
         ];
         sections.map(|(title, basis, changes)| {
             let mut rows: Vec<_> = changes.iter().collect();
@@ -129,7 +129,12 @@ impl Comparison {
                 basis,
                 "<",
             ];
-            screen.table(headings, changes.into_iter().map(Change::cells), rows);
+            let has_changed = |it: &&Change| it.change_ns != 0 || it.trend != Trend::Same;
+            screen.table(
+                headings,
+                changes.into_iter().filter(has_changed).map(Change::cells),
+                rows,
+            );
         }
         screen.0
     }
@@ -173,6 +178,7 @@ fn row(change: &Change, largest: u64) -> String {
         Trend::Faster | Trend::LessOften | Trend::Removed => "better",
     };
     let [short, numbers @ ..] = change.cells();
+    let short = rocscope_model::clip(&short, 70);
     let name = match short == change.name {
         true => encode_text(&short).into_owned(),
         false => format!(

@@ -58,11 +58,12 @@ fn changes_are_told_from_noise_and_from_counts() {
 }
 
 #[test]
-fn one_new_stall_is_a_regression_of_the_whole() {
+fn a_new_stall_is_a_regression_even_beside_a_long_warm_up() {
     let with_stall = |stall: u64| {
         let mut it = Script::default();
         for round in 0..20 {
-            let start = round * 110 + if round > 9 { stall } else { 0 };
+            let warm_up = if round > 0 { 5000 } else { 0 };
+            let start = round * 110 + warm_up + if round > 9 { stall } else { 0 };
             it.kernel("k", start, start..start + 100 + round % 2);
         }
         it.analyze()
