@@ -108,12 +108,15 @@ int main(int, char **arguments) {
         });
     } else if (fault == "tiny") {
         for (int launch = 0; launch < 3000; launch++) compute(10);
-    } else if (fault == "copy") {
+    } else if (fault == "copy" || fault == "pageable") {
         std::vector<char> host(32 << 20, 1);
         CHECK(hipMalloc(&memory, host.size()));
         steps([&] {
             compute(MS / 10);
-            measure([&] { CHECK(hipMemcpy(memory, host.data(), host.size(), hipMemcpyHostToDevice)); });
+            measure([&] {
+                if (fault == "copy") CHECK(hipMemcpy(memory, host.data(), host.size(), hipMemcpyHostToDevice));
+                else CHECK(hipMemcpyAsync(memory, host.data(), host.size(), hipMemcpyHostToDevice));
+            });
         });
         compute(MS / 10);
     } else if (fault == "allocate") {
@@ -123,6 +126,10 @@ int main(int, char **arguments) {
             CHECK(hipFree(memory));
             usleep(30000);
         });
+    } else if (fault == "load") {
+        compute(MS);
+        for (hipModule_t module; measured < 500 * MS;) measure([&] { CHECK(hipModuleLoad(&module, arguments[2])); });
+        compute(MS);
     } else if (fault == "leak") {
         queue_ahead([&] {
             steps([&] {

@@ -92,8 +92,46 @@ fn a_free_in_each_step_costs_the_gaps() {
 
 #[test]
 fn blocking_copies_cost_the_time_in_their_calls() {
-    let trial = Trial::of("copy");
-    trial.assert_first("blocking_copies", trial.measured, 0.25);
+    for (fault, kind) in [("copy", "blocking_copies"), ("pageable", "pageable_copies")] {
+        let trial = Trial::of(fault);
+        trial.assert_first(kind, trial.measured, 0.25);
+    }
+}
+
+#[test]
+fn loads_of_code_are_a_cause_and_on_the_timeline_with_the_memory() {
+    let folder = Scratch::new();
+    record(&folder, "--save-code-objects -f chrome -o x", "leak").succeed();
+    let trace: Value =
+        serde_json::from_slice(&std::fs::read(folder.join("x_trace.json")).unwrap()).unwrap();
+    let named = |name: &'static str| {
+        trace["traceEvents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(move |it| it["name"] == name)
+    };
+    let launch = named("hipLaunchKernel").next().unwrap();
+    let load = named("Load code object")
+        .find(|it| it["ts"] == launch["ts"])
+        .unwrap();
+    assert!(
+        load["dur"].as_f64() > Some(0.0) && load["dur"].as_f64() < launch["dur"].as_f64(),
+        "{load} {launch}"
+    );
+    let peak = named("Memory in use")
+        .map(|it| it["args"]["bytes"].as_u64().unwrap())
+        .max();
+    assert_eq!(peak.unwrap() >> 26, 8);
+
+    let files = std::fs::read_dir(&*folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let own = files
+        .filter(|path| path.extension().is_some_and(|it| it == "out"))
+        .min_by_key(|path| path.metadata().unwrap().len());
+    let trial = Trial::of(&format!("load {}", own.unwrap().display()));
+    trial.assert_first("code_loading", trial.measured, 0.1);
 }
 
 #[test]
@@ -110,6 +148,9 @@ fn tiny_kernels_cost_the_gaps_between_them() {
         (short * 9 / 10..=trial.gaps() * 101 / 100).contains(&cost),
         "{short} {habit}"
     );
+    let mut findings = trial.analysis["findings"].as_array().unwrap().iter();
+    let first = findings.find(|it| it["kind"] != "host_work").unwrap();
+    assert_eq!(first["kind"], "tiny_kernels");
 }
 
 #[test]

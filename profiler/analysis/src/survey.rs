@@ -180,6 +180,8 @@ impl Reader<'_> {
     #[inline]
     fn call(&mut self, activity: &Activity, call: &Call, counted: Option<Location>) -> Option<Row> {
         let (name, entry) = self.catalog.calls.entry(activity.name);
+        // A load is a part of the call around it, and no call of its own.
+        let counted = counted.filter(|_| call.layer != Layer::Loader);
         counted.inspect(|&location| entry.cost.add(location));
         self.survey.has_calls |= matches!(call.layer, Layer::Runtime | Layer::Driver);
         Some(Row::Call {
@@ -285,6 +287,7 @@ fn classify(call: &Call, entry: &CallEntry) -> Option<CallClass> {
             Layer::Markers | Layer::VideoDecode | Layer::ImageDecode | Layer::Other => {
                 CallClass::Operator
             }
+            Layer::Loader => CallClass::Load,
             Layer::OpenMp => return None,
         },
     })

@@ -464,6 +464,16 @@ records! {
         start: u64,
         duration: u64,
     }
+
+    /// Event: a code object was loaded. It lasts from the start of the call that needed it, or from that
+    /// call's previous load, because a runtime finds and unpacks the code before it tells anyone.
+    28 => CodeLoad {
+        thread: u32,
+        range: u64,
+        code_object: u64,
+        start: u64,
+        duration: u64,
+    }
 }
 
 impl Process<'_> {
@@ -528,6 +538,9 @@ impl Record<'_> {
             | Self::GraphLaunch(GraphLaunch {
                 start, duration, ..
             })
+            | Self::CodeLoad(CodeLoad {
+                start, duration, ..
+            })
             | Self::DriverEvent(DriverEvent {
                 start, duration, ..
             }) => start.saturating_add(duration),
@@ -556,6 +569,7 @@ impl Record<'_> {
             | Self::Overhead(_)
             | Self::Window(_)
             | Self::GraphLaunch(_)
+            | Self::CodeLoad(_)
             | Self::DriverEvent(_) => None,
         }
     }

@@ -70,6 +70,8 @@ pub enum Layer {
     VideoDecode,
     ImageDecode,
     OpenMp,
+    /// The loading of GPU code, inside the call that first needs it.
+    Loader,
     #[default]
     Other,
 }

@@ -57,6 +57,7 @@ kinds! {
     VideoCall      "video_decode"  "video decoder call" Calls         RocDecode  "cuda_runtime";
     ImageCall      "image_decode"  "image decoder call" Calls         RocJpeg    "cuda_runtime";
     OtherCall      "call"          "call"               Calls         None       "cpu_op";
+    CodeLoad       "code_load"     "code load"          Calls         None       "code_load";
     DriverCall     "driver"        "driver call"        DriverCalls   Hsa        "cuda_driver";
     OpenMp         "openmp"        "OpenMP event"       OpenMp        Ompt       "openmp";
     GraphLaunch    "graph_launch"  "graph launch"       Graphs        Graph      "graph_launch";
@@ -97,6 +98,7 @@ impl Activity<'_> {
                 Layer::VideoDecode => Kind::VideoCall,
                 Layer::ImageDecode => Kind::ImageCall,
                 Layer::OpenMp => Kind::OpenMp,
+                Layer::Loader => Kind::CodeLoad,
                 Layer::Other => Kind::OtherCall,
             },
             Detail::Kernel(_, dispatch) => match dispatch.kernel.role {

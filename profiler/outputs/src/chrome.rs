@@ -7,6 +7,7 @@ use rocscope_model::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Options;
+use crate::levels::{Levels, Point};
 use crate::support::files::Files;
 use crate::support::text::{Json, Put, Real, Separator, With, array, object, put};
 use crate::timeline::{Owner, Pids, Track, flow, loss_notice};
@@ -68,12 +69,22 @@ pub fn write(trace: &Trace, _: &Options, files: &mut Files) -> io::Result<()> {
             (pid, 0),
             &process.identity.label(),
         );
+        let mut levels = Levels::new(trace, files.scratch_folder());
         process.timeline(|event| {
+            if let Event::Activity(it) | Event::Excluded(it) = event
+                && it.kind() == Kind::Allocation
+            {
+                levels.add(it)?;
+            }
             match event {
                 Event::Activity(activity) => events.put_activity(&mut file.buffer, activity),
                 Event::Sample(sample) => events.put_sample(&mut file.buffer, sample),
                 Event::Excluded(_) => {}
             }
+            file.end_record(CLOSING)
+        })?;
+        levels.drain(|point| {
+            events.put_memory(&mut file.buffer, point);
             file.end_record(CLOSING)
         })?;
         if let Some(loss) = loss_notice(&process) {
@@ -284,6 +295,22 @@ impl Events<'_> {
             put!(out, ",\"Call stack\":", Json(&stack.to_string()));
         }
         put!(out, "}}");
+    }
+
+    fn put_memory(&mut self, out: &mut Vec<u8>, point: Point) {
+        if self
+            .process
+            .tables
+            .device(point.device)
+            .is_some_and(|it| it.is_gpu)
+        {
+            let row = (self.gpu(out, point.device), 0);
+            put!(
+                out,
+                self.head("C", "memory", "Memory in use", row, point.time)
+            );
+            put!(out, ",\"args\":", object! { bytes: point.bytes }, "}");
+        }
     }
 
     fn put_sample(&mut self, out: &mut Vec<u8>, sample: &Sample) {

@@ -6,6 +6,7 @@ mod chrome;
 mod csv;
 mod format;
 mod json;
+mod levels;
 mod options;
 mod otf2;
 mod perfetto;

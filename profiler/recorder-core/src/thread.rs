@@ -71,6 +71,8 @@ pub struct ThreadState {
     pub stream: Cell<u64>,
     /// The id of that call, if it launches, copies, fills or waits.
     pub hip_call: Cell<u64>,
+    /// When its latest traced call began, or 0 once a call has ended.
+    pub call_start: Cell<u64>,
     pub graph: Cell<GraphProgress>,
     pub collectives: Collectives,
     lanes: [Lane; 2],
@@ -92,6 +94,7 @@ impl PerThread for ThreadState {
             ranges: RangeStack::default(),
             stream: Cell::new(0),
             hip_call: Cell::new(0),
+            call_start: Cell::new(0),
             graph: Cell::default(),
             collectives: Collectives::default(),
             lanes: [lane(), lane()],

@@ -185,7 +185,10 @@ impl Thread {
             | CallClass::Profiler => matches!(class, CallClass::Load | CallClass::Profiler),
         };
         if takes_over {
-            (frame.class, frame.call, frame.call_start) = (class, name, span.start_ns);
+            if class != CallClass::Load || frame.class == CallClass::None {
+                frame.call = name;
+            }
+            (frame.class, frame.call_start) = (class, span.start_ns);
             if let Some([allocations, waits]) = &mut self.since_kernel {
                 *allocations += u64::from(class == CallClass::Allocation);
                 *waits += u64::from(class == CallClass::DeviceWait);

@@ -39,7 +39,12 @@ impl Source {
         let (summary, events) = (recording.summary(), recording.chunks(Section::Events));
         let mut has_activity = false;
         for chunk in events.iter().chain(recording.chunks(Section::Open)) {
-            let is_activity = |record| !matches!(record, Record::Overhead(_) | Record::Window(_));
+            let is_activity = |record| {
+                !matches!(
+                    record,
+                    Record::Overhead(_) | Record::Window(_) | Record::CodeLoad(_)
+                )
+            };
             has_activity = has_activity || recording.load(chunk, &mut buffer)?.any(is_activity);
         }
         Ok(Self {

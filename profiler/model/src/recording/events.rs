@@ -136,6 +136,19 @@ impl Translator<'_> {
             Record::Scratch(it) => self.scratch(it),
             Record::GraphLaunch(it) => self.graph_launch(it),
             Record::DriverEvent(it) => self.driver_event(it),
+            Record::CodeLoad(it) => {
+                let call = Call {
+                    layer: Layer::Loader,
+                    ..Call::default()
+                };
+                let times = self.times(it.start, it.duration);
+                self.sink.activity(times.activity(
+                    "Load code object",
+                    it.thread,
+                    [0, it.range],
+                    Detail::Call(&call),
+                ))
+            }
             Record::Barrier(it) => {
                 let place = Place {
                     device: it.agent,

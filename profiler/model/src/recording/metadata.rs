@@ -112,6 +112,7 @@ pub fn read(recording: &Recording) -> io::Result<(Tables, Operations)> {
         | Record::Overhead(_)
         | Record::Window(_)
         | Record::GraphLaunch(_)
+        | Record::CodeLoad(_)
         | Record::DriverEvent(_) => {}
     })?;
     tables.devices.sort_by_key(|device| device.node);

@@ -220,7 +220,7 @@ fn role_and_paradigm(kind: Kind) -> (u8, u8) {
             (FUNCTION, USER)
         }
         RuntimeCall | DriverCall | CollectiveCall | ImageCall | GraphLaunch | Kernel
-        | CopyKernel | FillKernel => (FUNCTION, HIP),
+        | CopyKernel | FillKernel | CodeLoad => (FUNCTION, HIP),
         OpenMp => (FUNCTION, OPENMP),
         Copy | Fill | DriverEvent => (DATA_TRANSFER, HIP),
         Wait | Barrier => (BARRIER, HIP),

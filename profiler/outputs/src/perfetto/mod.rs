@@ -2,7 +2,6 @@
 //! slices are written as they come.
 
 mod arguments;
-mod levels;
 mod proto;
 mod tracks;
 
@@ -14,10 +13,10 @@ use rocscope_model::{
 use rustc_hash::FxHashMap;
 
 use crate::Options;
+use crate::levels::Levels;
 use crate::support::files::Files;
 use crate::timeline::{Pids, flow, loss_notice};
 use arguments::Annotator;
-use levels::Levels;
 use proto::{Message, TRACE_PACKET, event, interned, packet};
 use tracks::Tracks;
 
@@ -61,7 +60,24 @@ pub fn write(trace: &Trace, _: &Options, files: &mut Files) -> io::Result<()> {
             file.end_record("")
         })?;
         writer.projections.release(&mut file.buffer);
-        levels.write(&mut file, &mut writer.tracks)?;
+        let mut track = 0;
+        levels.drain(|point| {
+            if point.is_first {
+                track = writer
+                    .tracks
+                    .bytes(&mut file.buffer, point.title, point.device);
+            }
+            put_event(
+                &mut file.buffer,
+                point.time,
+                event::TYPE_COUNTER,
+                track,
+                |it| {
+                    it.number(event::COUNTER_VALUE, point.bytes);
+                },
+            );
+            file.end_record("")
+        })?;
         if let Some(loss) = loss_notice(&process) {
             let name = writer.strings.event_name(&mut file.buffer, &loss);
             put_event(

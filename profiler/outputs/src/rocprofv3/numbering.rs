@@ -168,7 +168,7 @@ fn call_kind(layer: Layer, name: &str) -> BufferKind {
         Layer::VideoDecode => ROCPROFILER_BUFFER_TRACING_ROCDECODE_API_EXT,
         Layer::ImageDecode => ROCPROFILER_BUFFER_TRACING_ROCJPEG_API,
         Layer::OpenMp => ROCPROFILER_BUFFER_TRACING_OMPT,
-        Layer::Other => ROCPROFILER_BUFFER_TRACING_NONE,
+        Layer::Loader | Layer::Other => ROCPROFILER_BUFFER_TRACING_NONE,
     }
 }
 

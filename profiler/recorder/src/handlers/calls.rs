@@ -12,11 +12,24 @@ use crate::store::{CellSlot, Notes};
 /// Keeps the time at the beginning. At the end, gives the start and the duration if they touch a window.
 #[inline(always)]
 pub fn timed(event: Event, start: &mut u64) -> Option<(ThreadRecorder, u64, u64)> {
+    timed_and(event, start, |_, _| {})
+}
+
+/// `note` is given the time at the beginning, and 0 at the end.
+#[inline(always)]
+fn timed_and(
+    event: Event,
+    start: &mut u64,
+    note: impl FnOnce(ThreadRecorder, u64),
+) -> Option<(ThreadRecorder, u64, u64)> {
     if event.moment == Moment::Begin {
-        *start = ThreadRecorder::for_new_event()?.now();
+        let recorder = ThreadRecorder::for_new_event()?;
+        *start = recorder.now();
+        note(recorder, *start);
         return None;
     }
     let recorder = ThreadRecorder::current()?;
+    note(recorder, 0);
     let now = recorder.now();
     let start = if event.moment == Moment::End {
         *start
@@ -47,7 +60,8 @@ fn describe(event: Event, recorder: ThreadRecorder) -> Call<'static> {
 /// A call that is recorded only once it has returned.
 #[inline(always)]
 pub fn call(event: Event, start: &mut u64, arguments: Arguments) -> Option<()> {
-    let (recorder, start, duration) = timed(event, start)?;
+    let note = |recorder: ThreadRecorder, time| recorder.thread().call_start.set(time);
+    let (recorder, start, duration) = timed_and(event, start, note)?;
     let call = Call {
         start,
         duration,
@@ -77,9 +91,11 @@ pub fn blocking_call(
             ..Notes::default()
         };
         call.start = now;
+        recorder.thread().call_start.set(now);
         slot.put(arguments.complete(call, |call| recorder.writer.open(call, notes, true)));
         return Some(());
     }
+    recorder.thread().call_start.set(0);
     let cell = slot.take(recorder.output().store.generation)?;
     call.start = cell.notes().start;
     if recorder.capture().met_window_since(call.start) {

@@ -1,6 +1,6 @@
 //! The code that is loaded on a GPU: its objects, their kernels, and the host's functions for those.
 
-use rocscope_format::{OverheadKind, Record};
+use rocscope_format::{CodeLoad, OverheadKind, Record};
 
 use crate::blit;
 use crate::catalog::{self, Key};
@@ -16,6 +16,9 @@ pub fn loaded(key: Key, record: &Record) {
         return;
     };
     let (output, plan, start) = (recorder.output(), recorder.plan(), recorder.now());
+    if let Key::Object(code_object) = key {
+        time_load(recorder, code_object, start);
+    }
     // An image is saved while the program is sure to have it still.
     let saving = plan.save_code_objects && matches!(key, Key::Object(_)) && output.file().is_ok();
     let written = output.store.describe(|out| {
@@ -28,6 +31,21 @@ pub fn loaded(key: Key, record: &Record) {
         recorder
             .writer
             .note_overhead(OverheadKind::SaveCodeObject, start);
+    }
+}
+
+/// The SDK says only when a load has ended, so outside a traced call it has no known start.
+fn time_load(recorder: ThreadRecorder, code_object: u64, now: u64) {
+    let (thread, start) = (recorder.thread(), recorder.thread().call_start.get());
+    if start != 0 && recorder.capture().met_window_since(start) {
+        thread.call_start.set(now);
+        recorder.write(&CodeLoad {
+            thread: thread.id.get(),
+            range: thread.ranges.innermost(),
+            code_object,
+            start,
+            duration: now.saturating_sub(start),
+        });
     }
 }
 

@@ -7,15 +7,20 @@ use std::path::PathBuf;
 use rocscope_model::{Activity, Detail, MemoryAction, MemorySpace, Sorter, Trace};
 use rustc_hash::FxHashMap;
 
-use super::proto::event;
-use super::put_event;
-use super::tracks::Tracks;
-use crate::support::output::Output;
-
 const TITLES: [&str; 3] = ["COPY BYTES to", "ALLOCATE BYTES on", "SCRATCH MEMORY on"];
 const COPIES: u64 = 0;
 const ALLOCATIONS: u64 = 1;
 const SCRATCH: u64 = 2;
+
+/// A track's level from `time` on.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub title: &'static str,
+    pub device: u64,
+    pub time: u64,
+    pub bytes: u64,
+    pub is_first: bool,
+}
 
 pub struct Levels {
     selected: RangeInclusive<u64>,
@@ -77,36 +82,27 @@ impl Levels {
         }
     }
 
-    pub fn write(self, file: &mut Output, tracks: &mut Tracks) -> io::Result<()> {
-        let (mut current, mut track, mut level) = (None, 0, 0u64);
+    /// Visits one track after another, each in order of time.
+    pub fn drain(self, mut visit: impl FnMut(Point) -> io::Result<()>) -> io::Result<()> {
         // The latest point, which waits for further changes at its time.
-        let mut point: Option<[u64; 3]> = None;
-        let mut put = |out: &mut Vec<u8>, next: Option<[u64; 3]>| {
-            let is_replaced = |it: &[u64; 3]| next.is_some_and(|next| next[..2] == it[..2]);
-            if let Some([track, time, level]) =
-                std::mem::replace(&mut point, next).filter(|it| !is_replaced(it))
-            {
-                put_event(out, time, event::TYPE_COUNTER, track, |it| {
-                    it.number(event::COUNTER_VALUE, level);
-                });
-            }
-        };
+        let mut latest: Option<Point> = None;
         self.changes.drain(|[title, device, time, change]| {
-            if current.replace((title, device)) != Some((title, device)) {
-                (track, level) = (
-                    tracks.bytes(&mut file.buffer, TITLES[title as usize], device),
-                    0,
-                );
-            }
-            // Memory may be freed that was allocated before the recording began.
-            level = level.saturating_add_signed(change as i64);
-            put(
-                &mut file.buffer,
-                Some([track, time.max(*self.selected.start()), level]),
-            );
-            file.end_record("")
+            let (title, time) = (TITLES[title as usize], time.max(*self.selected.start()));
+            let before = latest.filter(|it| (it.title, it.device) == (title, device));
+            let replaced = before.filter(|it| it.time == time);
+            let point = Point {
+                title,
+                device,
+                time,
+                // Memory may be freed that was allocated before the recording began.
+                bytes: before
+                    .map_or(0, |it| it.bytes)
+                    .saturating_add_signed(change as i64),
+                is_first: replaced.map_or(before.is_none(), |it| it.is_first),
+            };
+            let earlier = latest.replace(point).filter(|_| replaced.is_none());
+            earlier.map_or(Ok(()), &mut visit)
         })?;
-        put(&mut file.buffer, None);
-        Ok(())
+        latest.map_or(Ok(()), visit)
     }
 }
