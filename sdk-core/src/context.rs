@@ -3,12 +3,14 @@
 use crate::buffer::Buffer;
 use crate::external::ExternalIds;
 use crate::foreign::TracingCallback;
-use crate::subscriber::{Roles, Subscriber};
+use crate::subscriber::{Owner, Roles, Subscriber};
+use crate::thread::Thread;
 use crate::tool::{self, Tool};
 use crate::{Domain, MAX_OPERATIONS, Operation, Result, audience, service};
 use rocscope_abi::sdk::*;
 use rocscope_lean::objects;
-use rocscope_sync::{Lock, Registry};
+use rocscope_sync::{Lock, PerThread, Registry};
+use std::any::Any;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
@@ -20,12 +22,23 @@ static CONTEXTS: Registry<Context, MAX_CONTEXTS> = Registry::new();
 /// Held while audiences change.
 static SWITCHING: Lock<()> = Lock::new(());
 
+/// A use of the GPU's hardware that runs while a context is started, such as counting. A context has at
+/// most one. The engine holds no lock when it calls these.
+pub trait Measurement: Any + Sync {
+    /// An error keeps the context from starting, but for `HSA_NOT_LOADED`, which says that the
+    /// measurement will begin when HSA does. Starting twice must do no harm.
+    fn start(&'static self) -> Result;
+
+    fn stop(&'static self);
+}
+
 pub struct Context {
     pub(crate) index: usize,
     pub(crate) tool: &'static Tool,
     pub(crate) external_ids: ExternalIds,
     started: AtomicBool,
-    subscribers: Registry<&'static Subscriber, { Domain::ALL.len() }>,
+    subscribers: Registry<&'static Subscriber, { 2 * Domain::ALL.len() }>,
+    measurement: OnceLock<&'static dyn Measurement>,
     /// The services that are told when it starts or stops.
     followers: AtomicU32,
     /// Services hear of subscriptions when they first take effect.
@@ -45,6 +58,7 @@ impl Context {
             external_ids: ExternalIds::default(),
             started: AtomicBool::new(false),
             subscribers: Registry::new(),
+            measurement: OnceLock::new(),
             followers: AtomicU32::new(0),
             has_new_subscriptions: AtomicBool::new(false),
         };
@@ -71,17 +85,41 @@ impl Context {
     }
 
     pub fn start(&self) -> Result {
+        let measuring = match self.measurement.get() {
+            Some(measurement) if self.tool.is_active() => measurement.start(),
+            _ => Ok(()),
+        };
+        if measuring.is_err_and(|status| status != ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED) {
+            return measuring;
+        }
         {
             let _switching = SWITCHING.lock();
             if !self.tool.is_active() {
                 return Err(ROCPROFILER_STATUS_ERROR_CONFIGURATION_LOCKED);
             }
             if self.switch(true) {
-                return Ok(());
+                return measuring;
             }
         }
         self.tell_services();
-        Ok(())
+        measuring
+    }
+
+    /// The measurement that it has, or else the one that `make` gives. `None` if it has another kind.
+    pub fn measure<M: Measurement>(&self, make: impl FnOnce() -> M) -> Option<&'static M> {
+        self.measurement.get_or_init(|| Box::leak(Box::new(make())));
+        self.measurement()
+    }
+
+    pub fn measurement<M: Measurement>(&self) -> Option<&'static M> {
+        let measurement: &'static dyn Any = *self.measurement.get()?;
+        measurement.downcast_ref()
+    }
+
+    /// Runs a function of the context's tool, unless that tool has been finalised.
+    pub fn in_tool<T>(&self, call: impl FnOnce() -> T) -> Option<T> {
+        let _entered = self.tool.enter(Thread::current()?)?;
+        Some(call())
     }
 
     /// Work that is under way is still reported when it ends.
@@ -99,8 +137,14 @@ impl Context {
 
     /// Returns whether it was started.
     pub(crate) fn switch_off(&self) -> bool {
-        let _switching = SWITCHING.lock();
-        self.switch(false)
+        let was_started = {
+            let _switching = SWITCHING.lock();
+            self.switch(false)
+        };
+        if let Some(measurement) = self.measurement.get().filter(|_| was_started) {
+            measurement.stop();
+        }
+        was_started
     }
 
     /// Returns whether it was started. The caller holds [`SWITCHING`].
@@ -134,15 +178,41 @@ impl Context {
         if callback.is_null() {
             return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
         }
+        self.call_back(
+            (domain, Owner::Tool),
+            operations,
+            callback,
+            callback.address(),
+        )
+    }
+
+    /// Has a service hear of a domain on the tool's behalf, with the context's external ids and apart
+    /// from the tool's own subscriptions. `tool_function` is the function that it will call in turn.
+    pub fn trace_for_service(
+        &'static self,
+        domain: Domain,
+        callback: TracingCallback,
+        tool_function: usize,
+    ) -> Result {
+        self.call_back((domain, Owner::Service), &[], callback, tool_function)
+    }
+
+    fn call_back(
+        &'static self,
+        interest: (Domain, Owner),
+        operations: &[Operation],
+        callback: TracingCallback,
+        tool_function: usize,
+    ) -> Result {
         self.subscribe(
-            domain,
+            interest,
             operations,
             Roles::CALLBACK,
             |subscriber| &subscriber.callback,
             callback,
         )?;
-        let code = objects::find(|object| object.segment_with(callback.address()));
-        if let Some((subscriber, code)) = Subscriber::find_or_add(self, domain).zip(code) {
+        let code = objects::find(|object| object.segment_with(tool_function));
+        if let Some((subscriber, code)) = Subscriber::find_or_add(self, interest).zip(code) {
             subscriber.callback_code.get_or_init(|| code);
         }
         Ok(())
@@ -158,7 +228,7 @@ impl Context {
         let domain = Domain::of_buffer_kind(kind).ok_or(ROCPROFILER_STATUS_ERROR_KIND_NOT_FOUND)?;
         if domain.is_extended_kind(kind) {
             self.subscribe(
-                domain,
+                (domain, Owner::Tool),
                 operations,
                 Roles::EXTENDED_RECORD,
                 |subscriber| &subscriber.extended_buffer,
@@ -166,7 +236,7 @@ impl Context {
             )
         } else {
             self.subscribe(
-                domain,
+                (domain, Owner::Tool),
                 operations,
                 Roles::RECORD,
                 |subscriber| &subscriber.buffer,
@@ -177,7 +247,7 @@ impl Context {
 
     fn subscribe<Sink: 'static>(
         &'static self,
-        domain: Domain,
+        interest @ (domain, _): (Domain, Owner),
         operations: &[Operation],
         role: Roles,
         place: fn(&Subscriber) -> &OnceLock<Sink>,
@@ -193,10 +263,10 @@ impl Context {
         service::of(domain)
             .ok_or(ROCPROFILER_STATUS_ERROR_NOT_IMPLEMENTED)?
             .prepare(domain)?;
-        let subscriber = Subscriber::find_or_add(self, domain)
+        let subscriber = Subscriber::find_or_add(self, interest)
             .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)?;
         self.subscribers
-            .find_or_add(|known| known.domain == domain, |_| subscriber)
+            .find_or_add(|&known| std::ptr::eq(known, subscriber), |_| subscriber)
             .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)?;
         self.followers
             .fetch_or(service::followers_of(domain), Relaxed);

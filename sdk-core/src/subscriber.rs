@@ -41,7 +41,15 @@ impl Roles {
     }
 }
 
+/// Whose code a subscriber's callback is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Tool,
+    Service,
+}
+
 pub(crate) struct Subscriber {
+    owner: Owner,
     pub domain: Domain,
     pub kinds: Kinds,
     pub bit: u64,
@@ -66,8 +74,12 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Subscriber> {
 }
 
 impl Subscriber {
-    pub fn find_or_add(context: &'static Context, domain: Domain) -> Option<&'static Self> {
+    pub fn find_or_add(
+        context: &'static Context,
+        (domain, owner): (Domain, Owner),
+    ) -> Option<&'static Self> {
         let new = |index: usize| Self {
+            owner,
             domain,
             kinds: domain.kinds(),
             bit: 1 << index,
@@ -80,8 +92,10 @@ impl Subscriber {
             extended_buffer: OnceLock::new(),
             roles: [const { AtomicU8::new(0) }; MAX_OPERATIONS],
         };
-        let (subscriber, _) =
-            of(domain).find_or_add(|known| std::ptr::eq(known.context, context), new)?;
+        let (subscriber, _) = of(domain).find_or_add(
+            |known| std::ptr::eq(known.context, context) && known.owner == owner,
+            new,
+        )?;
         Some(subscriber)
     }
 

@@ -6,7 +6,7 @@ use rocscope_sdk_core::context::Context;
 use rocscope_sdk_core::tool;
 
 /// A context that may be given services now.
-fn configurable(id: rocprofiler_context_id_t) -> Result<&'static Context> {
+pub fn configurable(id: rocprofiler_context_id_t) -> Result<&'static Context> {
     tool::being_configured()?;
     Context::find(id)
 }

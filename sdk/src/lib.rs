@@ -21,6 +21,7 @@ mod agents;
 mod arguments;
 mod buffers;
 mod contexts;
+mod counters;
 mod edge;
 mod names;
 mod ompt;
@@ -43,6 +44,7 @@ static SERVICES: &[&dyn Service] = &[
     &rocscope_calls::SERVICE,
     &rocscope_kfd::SERVICE,
     &rocscope_ompt::SERVICE,
+    &rocscope_counters::SERVICE,
 ];
 
 ctor::declarative::ctor! {

@@ -1,4 +1,4 @@
-//! Hardware counters, PC sampling and thread trace. Tools must be able to link, and to learn that
+//! PC sampling and thread trace. Tools must be able to link, and to learn that
 //! these services aren't built.
 
 use crate::edge::*;
@@ -14,23 +14,10 @@ macro_rules! not_implemented {
 }
 
 not_implemented! {
-    rocprofiler_configure_buffer_dispatch_counting_service
-    rocprofiler_configure_callback_dispatch_counting_service
-    rocprofiler_configure_device_counting_service
     rocprofiler_configure_device_thread_trace_service
     rocprofiler_configure_dispatch_thread_trace_service
     rocprofiler_configure_pc_sampling_service
-    rocprofiler_create_counter_config
-    rocprofiler_destroy_counter_config
-    rocprofiler_iterate_agent_supported_counters
-    rocprofiler_iterate_counter_dimensions
-    rocprofiler_load_counter_definition
-    rocprofiler_query_counter_info
-    rocprofiler_query_counter_instance_count
     rocprofiler_query_pc_sampling_agent_configurations
-    rocprofiler_query_record_counter_id
-    rocprofiler_query_record_dimension_position
-    rocprofiler_sample_device_counting_service
     rocprofiler_thread_trace_decoder_codeobj_load
     rocprofiler_thread_trace_decoder_codeobj_unload
     rocprofiler_thread_trace_decoder_create

@@ -122,7 +122,7 @@ static void configure_badly(void) {
     FAILS(rocprofiler_configure_external_correlation_id_request_service(context, NULL, 0, NULL, NULL), INVALID_ARGUMENT);
 
     FAILS(rocprofiler_configure_callback_tracing_service(context, ROCPROFILER_CALLBACK_TRACING_HIPFILE_API, NULL, 0, ignore, NULL), NOT_IMPLEMENTED);
-    FAILS(rocprofiler_configure_buffer_dispatch_counting_service(context, buffered.buffer, NULL, NULL), NOT_IMPLEMENTED);
+    FAILS(rocprofiler_configure_buffer_dispatch_counting_service(context, buffered.buffer, NULL, NULL), INVALID_ARGUMENT);
     FAILS(rocprofiler_configure_pc_sampling_service(context, (rocprofiler_agent_id_t){0}, 0, 0, 1, buffered.buffer, 0), NOT_IMPLEMENTED);
 }
 

@@ -128,6 +128,8 @@ slots! { AmdExt in hsa_amd_ext:
     hsa_amd_agent_iterate_memory_pools(hsa_agent_t, hsa_visitor_t<hsa_amd_memory_pool_t>,
         Data) -> Status;
     hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t, usize, u32, *mut u64) -> Status;
+    hsa_amd_memory_pool_get_info(hsa_amd_memory_pool_t, u32, Data) -> Status;
+    hsa_amd_agents_allow_access(u32, *const hsa_agent_t, *const u32, u64) -> Status;
     hsa_amd_memory_pool_free(u64) -> Status;
     hsa_amd_memory_async_copy(u64, hsa_agent_t, u64, hsa_agent_t, usize, u32,
         *const hsa_signal_t, hsa_signal_t) -> Status;

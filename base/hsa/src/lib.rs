@@ -16,6 +16,7 @@
     )
 )]
 
+pub mod commands;
 pub mod copy;
 pub mod loader;
 pub mod packet;

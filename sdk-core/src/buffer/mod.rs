@@ -134,7 +134,7 @@ impl Buffer {
         self.deliver_and_wait()
     }
 
-    pub(crate) fn count_lost(&self, records: u64) {
+    pub fn count_lost(&self, records: u64) {
         self.queue.count_dropped(records);
     }
 

@@ -27,7 +27,7 @@ pub fn finalization_status() -> i32 {
 }
 
 /// Puts finalisation ahead of the destructors of all that tools and runtimes have constructed so far.
-pub(crate) fn finalize_before_later_destructors() {
+pub fn finalize_before_later_destructors() {
     if TOOLS.iter().any(Tool::is_running) {
         exit::before_destructors(finalize_at_exit);
     }

@@ -5,8 +5,7 @@ mod finalization;
 mod list;
 
 pub use discovery::discover;
-pub(crate) use finalization::finalize_before_later_destructors;
-pub use finalization::{finalization_status, is_exiting};
+pub use finalization::{finalization_status, finalize_before_later_destructors, is_exiting};
 
 use crate::foreign::{Configure, Finalize};
 use crate::thread::{Shared, Thread};

@@ -30,7 +30,10 @@ mod variants;
 
 pub use agents::{Agent, agent_by_gpu_id, agent_by_node, agents};
 pub use dispatch::{ThreadDispatches, thread_dispatches};
-pub use queue::services::{count_dispatches, publish_queue_services};
+pub use queue::services::{
+    add_service, count_dispatches, publish_queue_services, serialize_every_gpu, switch_service,
+};
+pub use session::Session;
 
 use rocscope_abi::bridge::rocscope_bridge_hsa_started_unseen;
 use rocscope_abi::hsa::{hsa_agent_t, hsa_queue_t};
@@ -40,7 +43,6 @@ use rocscope_sdk_core::{
     Audience, Domain, Finalizing, Operation, RegisteredTable, Result, Runtime, Service,
 };
 use rocscope_sync::warn_once;
-use session::Session;
 use std::ffi::CStr;
 
 pub static SERVICE: Gpu = Gpu;

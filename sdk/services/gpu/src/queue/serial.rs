@@ -20,6 +20,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// How many packets each dispatch gets.
 pub const PACKETS: usize = 3;
 
+/// Who may want a GPU serialised.
+pub const FOR_TOOLS: u8 = 1;
+pub const FOR_SDK: u8 = 2;
+
 const RUNNING: i64 = 0;
 const IDLE: i64 = -1;
 const WAITING: i64 = -2;
@@ -28,7 +32,7 @@ static GPUS: Lock<Vec<Gpu>> = Lock::new(Vec::new());
 
 struct Gpu {
     id: rocprofiler_agent_id_t,
-    is_on: bool,
+    wanted_by: u8,
     /// The first has the turn.
     line: VecDeque<Arc<Turnstile>>,
 }
@@ -42,19 +46,20 @@ pub struct Turnstile {
 }
 
 /// Dispatches already launched keep waiting for their turn. `note` learns whether any GPU is on.
-pub fn switch(chosen: &[rocprofiler_agent_id_t], on: bool, note: impl FnOnce(bool)) {
+pub fn switch(chosen: &[rocprofiler_agent_id_t], who: u8, on: bool, note: impl FnOnce(bool)) {
+    let wish = if on { who } else { 0 };
     let mut gpus = GPUS.lock();
     for &id in chosen {
         match gpus.iter_mut().find(|gpu| gpu.id == id) {
-            Some(gpu) => gpu.is_on = on,
+            Some(gpu) => gpu.wanted_by = gpu.wanted_by & !who | wish,
             None => gpus.push(Gpu {
                 id,
-                is_on: on,
+                wanted_by: wish,
                 line: VecDeque::new(),
             }),
         }
     }
-    note(gpus.iter().any(|gpu| gpu.is_on));
+    note(gpus.iter().any(|gpu| gpu.wanted_by != 0));
 }
 
 /// Adds the turnstile's packets outside all others, if the GPU is serialised.
@@ -67,7 +72,7 @@ pub fn surround(
     if !GPUS
         .lock()
         .iter()
-        .any(|known| known.id == gpu && known.is_on)
+        .any(|known| known.id == gpu && known.wanted_by != 0)
     {
         return;
     }

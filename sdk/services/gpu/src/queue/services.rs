@@ -200,7 +200,9 @@ pub fn publish_queue_services() {
     };
 }
 
-unsafe extern "C" fn add_service(service: *const rocscope_queue_service_t) -> u32 {
+/// # Safety
+/// `service` is null, or as `<rocscope/queue_services.h>` describes it.
+pub unsafe extern "C" fn add_service(service: *const rocscope_queue_service_t) -> u32 {
     // SAFETY: the structure starts with its size, and is read only if that covers it.
     let wants = unsafe {
         if service.is_null() || (*service).size < size_of::<rocscope_queue_service_t>() as u64 {
@@ -218,7 +220,7 @@ unsafe extern "C" fn add_service(service: *const rocscope_queue_service_t) -> u3
     added.map_or(0, |service| service.bit.ilog2() + 1)
 }
 
-extern "C" fn switch_service(id: u32, on: bool) -> bool {
+pub extern "C" fn switch_service(id: u32, on: bool) -> bool {
     let service = SERVICES.get((id as usize).wrapping_sub(1));
     service.inspect(|service| switch(service.bit, on));
     engage();
@@ -231,9 +233,20 @@ extern "C" fn serialize(agent_id: u64, on: bool) -> bool {
         .map(|gpu| gpu.id)
         .filter(|id| agent_id == 0 || id.handle == agent_id);
     let chosen: Vec<_> = chosen.collect();
-    serial::switch(&chosen, on, |any_on| switch(SERIALIZING, any_on));
+    serial::switch(&chosen, serial::FOR_TOOLS, on, |any_on| {
+        switch(SERIALIZING, any_on)
+    });
     engage();
     agent_id == 0 || !chosen.is_empty()
+}
+
+/// For the SDK's own measurements, which a tool's wish must not overrule, nor they a tool's.
+pub fn serialize_every_gpu(on: bool) {
+    let gpus = agents::outlines().iter().filter(|agent| is_gpu(agent));
+    let all: Vec<_> = gpus.map(|gpu| gpu.id).collect();
+    serial::switch(&all, serial::FOR_SDK, on, |any_on| {
+        switch(SERIALIZING, any_on)
+    });
 }
 
 extern "C-unwind" fn settle() -> u64 {

@@ -1,0 +1,3 @@
+//! aqlprofile comes with ROCm 7 only.
+
+mod sdk;
