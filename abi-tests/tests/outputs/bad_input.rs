@@ -394,7 +394,7 @@ fn what_fitted_on_a_full_disk_is_valid() {
     assert_eq!(rows[1], json!([]));
     let page = read("page", &cut(Format::Report, 500_000, "report.html"), &[]);
     assert!(page["notices"][0].as_str().unwrap().contains("cut short"));
-    assert!(page["dimmedPixels"].as_u64() > Some(1000));
+    assert!(page["inView"].as_u64() > Some(1000));
 
     // Where nothing valid fits, nothing is left.
     for (format, name) in [

@@ -108,10 +108,12 @@ fn hosts_share_one_clock_and_ranks_stay_apart() {
         4
     );
 
-    let step = &out.read("page", "report.html")["ranges"][0];
+    // Rank 2's step is the longest, but its GPU has no more work than the others.
+    let page = out.read("page", "report.html");
+    assert_eq!(column(&page["ranks"], "Compute"), json!(vec!["10.0 µs"; 4]));
     assert_eq!(
-        json!(["Slowest", "Its total", "Over mean"].map(|key| &step[key])),
-        json!(["rank 2", "190 µs", "+46.2%"])
+        column(&page["ranks"], "Rank"),
+        json!(["rank 0", "rank 1", "rank 2", "rank 3"])
     );
 }
 

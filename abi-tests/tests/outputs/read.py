@@ -2,12 +2,9 @@
 
 import csv
 import json
-import os
 import sqlite3
-import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import unquote
 
 
 def read_csv(path):
@@ -133,23 +130,11 @@ def read_hta(path):
 
 
 def read_page(path):
-    """What probe.js sees of a report in headless Chromium."""
-    probe = Path(__file__).with_name("probe.js").read_text()
-    page = Path(path).read_text(encoding="utf-8")
-    assert page.endswith("</html>\n")
-    probed = Path(path).with_name("probed.html")
-    probed.write_text(
-        page.replace("</body>", f"<script>{{{probe}}}</script></body>"), "utf-8"
-    )
-    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
-        --disable-background-networking --disable-component-update --window-size=1400,1000"""
-    command = ["chromium", *flags.split(), f"--user-data-dir={probed.with_suffix('')}"]
-    if os.geteuid() == 0:
-        command.append("--no-sandbox")
-    document = subprocess.check_output([*command, probed.as_uri()], text=True)
-    seen = json.loads(unquote(document.split("SEEN", 1)[1].split()[0]))
-    assert not seen["errors"], seen["errors"]
-    return seen
+    """A report's notices, figures and tables, in headless Chromium."""
+    from browser import opened
+
+    with opened(path) as report:
+        return report.seen()
 
 
 if __name__ == "__main__":

@@ -127,13 +127,15 @@ fn every_output_says_which_work_was_running_and_which_was_queued() {
     assert!(!has([GEMM, "queued"]));
 
     let page = &out.read("page", "report.html")["unfinished"];
+    // Each running kernel is followed by what is behind it, and by who waits for it.
+    let (queued, waits) = ("1 queued behind it", "waits for it");
     assert_eq!(
         column(page, "State"),
-        json!(["running", "running", "running", "queued", "queued"])
+        json!(["running", waits, "running", queued, queued, waits])
     );
     assert_eq!(
         column(page, "Open for"),
-        json!(["700 µs", "850 µs", "830 µs", "880 µs", "840 µs"])
+        json!(["850 µs", "830 µs", "700 µs", "", "", "830 µs"])
     );
     assert!(
         out.outcome

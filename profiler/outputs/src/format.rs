@@ -53,7 +53,7 @@ formats! {
     Perfetto "pftrace" perfetto, text: false, passes: 1;
     /// A Chrome trace as PyTorch's Kineto writes it.
     Chrome "chrome" chrome, text: true, passes: 1;
-    Report "html" report, text: true, passes: 1;
+    Report "html" report, text: true, passes: 2;
     Otf2 "otf2" otf2, text: false, passes: 1;
 }
 

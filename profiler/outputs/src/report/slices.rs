@@ -3,18 +3,22 @@
 //! Each block has a summary, which is all that the page draws from afar, and its slices in a few
 //! bytes each, which it decodes when they come into view.
 
+use std::io;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rocscope_model::{Activity, Detail, Kind, NameMap, Process, State, Trace, clip};
+use rocscope_model::{Activity, Detail, Kind, Process, State, Trace, clip};
 use rustc_hash::FxHashMap;
 
 use super::MAX_NAME;
+use super::facts::{self, Steps};
+use super::texts::Texts;
 use crate::support::lanes::Lanes;
-use crate::support::text::{Commas, Json, array, put};
+use crate::support::text::{Commas, Json, array, object, put};
 use crate::support::varint::put_varint;
 use crate::timeline::{Owner, Track};
 
 const BLOCK_SLICES: u64 = 256;
-/// What a browser loads in a few seconds: about twelve million slices.
+/// What a browser loads in a few seconds: about eight million slices.
 const DETAIL_BYTES: usize = 64 << 20;
 /// Once those are spent, a block stands for this many more slices.
 const COARSE: u64 = 16;
@@ -28,6 +32,11 @@ struct Block {
     /// The duration and label of its longest slice, which gives it its colour.
     longest: (u64, u64),
     slices: Vec<u8>,
+    /// Apart from the slices, since drawing and searching don't need them.
+    facts: Vec<u8>,
+    steps: Steps,
+    /// The lowest and the highest, by which the page finds a launch's work.
+    ids: Option<[u64; 2]>,
     coarse: bool,
 }
 
@@ -40,8 +49,8 @@ struct Row {
 #[derive(Default)]
 pub struct Slices {
     origin: u64,
-    names: NameMap<u64>,
-    name_count: u64,
+    pub texts: Texts,
+    scratch: Vec<u8>,
     row_count: u64,
     /// The rest is about the current process.
     tracks: FxHashMap<Track, (Lanes, Vec<Row>)>,
@@ -52,19 +61,7 @@ pub struct Slices {
 }
 
 impl Slices {
-    pub fn new(out: &mut Vec<u8>, trace: &Trace) -> Self {
-        let (kinds, states) = (
-            Kind::ALL.map(|it| Json(it.info().label)),
-            State::ALL.map(|it| Json(it.name())),
-        );
-        put!(
-            out,
-            ",\n[\"legend\",",
-            array(kinds),
-            ",",
-            array(states),
-            "]"
-        );
+    pub fn new(trace: &Trace) -> Self {
         let detail_share = DETAIL_BYTES / trace.identities().len().max(1);
         Self {
             origin: trace.origin,
@@ -75,6 +72,7 @@ impl Slices {
 
     pub fn begin_process(&mut self, out: &mut Vec<u8>, process: &Process) {
         self.detail_left += self.detail_share;
+        self.texts.begin_process(process);
         let identity = process.identity;
         let title = format!(
             "{} · pid {} · {}",
@@ -86,11 +84,17 @@ impl Slices {
     }
 
     #[inline]
-    pub fn add(&mut self, out: &mut Vec<u8>, process: &Process, activity: &Activity) {
+    pub fn add(
+        &mut self,
+        out: &mut Vec<u8>,
+        process: &Process,
+        activity: &Activity,
+    ) -> io::Result<()> {
         let name = if let Detail::Wait(wait) = activity.detail {
-            self.name(out, &format!("Waits for {}", wait.describe()))
+            self.texts
+                .name(out, &format!("Waits for {}", wait.describe()))
         } else {
-            self.name(out, activity.name)
+            self.texts.name(out, activity.name)
         };
         // The page takes it apart by the lengths of the legend's lists.
         let label = (name * Kind::ALL.len() as u64 + activity.kind() as u64)
@@ -102,7 +106,7 @@ impl Slices {
         let (lanes, rows) = self.tracks.entry(track).or_default();
         let Some(lane) = lanes.place(start, end) else {
             self.without_lane += 1;
-            return;
+            return Ok(());
         };
         if lane == rows.len() {
             put_row(out, process, track, lane);
@@ -130,31 +134,23 @@ impl Slices {
             put_varint(&mut block.slices, start - block.end);
             put_varint(&mut block.slices, end - start);
             put_varint(&mut block.slices, label);
-            if let Owner::Gpu(_) = track.owner {
-                let extra = match activity.work() {
-                    Some(work) => work.queued_for.filter(|_| activity.state != State::Running),
-                    None => busy(activity),
-                };
-                put_varint(&mut block.slices, extra.unwrap_or(0));
+            let columns =
+                facts::columns(out, &mut self.texts, &mut self.scratch, process, activity)?;
+            block.steps.put(&mut block.facts, columns);
+            if let id @ 1.. = columns[0] {
+                let [low, high] = block.ids.unwrap_or([id, id]);
+                block.ids = Some([low.min(id), high.max(id)]);
             }
         }
         (block.end, block.count, block.busy) = (end, block.count + 1, block.busy + (end - start));
         block.longest = block.longest.max((end - start, label));
         if block.count == BLOCK_SLICES * if block.coarse { COARSE } else { 1 } {
-            self.detail_left = self.detail_left.saturating_sub(block.slices.len());
+            let bytes = block.slices.len() + block.facts.len();
+            self.detail_left = self.detail_left.saturating_sub(bytes);
             put_block(out, *id, std::mem::take(block));
             *has_blocks = true;
         }
-    }
-
-    #[inline]
-    fn name(&mut self, out: &mut Vec<u8>, name: &str) -> u64 {
-        let define = |name: &str| {
-            put!(out, ",\n[\"name\",", Json(name), "]");
-            self.name_count += 1;
-            self.name_count - 1
-        };
-        self.names.update(&clip(name, MAX_NAME), define, |id| *id)
+        Ok(())
     }
 
     pub fn end_process(&mut self, out: &mut Vec<u8>) {
@@ -178,15 +174,6 @@ impl Slices {
     }
 }
 
-/// For a range on a GPU, how long its work took.
-#[inline]
-pub fn busy(activity: &Activity) -> Option<u64> {
-    let Detail::Projection(projection) = activity.detail else {
-        return None;
-    };
-    Some(projection.busy)
-}
-
 fn put_row(out: &mut Vec<u8>, process: &Process, track: Track, lane: usize) {
     let (heading, order) = match track.owner {
         Owner::Process => (String::new(), [0; 3]),
@@ -205,24 +192,22 @@ fn put_row(out: &mut Vec<u8>, process: &Process, track: Track, lane: usize) {
             )
         }
     };
-    let label = track.label(process);
-    put!(
-        out,
-        ",\n[\"row\",",
-        Json(&clip(&heading, MAX_NAME)),
-        ",",
-        Json(&clip(&label, MAX_NAME))
-    );
-    put!(
-        out,
-        ",[",
-        Commas(order),
-        ",",
-        track.kind as u64,
-        "],",
-        lane,
-        "]"
-    );
+    let (thread, device) = match track.owner {
+        Owner::Process => (None, None),
+        Owner::Thread(thread) => (Some(thread), None),
+        Owner::Gpu(place) => (None, Some(place.device)),
+    };
+    let (heading, label) = (clip(&heading, MAX_NAME), track.label(process));
+    let order = order.into_iter().chain([track.kind as u64]);
+    let row = object! {
+        gpu: Json(&heading),
+        label: Json(&clip(&label, MAX_NAME)),
+        order: array(order),
+        lane: lane,
+        thread: thread,
+        device: device,
+    };
+    put!(out, ",\n[\"row\",", row, "]");
 }
 
 fn put_block(out: &mut Vec<u8>, row: u64, block: Block) {
@@ -238,8 +223,12 @@ fn put_block(out: &mut Vec<u8>, row: u64, block: Block) {
         out,
         ",\n[\"block\",",
         Commas(summary),
+        ",",
+        Commas(block.ids.unwrap_or_default()),
         ",\"",
         &*BASE64_STANDARD.encode(&block.slices),
+        "\",\"",
+        &*BASE64_STANDARD.encode(&block.facts),
         "\"]"
     );
 }
