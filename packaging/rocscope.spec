@@ -89,6 +89,7 @@ done
 %{_bindir}/rocprofv3
 %{_bindir}/rocscope
 %dir %{_libdir}/%{name}
+%{_libdir}/%{name}/librocscope-cuda.so
 %{_libdir}/%{name}/librocscope-interpose.so
 %{_libdir}/%{name}/librocscope-recorder.so
 %{_datadir}/bash-completion/

@@ -15,6 +15,7 @@
 //! area, and may list Debian packages in `apt.txt` and Python packages in `requirements.txt`.
 
 mod client;
+mod nvidia;
 mod paths;
 mod process;
 pub mod provision;
@@ -24,6 +25,7 @@ mod runtime;
 mod scratch;
 
 pub use client::Client;
+pub use nvidia::Cuda;
 pub use paths::{areas, built_prefix, cache, library, prefix, source, virtual_gpu};
 pub use process::{Output, Process};
 pub use register_adapter::register_adapter;

@@ -4,8 +4,14 @@
 
 #include "measure.h"
 
+#ifdef THROUGH_NVTX
+#include <nvtx3/nvToolsExt.h>
+#define roctxRangePushA nvtxRangePushA
+#define roctxRangePop nvtxRangePop
+#else
 int roctxRangePushA(const char* message);
 int roctxRangePop(void);
+#endif
 
 static long threads, timed_count;
 static const char* message = "benchmark range";

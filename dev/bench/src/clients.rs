@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rocscope_abi_tests::{Client, repository};
+use rocscope_abi_tests::{Client, Cuda, repository};
 
 use crate::workload::Roctx;
 
@@ -38,6 +38,12 @@ pub fn ranges(roctx: Roctx) -> Result<PathBuf> {
 pub fn lttng_ranges() -> Result<PathBuf> {
     program("ranges.c")
         .link_flag(library("lttng_roctx.c").link("lttng-ust").try_build()?)
+        .try_build()
+}
+
+pub fn nvtx_ranges() -> Result<PathBuf> {
+    (Cuda::V13.headers(program("ranges.c")))
+        .flag("-DTHROUGH_NVTX")
         .try_build()
 }
 

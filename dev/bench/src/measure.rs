@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use rocscope_abi_tests::provision::apt;
-use rocscope_abi_tests::{Client, Run, Scratch, host, runtimes, virtual_gpu};
+use rocscope_abi_tests::{Client, Cuda, Run, Scratch, host, runtimes, virtual_gpu};
 
 use crate::clients::{self, library, program};
 use crate::workload::{Format, Hip, Metric, Roctx, Tool, Work, Workload};
@@ -68,7 +68,17 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
     // A recording holds the warm-up too.
     let (found, expected) = match work {
         Work::Profiled(format) => (ranges_in(format, &folder)?, count + count / 10),
-        Work::ProfiledLongMessage => (ranges_in(Format::Csv, &folder)?, count + count / 10),
+        Work::ProfiledLongMessage | Work::Nvtx => {
+            (ranges_in(Format::Csv, &folder)?, count + count / 10)
+        }
+        // Half of the records are kernels.
+        Work::CuptiRecords => {
+            let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
+            (
+                rows.matches("benchmark(").count() as u64,
+                count.div_ceil(2) + (count / 10).div_ceil(2),
+            )
+        }
         Work::Lttng => (required("recorded")? as u64, count + count / 10),
         // One kernel is launched before the switching, and one after.
         Work::Pause => {
@@ -143,6 +153,18 @@ impl Plan {
                 plan.add_profiled(Format::Csv, count, install)?;
                 plan.command
                     .push(format!("{:.<100}", "benchmark range").into());
+            }
+            Work::Nvtx => {
+                plan.add_command(install, "--marker-trace", Format::Csv);
+                plan.add_program(clients::nvtx_ranges()?, count, Some("1"));
+            }
+            Work::CuptiRecords => {
+                plan.add_command(install, "--runtime-trace", Format::Csv);
+                plan.add_program(
+                    Cuda::V13.with_stand_in(program("activities.c"))?,
+                    count,
+                    None,
+                );
             }
             Work::Lttng => {
                 apt::install(&["babeltrace2", "liblttng-ust-dev", "lttng-tools"])?;

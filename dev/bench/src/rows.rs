@@ -37,6 +37,7 @@ pub fn all(scale: u64) -> Vec<Row> {
         hip_rows,
         switch_rows,
         profiler_rows,
+        nvidia_rows,
         footprint_rows,
     ]
     .iter()
@@ -222,6 +223,27 @@ fn switch_rows(scale: u64) -> Vec<Row> {
         )
         .alone(),
     ]
+}
+
+fn nvidia_rows(scale: u64) -> Vec<Row> {
+    let workload = |work| Workload {
+        work,
+        count: MILLION * scale,
+    };
+    let (nvtx, records) = (workload(Work::Nvtx), workload(Work::CuptiRecords));
+    let roctx = workload(Work::Profiled(Format::Csv));
+    let growth = |name, workload| row(name, workload, [AtMost(4.0)]).metric(Metric::Growth);
+    let rows = [
+        row(
+            "NVTX range under rocprofv3",
+            nvtx,
+            [Times(1.25, roctx, "roctx")],
+        ),
+        row("CUPTI record under rocprofv3", records, [AtMost(100.0)]),
+        growth("Memory growth, NVTX ranges", nvtx),
+        growth("Memory growth, CUPTI records", records),
+    ];
+    rows.map(Row::alone).into()
 }
 
 fn profiler_rows(scale: u64) -> Vec<Row> {

@@ -23,6 +23,10 @@ pub enum Work {
     Profiled(Format),
     /// The same with CSV, and a message of 100 bytes instead of 15.
     ProfiledLongMessage,
+    /// The same as `Profiled` with CSV, through NVTX.
+    Nvtx,
+    /// Gives CUPTI's records, made up by a stand-in, to `librocscope-cuda`.
+    CuptiRecords,
     /// Pushes and pops ranges that LTTng-UST records.
     Lttng,
     Hip(Hip, Tool),

@@ -24,9 +24,10 @@ pub fn prefer_real_gpu() -> bool {
 }
 
 pub fn check(profile: Profile) -> Result<()> {
+    let is_amds = prefer_real_gpu();
     ensure!(
-        prefer_real_gpu(),
-        "this needs an AMD GPU (/dev/kfd) and ROCm with HIP's headers (in ROCM_PATH, /opt/rocm or \
+        is_amds || Path::new("/dev/nvidiactl").exists(),
+        "this needs an NVIDIA GPU (/dev/nvidiactl), or an AMD GPU (/dev/kfd) and ROCm with HIP's headers (in ROCM_PATH, /opt/rocm or \
          /usr). `cargo xtask test hardware` runs the same tests on the virtual GPU"
     );
     build_all(profile)?;
@@ -37,9 +38,11 @@ pub fn check(profile: Profile) -> Result<()> {
         "--package",
         "rocscope-abi-tests",
         "--test",
-        "hardware",
-        "--",
     ]);
+    match is_amds {
+        true => tests.args(["hardware", "--"]),
+        false => tests.args(["cuda", "--", "--ignored"]),
+    };
     let tests = tests
         .args(["--test-threads=1", "--format=pretty", "--show-output"])
         .output()?;
@@ -54,7 +57,17 @@ pub fn check(profile: Profile) -> Result<()> {
     println!("Paste this into a bug report:\n\n```");
     print!("rocscope: {} at {commit}", env!("CARGO_PKG_VERSION"));
     print!("kernel:   {}", describe(Command::new("uname").arg("-srm")));
-    for library in ["libamdhip64.so", "libhsa-runtime64.so"] {
+    if !is_amds {
+        let query = ["--query-gpu=name,driver_version", "--format=csv,noheader"];
+        print!(
+            "GPU:      {}",
+            describe(Command::new("nvidia-smi").args(query))
+        );
+    }
+    for library in ["libamdhip64.so", "libhsa-runtime64.so"]
+        .into_iter()
+        .filter(|_| is_amds)
+    {
         let path = runtimes()[0].lib.join(library);
         println!(
             "runtime:  {}",

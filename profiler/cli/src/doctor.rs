@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 
 use crate::executable::{Obstacle, locate, why_untraceable};
 use crate::launch::{self, INTERPOSER, REGISTER, ROCTRACER, ROCTX, SDK};
-use crate::{print_to, status};
+use crate::{nvidia, print_to, status};
 
 /// How a runtime offers itself where it was built without rocprofiler-register.
 struct OlderHook {
@@ -54,6 +54,8 @@ const LOADED_LATER: [&str; 5] = [
     "libhsa-runtime64.so.1",
 ];
 
+const NVIDIA_DEVICE: &str = "/dev/nvidiactl";
+
 /// A library by the name that was asked for, and where the loader found it.
 struct Library {
     name: String,
@@ -92,11 +94,13 @@ pub fn examine(program: &[OsString]) -> Result<ExitStatus> {
         Some(name) => examine_program(&mut report, &locate(Path::new(name))?)?,
         None => Vec::new(),
     };
-    if !libraries.iter().any(|library| {
+    let links_cuda = examine_cuda(&mut report, &libraries, &own)?;
+    let links_rocm = libraries.iter().any(|library| {
         RUNTIMES
             .iter()
             .any(|(_, stem, _)| library.name.starts_with(stem))
-    }) {
+    });
+    if !links_rocm && !links_cuda {
         if !program.is_empty() {
             report.line("", "links no ROCm runtime; to see what a Python package bundles, name its library instead");
         }
@@ -106,13 +110,21 @@ pub fn examine(program: &[OsString]) -> Result<ExitStatus> {
             .env("LD_PRELOAD", LOADED_LATER.join(":"));
         libraries.extend(listed(&mut probe)?);
     }
-    examine_runtimes(&mut report, &libraries, &own);
+    if links_rocm || !links_cuda {
+        examine_runtimes(&mut report, &libraries, &own);
+    }
     examine_profiling_libraries(&mut report, &libraries, &own);
     match File::options().read(true).write(true).open("/dev/kfd") {
         Ok(_) => report.line("GPU", "/dev/kfd can be opened"),
         Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
             report.line("GPU", "/dev/kfd");
             report.problem("you may not open it: join the group that owns it, usually `render`");
+        }
+        Err(_) if Path::new(NVIDIA_DEVICE).exists() => {
+            report.line("GPU", format_args!("NVIDIA's, at {NVIDIA_DEVICE}"))
+        }
+        Err(_) if links_cuda => {
+            report.line("GPU", format_args!("none, as there is no {NVIDIA_DEVICE}"))
         }
         Err(_) => report.line(
             "GPU",
@@ -183,6 +195,57 @@ fn listed(command: &mut Command) -> Result<Vec<Library>> {
 
 fn mentions(path: &Path, text: &str) -> bool {
     fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
+}
+
+/// Returns whether the program links CUDA. Says nothing if neither it nor the machine has any.
+fn examine_cuda(report: &mut Report, libraries: &[Library], own: &Path) -> Result<bool> {
+    let find = |libraries: &[Library], stem: &str| {
+        (libraries
+            .iter()
+            .filter(|library| library.name.starts_with(stem)))
+        .find_map(|library| library.path.clone())
+    };
+    let cuda = find(libraries, "libcudart.so").or_else(|| find(libraries, "libcuda.so"));
+    if cuda.is_none() && !Path::new(NVIDIA_DEVICE).exists() {
+        return Ok(false);
+    }
+    let ours = own.join(nvidia::LIBRARY);
+    report.line(
+        "CUDA",
+        cuda.as_deref()
+            .unwrap_or(Path::new(NVIDIA_DEVICE))
+            .display(),
+    );
+    report.line(
+        "",
+        format_args!("traced through NVTX and CUPTI, by {}", ours.display()),
+    );
+    for (variable, subject) in nvidia::VARIABLES {
+        if let Some(tool) = nvidia::other_tool(variable, &ours) {
+            report.problem(format_args!(
+                "{variable} gives {subject} to {}: unset it",
+                tool.display()
+            ));
+        }
+    }
+    let mut probe = Command::new(env::current_exe()?);
+    let places = rocscope_session::cupti_places(cuda.as_deref());
+    probe
+        .env("LD_TRACE_LOADED_OBJECTS", "1")
+        .env("LD_PRELOAD", env::join_paths(places)?);
+    let found = listed(&mut probe)?;
+    match find(libraries, "libcupti").or_else(|| find(&found, "libcupti")) {
+        Some(path) => report.line("CUPTI", path.display()),
+        None if cuda.is_none() => {
+            report.line("CUPTI", "not found, unless the program's wheels bring it")
+        }
+        None => {
+            report.line("CUPTI", "not found");
+            report
+                .problem("only NVTX can be traced: add the folder of libcupti to LD_LIBRARY_PATH");
+        }
+    }
+    Ok(cuda.is_some())
 }
 
 fn examine_runtimes(report: &mut Report, libraries: &[Library], own: &Path) {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use rocscope_session::SESSION_VARIABLE;
 
 use crate::options::Settings;
-use crate::{masked, say, sys};
+use crate::{masked, nvidia, say, sys};
 
 pub const TOOLS_VARIABLE: &str = "ROCP_TOOL_LIBRARIES";
 
@@ -128,6 +128,8 @@ impl Launcher {
             TOOLS_VARIABLE,
             join([inherited(TOOLS_VARIABLE), recorder.clone().into()]),
         );
+        let cuda = self.installed(nvidia::LIBRARY)?;
+        nvidia::inject(&mut self.command, &cuda);
         if settings.kokkos_trace.is_on() {
             self.command.env("KOKKOS_TOOLS_LIBS", recorder);
         }

@@ -10,6 +10,7 @@ mod doctor;
 mod executable;
 mod launch;
 mod manual;
+mod nvidia;
 mod options;
 mod output;
 mod plan;

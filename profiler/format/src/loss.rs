@@ -24,6 +24,10 @@ pub enum LossCause {
     Driver,
     /// A fault in the recorder itself.
     Internal,
+    /// CUPTI had no room for its records.
+    Cupti,
+    /// The program ended before CUPTI knew the times.
+    Unfinished,
     /// The SDK could not trace some of a GPU's work.
     Gpu(GpuLoss),
     /// A cause of a later version.
@@ -31,11 +35,13 @@ pub enum LossCause {
 }
 
 impl LossCause {
-    const COUNTED: [Self; 4] = [
+    const COUNTED: [Self; 6] = [
         Self::SignalHandler,
         Self::Fork,
         Self::Driver,
         Self::Internal,
+        Self::Cupti,
+        Self::Unfinished,
     ];
 
     /// Where it is in [`Summary::lost_by_cause`]. What the total has beyond those was lost in storing.
@@ -78,6 +84,8 @@ impl fmt::Display for Loss {
             }
             LossCause::Fork => "their process was forked in the middle of the recorder's work",
             LossCause::Driver => "the kernel driver dropped them, or they could not be read",
+            LossCause::Cupti => "CUPTI dropped them",
+            LossCause::Unfinished => "they had not finished when the program ended",
             LossCause::Internal => "the recorder has a bug",
         };
         write!(out, "{count} events were lost: {cause}")

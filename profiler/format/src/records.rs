@@ -140,6 +140,12 @@ enumerations! {
         Flush = 2,
         /// Saving a code object's image.
         SaveCodeObject = 3,
+        /// CUPTI's own work.
+        Cupti = 4,
+        /// CUDA's driver compiled or loaded code.
+        LoadCode = 5,
+        /// CUDA's driver waited for room in a GPU's queue.
+        QueueFull = 6,
     }
 
     /// Why a capture window ended.
@@ -474,6 +480,33 @@ records! {
         start: u64,
         duration: u64,
     }
+
+    /// Event: a copy or a fill on one of CUDA's streams.
+    32 => StreamTransfer {
+        is_fill: bool,
+        /// The `operation` that a [`MemoryCopy`] would have.
+        direction: u32,
+        thread: u32,
+        call: u64,
+        range: u64,
+        /// The GPU that has the stream, which for a copy between two may be either.
+        agent: u64,
+        stream: u64,
+        source_agent: u64,
+        destination_agent: u64,
+        bytes: u64,
+        graph: u64,
+        graph_node: u64,
+        enqueued: u64,
+        start: u64,
+        duration: u64,
+    }
+}
+
+impl Call<'_> {
+    /// Kinds that the SDK doesn't have. Their operations are CUPTI's, and a `stream` of 0 is not known.
+    pub const CUDA_RUNTIME: u32 = 256;
+    pub const CUDA_DRIVER: u32 = 257;
 }
 
 impl Process<'_> {
@@ -506,6 +539,12 @@ impl Record<'_> {
                 ..
             })
             | Self::MemoryCopy(MemoryCopy {
+                enqueued,
+                start,
+                duration,
+                ..
+            })
+            | Self::StreamTransfer(StreamTransfer {
                 enqueued,
                 start,
                 duration,
@@ -565,6 +604,7 @@ impl Record<'_> {
             | Self::HostFunction(_)
             | Self::Allocation(_)
             | Self::Scratch(_)
+            | Self::StreamTransfer(_)
             | Self::Barrier(_)
             | Self::Overhead(_)
             | Self::Window(_)

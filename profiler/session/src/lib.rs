@@ -20,6 +20,7 @@
 )]
 
 mod control;
+mod cupti;
 mod plan;
 mod problem;
 mod rank;
@@ -30,6 +31,7 @@ mod shared;
 use std::ffi::CStr;
 
 pub use control::{Command, Control, Member, Phase};
+pub use cupti::cupti_places;
 pub use plan::{Counted, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger};
 pub use problem::Problem;
 pub use rank::Rank;

@@ -132,6 +132,7 @@ impl Translator<'_> {
                 let times = self.work_times(record, it.start, it.duration);
                 self.copy(it, times)
             }
+            Record::StreamTransfer(it) => self.stream_transfer(it),
             Record::Allocation(it) => self.allocation(it),
             Record::Scratch(it) => self.scratch(it),
             Record::GraphLaunch(it) => self.graph_launch(it),
@@ -171,6 +172,9 @@ impl Translator<'_> {
                     OverheadKind::Start => "Starting the recorder",
                     OverheadKind::Flush => "Writing records",
                     OverheadKind::SaveCodeObject => "Saving a code object",
+                    OverheadKind::Cupti => "CUPTI",
+                    OverheadKind::LoadCode => "Compiling or loading code",
+                    OverheadKind::QueueFull => "Command buffer full",
                     OverheadKind::Other => "Recording",
                 };
                 let times = self.times(it.start, it.duration);
@@ -246,7 +250,8 @@ impl Translator<'_> {
             format::Role::StreamWaitsForEvent => Role::StreamWaitsForEvent,
             format::Role::RecordEvent => Role::RecordEvent,
         };
-        let has_stream = !matches!(role, Role::Other | Role::WaitDevice | Role::WaitEvent);
+        let has_stream = it.kind < format::Call::CUDA_RUNTIME
+            && !matches!(role, Role::Other | Role::WaitDevice | Role::WaitEvent);
         let mut call = Call {
             layer: self.operations.layer(it.kind),
             parent: it.ancestor,
@@ -356,6 +361,42 @@ impl Translator<'_> {
             [it.call, it.range],
             Detail::Copy(&work, &transfer),
         ))
+    }
+
+    fn stream_transfer(&mut self, it: &format::StreamTransfer) -> io::Result<()> {
+        let times = self.times(it.start, it.duration);
+        let work = Work {
+            place: Place {
+                device: it.agent,
+                stream: Some(it.stream),
+                queue: None,
+            },
+            queued_for: times.queued_for(it.enqueued),
+            graph: graph_node(it.graph, it.graph_node),
+            ..Work::default()
+        };
+        let transfer = Transfer {
+            direction: direction(it.direction),
+            bytes: Some(it.bytes),
+            source: it.source_agent,
+            destination: it.destination_agent,
+            ..Transfer::default()
+        };
+        // The names of AMD's copies, so that a comparison pairs them.
+        let name = match transfer.direction {
+            _ if it.is_fill => "MEMORY_FILL",
+            Some(Direction::HostToHost) => "MEMORY_COPY_HOST_TO_HOST",
+            Some(Direction::HostToDevice) => "MEMORY_COPY_HOST_TO_DEVICE",
+            Some(Direction::DeviceToHost) => "MEMORY_COPY_DEVICE_TO_HOST",
+            Some(Direction::DeviceToDevice) => "MEMORY_COPY_DEVICE_TO_DEVICE",
+            None => "MEMORY_COPY_NONE",
+        };
+        let detail = match it.is_fill {
+            true => Detail::Fill(&work, &transfer),
+            false => Detail::Copy(&work, &transfer),
+        };
+        self.sink
+            .activity(times.activity(name, it.thread, [it.call, it.range], detail))
     }
 
     fn allocation(&mut self, it: &format::Allocation) -> io::Result<()> {

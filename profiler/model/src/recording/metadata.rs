@@ -80,6 +80,8 @@ pub fn read(recording: &Recording) -> io::Result<(Tables, Operations)> {
     for (kind, layer) in LAYERS {
         operations.kind(kind as u32).0 = layer;
     }
+    operations.kind(format::Call::CUDA_RUNTIME).0 = Layer::Runtime;
+    operations.kind(format::Call::CUDA_DRIVER).0 = Layer::Driver;
     recording.for_each(Section::Metadata, |record| match record {
         Record::Process(it) => {
             let variable = |entry: String| {
@@ -106,6 +108,7 @@ pub fn read(recording: &Recording) -> io::Result<(Tables, Operations)> {
         | Record::Call(_)
         | Record::Dispatch(_)
         | Record::MemoryCopy(_)
+        | Record::StreamTransfer(_)
         | Record::Allocation(_)
         | Record::Scratch(_)
         | Record::Barrier(_)
