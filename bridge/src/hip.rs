@@ -56,6 +56,8 @@ fn attach() -> HipSlot {
     else {
         return HipSlot::Waiting;
     };
+    // HIP may have been loaded after HSA started.
+    crate::handler_order::enforce_if_needed();
     // SAFETY: this only stores the pointer.
     UPDATE.run(|| unsafe { set_slot(occupant()) });
     HipSlot::Attached

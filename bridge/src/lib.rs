@@ -17,6 +17,7 @@
 )]
 
 mod chains;
+mod handler_order;
 mod hip;
 mod tables;
 

@@ -12,7 +12,7 @@ use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_lean::offers::{Offer, Offers};
 use rocscope_lean::text;
 
-use crate::hip;
+use crate::{handler_order, hip};
 
 // A table is stored before the subscribers are read, and a subscriber before the tables are. So one
 // that arrives during a subscription may come twice, but is never missed.
@@ -72,6 +72,7 @@ pub unsafe fn offer(offer: &Offer) {
         }
         if text::from_c(offer.name) == Some(b"hsa") {
             HSA_RUNNING.store(true, SeqCst);
+            handler_order::hsa_started((*offer.tables).cast());
         }
         OFFERS.store(offer);
         publish(offer);
@@ -83,11 +84,15 @@ pub fn hsa_loaded(mut table: *mut c_void) {
         ON_LOAD_TABLE.store(table, SeqCst);
         HSA_RUNNING.store(true, SeqCst);
         // SAFETY: ROCr's table is a static.
-        unsafe { publish(&hsa_offer(&mut table)) };
+        unsafe {
+            handler_order::hsa_started(table.cast());
+            publish(&hsa_offer(&mut table));
+        }
     }
 }
 
 pub fn hsa_unloading() {
+    handler_order::hsa_stopped();
     ON_LOAD_TABLE.store(ptr::null_mut(), SeqCst);
     if HSA_RUNNING.swap(false, SeqCst) {
         let mut none = ptr::null_mut();

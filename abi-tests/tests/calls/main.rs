@@ -1,6 +1,7 @@
 //! Tracing of API calls, as a tool sees it.
 
 mod correlation;
+mod graph_lifetime;
 mod hip;
 mod hip_late;
 mod hsa;

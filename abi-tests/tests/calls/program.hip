@@ -42,14 +42,6 @@ static hipGraphExec_t make_graph(hipStream_t stream, int kernels) {
     return executable;
 }
 
-// With any tracer, HIP 7.2 crashes if a graph is destroyed before HIP's own thread has seen its launch
-// end. That thread runs host functions too, in order.
-static void finish_graphs(hipStream_t stream) {
-    HIP(hipDeviceSynchronize());
-    HIP(hipLaunchHostFunc(stream, [](void *) {}, nullptr));
-    HIP(hipDeviceSynchronize());
-}
-
 static void arguments() {
     part("arguments");
     int *memory, host[16] = {};
@@ -105,7 +97,7 @@ static void streams() {
     HIP(hipGraphLaunch(large, second));
     HIP(hipGraphLaunch(small, second));
     REQUIRE(hipGraphLaunch(nullptr, second) != hipSuccess);
-    finish_graphs(second);
+    HIP(hipDeviceSynchronize());
     HIP(hipGraphExecDestroy(large));
     HIP(hipGraphExecDestroy(small));
     HIP(hipStreamDestroy(second));
@@ -170,7 +162,7 @@ static void late() {
     part("old");
     HIP(hipGraphLaunch(old_graph, old_stream));
     part("launched");
-    finish_graphs(old_stream);
+    HIP(hipDeviceSynchronize());
     part("finished");
     HIP(hipGraphExecDestroy(old_graph));
 
