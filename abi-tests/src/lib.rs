@@ -32,8 +32,8 @@ pub use register_adapter::register_adapter;
 pub use rocscope_build::{host, repository, target};
 pub use run::Run;
 pub use runtime::{
-    RUNTIMES_VARIABLE, Runtime, debian_roctx, hip_major, rocm_headers, runtime_groups, runtimes,
-    system_rocm,
+    AQLPROFILE_TESTS, RUNTIMES_VARIABLE, Runtime, aqlprofile_runtimes, debian_roctx,
+    has_aqlprofile, hip_major, rocm_headers, runtime_groups, runtimes, system_rocm,
 };
 pub use scratch::Scratch;
 

@@ -60,6 +60,31 @@ pub fn runtimes() -> &'static [Runtime] {
         .unwrap_or_else(|error| panic!("{error:#}"))
 }
 
+/// Tests with this in their path exist only for runtimes that have aqlprofile.
+pub const AQLPROFILE_TESTS: &str = "with_aqlprofile::";
+
+/// [`runtimes`], for a test in a module named `with_aqlprofile`. It fails where they lack that library.
+#[track_caller]
+pub fn aqlprofile_runtimes() -> &'static [Runtime] {
+    assert!(
+        has_aqlprofile(&runtime_groups()[0]),
+        "this test needs aqlprofile: set {RUNTIMES_VARIABLE}=rocm7. \
+         For other runtimes, `cargo xtask test` leaves out `{AQLPROFILE_TESTS}`"
+    );
+    runtimes()
+}
+
+/// For one of [`runtime_groups`].
+pub fn has_aqlprofile(group: &str) -> bool {
+    match Headers::of(group) {
+        Headers::Rocm7 => true,
+        Headers::Forky => false,
+        Headers::System => {
+            system_rocm().is_some_and(|(_, lib)| lib.join("libhsa-amd-aqlprofile64.so.1").exists())
+        }
+    }
+}
+
 /// The chosen runtimes, divided into lists that one run of the tests can serve.
 pub fn runtime_groups() -> Vec<String> {
     let names = env::var(RUNTIMES_VARIABLE).unwrap_or_else(|_| default_name().into());

@@ -4,7 +4,9 @@ use std::env;
 
 use anyhow::{Result, ensure};
 use rocscope_abi_tests::provision::{apt, debian, entries};
-use rocscope_abi_tests::{RUNTIMES_VARIABLE, areas, host, runtime_groups, source};
+use rocscope_abi_tests::{
+    AQLPROFILE_TESTS, RUNTIMES_VARIABLE, areas, has_aqlprofile, host, runtime_groups, source,
+};
 use rocscope_build::cargo;
 
 use crate::build::{Profile, build_all};
@@ -44,12 +46,16 @@ pub fn test(profile: Profile, selection: &[&str]) -> Result<()> {
             [area, arguments @ ..] => command
                 .args(["--package", "rocscope-abi-tests", "--test", area, "--"])
                 .args(arguments),
-            [] if index == 0 => command.arg("--workspace"),
+            [] if index == 0 => command.args(["--workspace", "--"]),
             // With the same packages selected, nothing is built again.
             [] => command
                 .arg("--workspace")
-                .args(RUNTIME_AREAS.iter().flat_map(|area| ["--test", area])),
+                .args(RUNTIME_AREAS.iter().flat_map(|area| ["--test", area]))
+                .arg("--"),
         };
+        if !has_aqlprofile(group) {
+            command.args(["--skip", AQLPROFILE_TESTS]);
+        }
         if let Err(error) = host::run(&mut command) {
             failed.push(format!("on {group}: {error:#}"));
         }
