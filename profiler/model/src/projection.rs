@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 
-use crate::{Activity, Detail, Place, Projection, RangeKind};
+use crate::{Activity, Detail, Place, Projection, RangeKind, text};
 
 /// Work is missed if more ranges than this, or more text, end while it runs.
 const MAX_WAITING: usize = 1 << 19;
@@ -32,6 +32,8 @@ pub struct Projector {
     waiting: VecDeque<EndedRange>,
     /// The names of `waiting`, one after another.
     names: VecDeque<u8>,
+    /// Room for the one that is being projected.
+    name: Vec<u8>,
     /// Ranges that never ended, with their names. They are recorded in no order.
     unfinished: Vec<(EndedRange, String)>,
     /// By range. Ids rise with time, so a tree touches far less memory than a hash table.
@@ -112,8 +114,12 @@ impl Projector {
             self.names.drain(..range.name_length);
             return Ok(());
         }
-        let name: Vec<u8> = self.names.drain(..range.name_length).collect();
-        self.project(&range, &String::from_utf8_lossy(&name), visit)
+        let mut name = std::mem::take(&mut self.name);
+        name.clear();
+        name.extend(self.names.drain(..range.name_length));
+        let result = self.project(&range, &text(&name), visit);
+        self.name = name;
+        result
     }
 
     fn first_place(&self, range: u64) -> Option<Place> {

@@ -5,11 +5,25 @@ use std::borrow::Cow;
 /// Invalid UTF-8 becomes U+FFFD, and so do zero bytes, which some formats cannot hold.
 #[inline]
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    let text = String::from_utf8_lossy(bytes);
-    match bytes.contains(&0) {
-        true => text.replace('\0', "\u{fffd}").into(),
-        false => text,
+    match str::from_utf8(bytes) {
+        Ok(text) if !has_zero(bytes) => text.into(),
+        _ => repair(bytes).into(),
     }
+}
+
+/// Names are short, and a search that does not stop early takes a block at a time.
+#[inline]
+fn has_zero(bytes: &[u8]) -> bool {
+    let in_block = |block: &[u8; 8]| block.iter().fold(false, |found, &it| found | (it == 0));
+    match bytes.last_chunk() {
+        Some(last) => in_block(last) || bytes.as_chunks().0.iter().any(in_block),
+        None => bytes.contains(&0),
+    }
+}
+
+#[cold]
+fn repair(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace('\0', "\u{fffd}")
 }
 
 /// At most `limit` bytes of `text`, and an ellipsis if there was more.
@@ -18,5 +32,22 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     match text.len() > limit {
         true => format!("{}…", &text[..text.floor_char_boundary(limit)]).into(),
         false => text.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::text;
+
+    #[test]
+    fn a_zero_or_invalid_byte_is_replaced_wherever_it_is() {
+        for length in 1..30 {
+            for (at, bad) in (0..length).flat_map(|at| [(at, 0), (at, 0xff)]) {
+                let (mut bytes, mut expected) = (vec![b'x'; length], "x".repeat(length));
+                bytes[at] = bad;
+                expected.replace_range(at..=at, "\u{fffd}");
+                assert_eq!(text(&bytes), expected);
+            }
+        }
     }
 }

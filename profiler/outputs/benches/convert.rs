@@ -99,6 +99,12 @@ fn record(path: &Path, rank: u32, world_size: u32, ranges: u64) -> io::Result<()
     }
     file.finish(Summary {
         end: now,
+        // As in the recording of a whole run.
+        latest_window: LatestWindow {
+            number: 1,
+            start: process.start,
+            end: now,
+        },
         ..Summary::default()
     })
 }

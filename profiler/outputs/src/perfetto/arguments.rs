@@ -6,6 +6,7 @@ use rocscope_model::{
 
 use super::proto::{Message, annotation, event};
 use crate::rocprofv3::numbering::{self, queue_number, volume};
+use crate::support::text::{With, put};
 
 macro_rules! keys {
     ($($key:ident $name:literal,)*) => {
@@ -71,13 +72,23 @@ pub fn names() -> impl Iterator<Item = (u64, &'static str)> {
 
 #[inline(always)]
 fn put(event: &mut Message, name: u64, value: Value) {
+    if let Value::Number(number) = value {
+        return event.pair(
+            event::DEBUG_ANNOTATIONS,
+            (annotation::NAME_IID, name),
+            (annotation::UINT, number),
+        );
+    }
     event.message(event::DEBUG_ANNOTATIONS, |it| {
         it.number(annotation::NAME_IID, name);
         match value {
             Value::Number(number) => it.number(annotation::UINT, number),
             Value::Signed(number) => it.number(annotation::INT, number as u64),
-            Value::Address(address) => it.text(annotation::STRING, &format!("{address:#x}")),
-            Value::Dimensions(size) => it.text(annotation::STRING, &format!("{size:?}")),
+            Value::Address(address) => it.text(annotation::STRING, format_args!("{address:#x}")),
+            Value::Dimensions([x, y, z]) => it.text(
+                annotation::STRING,
+                With(|out: &mut _| put!(out, "[", x, ", ", y, ", ", z, "]")),
+            ),
             Value::Text(text) => it.text(annotation::STRING, text),
             Value::True => it.number(annotation::BOOL, 1),
         };

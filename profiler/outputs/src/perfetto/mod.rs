@@ -191,7 +191,9 @@ impl ProcessWriter<'_> {
 /// beginnings are written in reverse, after the ends that they may follow without a gap.
 #[derive(Default)]
 struct HeldProjections {
-    begins: Vec<Vec<u8>>,
+    begins: Vec<u8>,
+    /// Where each of those packets starts.
+    offsets: Vec<usize>,
     ends: Vec<u8>,
 }
 
@@ -200,19 +202,21 @@ impl HeldProjections {
 
     /// Takes the packet that starts at `begin` from the end of `out`.
     fn add(&mut self, out: &mut Vec<u8>, begin: usize, end: u64, track: u64) {
-        self.begins.push(out.drain(begin..).collect());
+        self.offsets.push(self.begins.len());
+        self.begins.extend_from_slice(&out[begin..]);
+        out.truncate(begin);
         put_end(&mut self.ends, end, track);
-        if self.begins.len() == Self::MAX {
+        if self.offsets.len() == Self::MAX {
             self.release(out);
         }
     }
 
     fn release(&mut self, out: &mut Vec<u8>) {
         out.append(&mut self.ends);
-        self.begins
-            .drain(..)
-            .rev()
-            .for_each(|mut begin| out.append(&mut begin));
+        for offset in self.offsets.drain(..).rev() {
+            out.extend_from_slice(&self.begins[offset..]);
+            self.begins.truncate(offset);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The little of Protocol Buffers, and of Perfetto's messages, that a trace of slices needs.
 
-use crate::support::varint::put_varint;
+use crate::support::text::Put;
+use crate::support::varint::{put_varint, put_varint_after};
 
 const VARINT: u64 = 0;
 const FIXED64: u64 = 1;
@@ -12,9 +13,43 @@ pub struct Message<'a>(pub &'a mut Vec<u8>);
 impl Message<'_> {
     #[inline(always)]
     pub fn number(&mut self, field: u64, value: u64) -> &mut Self {
-        put_varint(self.0, field << 3 | VARINT);
-        put_varint(self.0, value);
+        match (field << 3 | VARINT, value) {
+            (tag @ ..0x80, ..0x80) => self.0.extend_from_slice(&[tag as u8, value as u8]),
+            (tag @ ..0x80, _) => put_varint_after(self.0, |_| [tag as u8], value),
+            (tag, _) => {
+                put_varint(self.0, tag);
+                put_varint(self.0, value);
+            }
+        }
         self
+    }
+
+    /// A message of two numbers, each given with its field. Most of a trace is these.
+    #[inline(always)]
+    pub fn pair(
+        &mut self,
+        field: u64,
+        (key_field, key): (u64, u64),
+        (value_field, value): (u64, u64),
+    ) {
+        let head = [
+            field << 3 | BYTES,
+            key_field << 3 | VARINT,
+            key,
+            value_field << 3 | VARINT,
+        ];
+        if head.iter().all(|&it| it < 0x80) {
+            let [tag, key_tag, key, value_tag] = head.map(|it| it as u8);
+            put_varint_after(
+                self.0,
+                |length| [tag, 3 + length, key_tag, key, value_tag],
+                value,
+            );
+        } else {
+            self.message(field, |it| {
+                it.number(key_field, key).number(value_field, value);
+            });
+        }
     }
 
     pub fn fixed64(&mut self, field: u64, value: u64) -> &mut Self {
@@ -27,16 +62,14 @@ impl Message<'_> {
         self.fixed64(field, value.to_bits())
     }
 
-    pub fn text(&mut self, field: u64, text: &str) -> &mut Self {
-        self.message(field, |inner| inner.0.extend_from_slice(text.as_bytes()))
+    pub fn text(&mut self, field: u64, text: impl Put) -> &mut Self {
+        self.message(field, |inner| text.put(inner.0))
     }
 
     /// Leaves one byte for the length, which is enough for nearly every message.
     #[inline(always)]
     pub fn message(&mut self, field: u64, fill: impl FnOnce(&mut Message)) -> &mut Self {
-        put_varint(self.0, field << 3 | BYTES);
-        let length_at = self.0.len();
-        self.0.push(0);
+        let length_at = self.open::<2>(field);
         fill(&mut Message(self.0));
         match self.0.len() - length_at - 1 {
             length @ ..0x80 => self.0[length_at] = length as u8,
@@ -48,9 +81,7 @@ impl Message<'_> {
     /// Like [`Self::message`], with two bytes for the length. A varint may be longer than it needs to be.
     #[inline(always)]
     pub fn long_message(&mut self, field: u64, fill: impl FnOnce(&mut Message)) -> &mut Self {
-        put_varint(self.0, field << 3 | BYTES);
-        let length_at = self.0.len();
-        self.0.extend([0; 2]);
+        let length_at = self.open::<3>(field);
         fill(&mut Message(self.0));
         match self.0.len() - length_at - 2 {
             length @ ..0x4000 => self.0[length_at..][..2]
@@ -58,6 +89,20 @@ impl Message<'_> {
             length => widen(self.0, length_at, 2, length),
         }
         self
+    }
+
+    /// Appends a message's tag and `N - 1` bytes for its length, and returns where those are.
+    #[inline(always)]
+    fn open<const N: usize>(&mut self, field: u64) -> usize {
+        let (tag, mut bytes) = (field << 3 | BYTES, [0; N]);
+        if tag < 0x80 {
+            bytes[0] = tag as u8;
+            self.0.extend_from_slice(&bytes);
+        } else {
+            put_varint(self.0, tag);
+            self.0.extend_from_slice(&bytes[1..]);
+        }
+        self.0.len() - (N - 1)
     }
 }
 

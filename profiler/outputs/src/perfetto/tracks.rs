@@ -48,7 +48,7 @@ impl<'p> Tracks<'p> {
         let root = put_track(out, latest_uuid, |it| {
             it.message(track::PROCESS, |it| {
                 it.number(track::PID, pid.into())
-                    .text(track::PROCESS_NAME, &process.identity.label());
+                    .text(track::PROCESS_NAME, process.identity.label().as_str());
             });
         });
         let (threads, lines, counters) = Default::default();
@@ -130,7 +130,7 @@ impl<'p> Tracks<'p> {
                 it.number(track::PID, self.pid.into())
                     .number(track::TID, tid.into());
                 if let Some(name) = &name {
-                    it.text(track::THREAD_NAME, name);
+                    it.text(track::THREAD_NAME, name.as_str());
                 }
             });
         });

@@ -1,5 +1,6 @@
 //! Inserts rows into SQLite in batches, and commits often enough that a full disk loses little.
 
+use std::mem;
 use std::ops::Range;
 
 use rocscope_model::NameMap;
@@ -69,6 +70,29 @@ enum Held {
     Text(Range<usize>),
 }
 
+impl Held {
+    #[inline]
+    fn view<'t>(&self, text: &'t str) -> ValueRef<'t> {
+        match self {
+            Self::Null => ValueRef::Null,
+            Self::Integer(number) => ValueRef::Integer(*number),
+            Self::Real(number) => ValueRef::Real(*number),
+            Self::Text(range) => ValueRef::Text(&text.as_bytes()[range.clone()]),
+        }
+    }
+}
+
+/// Reals are never the same, since 0.0 would pass for -0.0.
+#[inline]
+fn is_same(old: ValueRef, new: ValueRef) -> bool {
+    !matches!(new, ValueRef::Real(_)) && old == new
+}
+
+#[inline]
+fn bind(statement: &mut Statement, index: usize, value: ValueRef) -> Result<()> {
+    statement.raw_bind_parameter(index + 1, ToSqlOutput::Borrowed(value))
+}
+
 struct Batch<'c> {
     table: &'static str,
     columns: usize,
@@ -76,25 +100,36 @@ struct Batch<'c> {
     all_rows: Statement<'c>,
     values: Vec<Held>,
     text: String,
+    /// The last values of `all_rows`. It keeps them, and SQLite copies each text that it is given, so
+    /// those that repeat are not bound again.
+    bound: Vec<Held>,
+    bound_text: String,
 }
 
 impl Batch<'_> {
     fn flush(&mut self) -> Result<()> {
-        let (statement, width) = match self.values.len() == BATCH_ROWS * self.columns {
-            true => (&mut self.all_rows, self.values.len()),
-            false => (&mut self.one_row, self.columns),
-        };
-        for values in self.values.chunks(width) {
-            for (index, value) in values.iter().enumerate() {
-                let value = match value {
-                    Held::Null => ValueRef::Null,
-                    Held::Integer(number) => ValueRef::Integer(*number),
-                    Held::Real(number) => ValueRef::Real(*number),
-                    Held::Text(range) => ValueRef::Text(&self.text.as_bytes()[range.clone()]),
-                };
-                statement.raw_bind_parameter(index + 1, ToSqlOutput::Borrowed(value))?;
+        if self.values.len() == BATCH_ROWS * self.columns {
+            for (index, value) in self.values.iter().enumerate() {
+                let value = value.view(&self.text);
+                if self
+                    .bound
+                    .get(index)
+                    .is_none_or(|old| !is_same(old.view(&self.bound_text), value))
+                {
+                    bind(&mut self.all_rows, index, value).inspect_err(|_| self.bound.clear())?;
+                }
             }
-            statement.raw_execute()?;
+            mem::swap(&mut self.values, &mut self.bound);
+            mem::swap(&mut self.text, &mut self.bound_text);
+            self.values.clear();
+            self.text.clear();
+            return self.all_rows.raw_execute().map(drop);
+        }
+        for row in self.values.chunks(self.columns) {
+            for (index, value) in row.iter().enumerate() {
+                bind(&mut self.one_row, index, value.view(&self.text))?;
+            }
+            self.one_row.raw_execute()?;
         }
         self.values.clear();
         self.text.clear();
@@ -198,6 +233,8 @@ impl<'c> Database<'c> {
             all_rows: prepare(BATCH_ROWS)?,
             values: Vec::new(),
             text: String::new(),
+            bound: Vec::new(),
+            bound_text: String::new(),
         });
         Ok(self.batches.len() - 1)
     }

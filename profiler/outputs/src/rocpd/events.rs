@@ -9,7 +9,7 @@ use rusqlite::Result;
 use super::Rows;
 use super::database::insert;
 use crate::rocprofv3::numbering::{self, scratch_flags};
-use crate::support::text::{Json, Put, array, object, pairs, put, to_string};
+use crate::support::text::{Json, Put, array, members, object, pairs, put, to_string};
 
 /// The category of counters that were sampled on a device.
 const COUNTER_SAMPLE: &str = "COUNTER_COLLECTION";
@@ -31,22 +31,22 @@ impl Rows<'_, '_> {
     }
 
     fn add_rows(&mut self, activity: &Activity) -> Result<()> {
-        let category = self.database.string(numbering::kind_name(activity))?;
+        let (category, name) = self.names(activity)?;
         self.add_event(activity, category)?;
         let thread = self.thread(activity.thread)?;
         match activity.detail {
             Detail::Kernel(work, dispatch) => self.add_kernel(activity, thread, work, dispatch),
             Detail::Copy(work, transfer) | Detail::Fill(work, transfer) => {
-                self.add_copy(activity, thread, work, transfer)
+                self.add_copy(activity, thread, name, work, transfer)
             }
             Detail::Allocation(allocation) => self.add_allocation(activity, thread, allocation),
             Detail::Range(RangeKind::Mark) => {
                 self.add_moment(activity.thread, category, activity.start)
             }
-            Detail::Range(_) | Detail::Call(_) => self.add_region(activity, thread),
+            Detail::Range(_) | Detail::Call(_) => self.add_region(activity, thread, name),
             Detail::GraphLaunch(_) | Detail::DriverEvent(_) => {
                 self.add_fields(activity)?;
-                self.add_region(activity, thread)
+                self.add_region(activity, thread, name)
             }
             // These have no domain, and so no rows.
             Detail::Barrier(_)
@@ -55,6 +55,26 @@ impl Rows<'_, '_> {
             | Detail::Projection(_)
             | Detail::Wait(_) => Ok(()),
         }
+    }
+
+    /// The strings of its kind and, unless that is the activity's own name, of its operation.
+    fn names(&mut self, activity: &Activity) -> Result<(u64, Option<u64>)> {
+        let (kind, operation) = numbering::classify(activity);
+        if let Some(&names) = self.names.get(&(kind as u32, operation)) {
+            return Ok(names);
+        }
+        let category = self.database.string(numbering::kind_name(activity))?;
+        // Only regions and copies have a column for it.
+        let is_named = !matches!(
+            activity.detail,
+            Detail::Range(RangeKind::Mark) | Detail::Kernel(..) | Detail::Allocation(_)
+        );
+        let name = (is_named && operation.is_some())
+            .then(|| self.database.string(numbering::operation_name(activity)))
+            .transpose()?;
+        self.names
+            .insert((kind as u32, operation), (category, name));
+        Ok((category, name))
     }
 
     fn add_event(&mut self, activity: &Activity, category: u64) -> Result<()> {
@@ -95,8 +115,8 @@ impl Rows<'_, '_> {
         }
     }
 
-    fn add_region(&mut self, activity: &Activity, thread: u64) -> Result<()> {
-        let name = self.database.string(numbering::operation_name(activity))?;
+    fn add_region(&mut self, activity: &Activity, thread: u64, name: Option<u64>) -> Result<()> {
+        let name = name.map_or_else(|| self.database.string(activity.name), Ok)?;
         insert!(
             self.database,
             region {
@@ -121,18 +141,18 @@ impl Rows<'_, '_> {
                              }| {
             let key =
                 mangled_type.map_or_else(|| type_name.to_string().into(), std::borrow::Cow::from);
-            if !self.types.contains_key(&*key) {
-                self.types.insert(
-                    key.to_string(),
+            let c_type = match self.types.get(&*key) {
+                Some(known) => known,
+                None => self.types.entry(key.into_owned()).or_insert(
                     mangled_type
                         .and_then(demangle)
                         .unwrap_or_else(|| type_name.to_string()),
-                );
-            }
+                ),
+            };
             let inserted = insert!(self.database, arg {
                 event_id: self.events,
                 position: positions.next(),
-                type: self.types[&*key].as_str(),
+                type: c_type.as_str(),
                 name: name,
                 value: value,
             });
@@ -280,42 +300,32 @@ impl Rows<'_, '_> {
     /// Sets `extdata` to what the schema has no columns for.
     fn describe_work(&mut self, work: &Work, transfer: Option<&Transfer>) {
         self.extdata.clear();
-        let known = [
-            ("graph_exec_id", work.graph.map(|it| it.graph.to_string())),
-            ("graph_node_id", work.graph.map(|it| it.node.to_string())),
-            (
-                "collective_correlation_id",
-                work.collective.map(|it| it.to_string()),
-            ),
-            (
-                "bytes",
-                transfer.and_then(|it| it.bytes).map(|it| it.to_string()),
-            ),
-            (
-                "direction",
-                transfer
-                    .and_then(|it| it.direction)
-                    .map(|it| to_string(Json(it.name()))),
-            ),
-        ];
-        put!(
-            &mut self.extdata,
-            pairs(
-                known
-                    .iter()
-                    .filter_map(|(key, value)| Some((key, value.as_deref()?)))
-            )
+        let out = &mut self.extdata;
+        members!(
+            out,
+            graph_exec_id: work.graph.map(|it| it.graph),
+            graph_node_id: work.graph.map(|it| it.node),
+            collective_correlation_id: work.collective,
+            bytes: transfer.and_then(|it| it.bytes),
+            direction: transfer.and_then(|it| it.direction).map(|it| Json(it.name())),
         );
+        // The first member has no comma before it.
+        match out.first_mut() {
+            Some(comma) => *comma = b'{',
+            None => out.push(b'{'),
+        }
+        out.push(b'}');
     }
 
     fn add_copy(
         &mut self,
         activity: &Activity,
         thread: u64,
+        name: Option<u64>,
         work: &Work,
         it: &Transfer,
     ) -> Result<()> {
-        let name = self.database.string(numbering::operation_name(activity))?;
+        let name = name.map_or_else(|| self.database.string(activity.name), Ok)?;
         let stream = work
             .place
             .stream

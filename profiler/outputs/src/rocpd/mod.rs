@@ -97,6 +97,8 @@ struct Rows<'r, 'c> {
     events: u64,
     threads: FxHashSet<u32>,
     lines: FxHashSet<(&'static str, u64)>,
+    /// The strings that name a kind, and its operation if that has a number.
+    names: FxHashMap<(u32, Option<u32>), (u64, Option<u64>)>,
     tracks: FxHashMap<(u32, u64), u64>,
     /// C++ types, by their mangled names.
     types: FxHashMap<String, String>,
@@ -120,6 +122,7 @@ impl<'r, 'c> Rows<'r, 'c> {
             events,
             threads: FxHashSet::default(),
             lines: FxHashSet::default(),
+            names: FxHashMap::default(),
             stacks: FxHashMap::default(),
             tracks: FxHashMap::default(),
             types: FxHashMap::default(),

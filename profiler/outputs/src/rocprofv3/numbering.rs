@@ -188,7 +188,7 @@ fn driver_kind(action: DriverAction, name: &str) -> BufferKind {
 
 /// An activity's kind, and its operation unless that is its name.
 #[inline(always)]
-fn classify(activity: &Activity) -> (BufferKind, Option<u32>) {
+pub fn classify(activity: &Activity) -> (BufferKind, Option<u32>) {
     let (kind, operation) = match activity.detail {
         Detail::Call(call) => return (call_kind(call.layer, activity.name), None),
         Detail::DriverEvent(event) => return (driver_kind(event.action, activity.name), None),

@@ -52,7 +52,12 @@ macro_rules! put_integers {
         impl Put for $type {
             #[inline(always)]
             fn put(self, out: &mut Vec<u8>) {
-                itoa::Buffer::new().format(self).put(out);
+                // Many numbers are small, and a copy of fixed size needs no call.
+                match self {
+                    0..10 => out.push(b'0' + self as u8),
+                    10..100 => out.extend_from_slice(&[b'0' + self as u8 / 10, b'0' + self as u8 % 10]),
+                    _ => itoa::Buffer::new().format(self).put(out),
+                }
             }
         }
     )*};

@@ -5,36 +5,56 @@
 pub fn put_varint(out: &mut Vec<u8>, value: u64) {
     match value {
         ..0x80 => out.push(value as u8),
-        _ => put_long_varint(out, value),
+        _ => put_varint_after(out, |_| [], value),
     }
 }
 
-#[inline]
-fn put_long_varint(out: &mut Vec<u8>, value: u64) {
+/// Appends the bytes that `head` makes from the varint's length, and the varint. One copy of a fixed
+/// size costs no call, and checks the buffer's room once.
+#[inline(always)]
+pub fn put_varint_after<const N: usize>(
+    out: &mut Vec<u8>,
+    head: impl FnOnce(u8) -> [u8; N],
+    value: u64,
+) {
+    const { assert!(N <= 8) };
+    let (word, length) = match value {
+        ..0x80 => (value, 1),
+        _ => first_eight_bytes(value),
+    };
+    let mut bytes = [0; 16];
+    bytes[..N].copy_from_slice(&head(length));
+    bytes[N..N + 8].copy_from_slice(&word.to_le_bytes());
+    let end = out.len() + N + usize::from(length.min(8));
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+    if length > 8 {
+        put_rest(out, value);
+    }
+}
+
+/// With the length of the whole varint.
+#[inline(always)]
+fn first_eight_bytes(value: u64) -> (u64, u8) {
     const MORE: u64 = 0x8080_8080_8080_8080;
     let spread = (value & 0x0fff_ffff) | ((value & 0x00ff_ffff_f000_0000) << 4);
     let spread = (spread & 0x0000_3fff_0000_3fff) | ((spread & 0x0fff_c000_0fff_c000) << 2);
     let spread = (spread & 0x007f_007f_007f_007f) | ((spread & 0x3f80_3f80_3f80_3f80) << 1);
-    match value.ilog2() / 7 + 1 {
-        length @ ..=8 => put_bytes(out, spread | (MORE >> (8 * (9 - length))), length),
-        _ => {
-            put_bytes(out, spread | MORE, 8);
-            put_varint(out, value >> 56);
-        }
-    }
+    let length = value.ilog2() / 7 + 1;
+    (
+        spread | (MORE >> (8 * 9u32.saturating_sub(length))),
+        length as u8,
+    )
 }
 
-/// Appends the lowest `length` bytes of `word`. A copy of fixed size is one instruction, not a call.
-#[inline(always)]
-fn put_bytes(out: &mut Vec<u8>, word: u64, length: u32) {
-    let end = out.len() + length as usize;
-    out.extend_from_slice(&word.to_le_bytes());
-    out.truncate(end);
+#[inline(never)]
+fn put_rest(out: &mut Vec<u8>, value: u64) {
+    put_varint(out, value >> 56);
 }
 
 #[cfg(test)]
 mod tests {
-    use super::put_varint;
+    use super::{put_varint, put_varint_after};
 
     fn samples() -> impl Iterator<Item = u64> {
         let edges = (0..64)
@@ -59,6 +79,9 @@ mod tests {
             }
             expected.push(rest as u8);
             assert_eq!(found, expected);
+            found.clear();
+            put_varint_after(&mut found, |length| [7, length], number);
+            assert_eq!(found, [&[7, expected.len() as u8], &expected[..]].concat());
         }
     }
 }
