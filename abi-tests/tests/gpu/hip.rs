@@ -187,6 +187,8 @@ fn allocations_have_their_owners(trace: &Trace) {
     ] {
         let mut records = trace.of("allocation");
         records.retain(|record| record.get("address") == memory.get(name));
+        // The address may have been in use before, and HIP's own thread may have freed it then.
+        records.sort_by_key(|record| record.get("start"));
         let records = &records[records.len() - operations.len()..];
         assert!(
             records
