@@ -86,6 +86,8 @@ done
 
 %files
 %doc README.md docs examples
+%{_bindir}/rocpd
+%{_bindir}/rocpd2*
 %{_bindir}/rocprofv3
 %{_bindir}/rocscope
 %dir %{_libdir}/%{name}

@@ -9,10 +9,20 @@ use anyhow::Result;
 use crate::{files, host};
 
 const NAMES: [&str; 2] = ["rocscope", "rocprofv3"];
+/// The names under which it has the command lines of AMD's tools for databases.
+const ROCPD_NAMES: [&str; 5] = [
+    "rocpd",
+    "rocpd2csv",
+    "rocpd2otf2",
+    "rocpd2pftrace",
+    "rocpd2summary",
+];
 
 pub fn install(executable: &Path, prefix: &Path) -> Result<()> {
     files::copy(executable, &prefix.join("bin").join(NAMES[0]))?;
-    files::link(&prefix.join("bin").join(NAMES[1]), NAMES[0])?;
+    for name in NAMES[1..].iter().chain(&ROCPD_NAMES) {
+        files::link(&prefix.join("bin").join(name), NAMES[0])?;
+    }
     if env::var_os("CARGO_BUILD_TARGET").is_some() {
         eprintln!("warning: a cross build has no manual pages or completions");
         return Ok(());

@@ -15,6 +15,7 @@ mod options;
 mod output;
 mod plan;
 mod procfs;
+mod rocpd;
 mod run;
 mod run_id;
 mod search;
@@ -73,8 +74,11 @@ fn main() {
         signals::witness::serve().ok();
         return;
     }
-    let matches = options::command_line().get_matches();
-    let status = dispatch(&matches).unwrap_or_else(|error| {
+    let result = match rocpd::own_command() {
+        Some(command) => rocpd::run(command),
+        None => dispatch(&options::command_line().get_matches()),
+    };
+    let status = result.unwrap_or_else(|error| {
         say!("{error:#}");
         status(false)
     });

@@ -9,7 +9,7 @@ use clap_complete::Shell;
 use crate::options::command_line;
 use crate::{print_to, status};
 
-/// `page` is `rocscope`, `rocprofv3` or `rocscope-SUBCOMMAND`. Without one, lists them.
+/// `page` is one of the program's names, or `NAME-SUBCOMMAND`. Without one, lists them.
 pub fn print_page(page: &str) -> Result<ExitStatus> {
     let mut rocscope = command_line().disable_help_subcommand(true);
     rocscope.build();
@@ -18,9 +18,17 @@ pub fn print_page(page: &str) -> Result<ExitStatus> {
         .filter(|command| !command.is_hide_set())
         .cloned();
     let rocprofv3 = rocscope.clone().display_name("rocprofv3");
+    let rocpd = crate::rocpd::programs()
+        .into_iter()
+        .flat_map(|mut program| {
+            program.build();
+            let subcommands: Vec<_> = program.get_subcommands().cloned().collect();
+            [program].into_iter().chain(subcommands)
+        });
     let mut pages = [rocscope.clone(), rocprofv3]
         .into_iter()
         .chain(subcommands)
+        .chain(rocpd)
         .map(|command| {
             (
                 command

@@ -14,6 +14,7 @@ const FOLDER_DEPTH: usize = 4;
 
 #[derive(Default)]
 pub struct Found {
+    /// Other tools' traces are among them.
     pub recordings: Vec<PathBuf>,
     pub sessions: Vec<PathBuf>,
     /// Those whose session is out of reach.
@@ -57,6 +58,7 @@ impl Found {
             return self.add_session(root);
         }
         root.read_dir()?;
+        let mut traces = Vec::new();
         let mut walk = WalkDir::new(root)
             .follow_links(true)
             .min_depth(1)
@@ -66,6 +68,10 @@ impl Found {
             // Other people's folders are no reason to give up.
             let Ok(entry) = entry else { continue };
             if !entry.file_type().is_dir() {
+                let name = entry.file_name().as_encoded_bytes();
+                if name.ends_with(b".pt.trace.json") || name.ends_with(b".json.gz") {
+                    traces.push(entry.path().to_owned());
+                }
                 let is_recording = entry.path().extension().is_some_and(|it| it == EXTENSION);
                 self.recordings
                     .extend(is_recording.then(|| entry.into_path()));
@@ -75,6 +81,11 @@ impl Found {
                     self.add_session(entry.path()).ok();
                 }
             }
+        }
+        // PyTorch's traces beside recordings are likely to be of the same processes.
+        if self.is_empty() {
+            traces.sort();
+            self.recordings = traces;
         }
         Ok(())
     }

@@ -13,6 +13,8 @@ pub struct Identity {
     pub start: u64,
     /// When it ended, or its recording did. What was unfinished ends here.
     pub end: u64,
+    /// The id of its run in the rocpd database that it comes from.
+    pub guid: Option<String>,
     pub hostname: String,
     pub machine_id: String,
     /// `uname`'s system name, release, version and machine.

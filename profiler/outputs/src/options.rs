@@ -53,6 +53,8 @@ pub struct Options {
     pub summary: SummaryOptions,
     /// Leave CSV cells that a spreadsheet would run as formulas as they are.
     pub raw_csv: bool,
+    /// Start each CSV row with its process's GUID, as AMD's `rocpd convert` does.
+    pub csv_guids: bool,
     /// The run's settings as a JSON object, stored in JSON and rocpd output.
     pub config_json: Option<String>,
     pub kernel_names: KernelNames,

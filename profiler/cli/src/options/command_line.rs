@@ -93,7 +93,7 @@ fn conversion(name: &'static str, about: &'static str) -> Command {
         .value_name("PATH")
         .action(ArgAction::Append)
         .value_parser(value_parser!(PathBuf))
-        .help("Recordings, or folders to search for them [default: ., of which `report` takes the latest run]");
+        .help("Recordings, PyTorch traces, rocpd databases, or folders to search [default: ., of which `report` takes the latest run]");
     Command::new(name)
         .about(about)
         .arg(recordings)

@@ -10,13 +10,8 @@ use rocscope_model::{Input, Problem, Trace};
 use super::patterns::Patterns;
 use super::prefix::shortest;
 use super::set::{StagedSet, progress_bar, show_progress};
-use super::{Source, Writer, Written, conversion, without_earlier_dumps};
+use super::{Writer, Written, conversion, input, without_earlier_dumps};
 use crate::{print_to, say};
-
-fn input(sources: &[&Source]) -> Input {
-    let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
-    Input::recordings(&paths)
-}
 
 impl Writer<'_> {
     /// Also returns whether the recordings are whole.

@@ -51,6 +51,7 @@ pub fn options(settings: &Settings, patterns: &Patterns) -> Options {
         },
         agent_index: settings.agent_index.unwrap_or_default(),
         group_by_queue: settings.group_by_queue.is_on(),
+        csv_guids: false,
         raw_csv: settings.raw_csv.is_on(),
         selection: Selection {
             from: settings.from.map(|time| time.0),

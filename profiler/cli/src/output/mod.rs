@@ -8,6 +8,7 @@ mod conversion;
 mod destination;
 mod earlier;
 mod extras;
+mod imported;
 mod manifest;
 mod names;
 mod patterns;
@@ -25,9 +26,11 @@ use std::{fs, io};
 
 use anyhow::Result;
 use rocscope_format::OpenError;
+use rocscope_import::ImportFormat;
 use rocscope_outputs::{Destination, Format, Input, SummaryOptions};
 
 pub use destination::{check_folder, prepare, stream};
+pub use imported::{expand_own_keys, protect_inputs, real_path};
 pub use names::Identity;
 pub use source::Source;
 
@@ -157,7 +160,9 @@ impl Writer<'_> {
                     siblings: children[&images[0].process.parent_pid],
                     ..last.process.clone()
                 };
-                let place = if self.occasion.is_run() || is_named(self.settings) {
+                let place = if let Some(prefix) = last.imported_prefix() {
+                    self.place_by_template(&prefix, &process, &images)
+                } else if self.occasion.is_run() || is_named(self.settings) {
                     self.place_by_template(DEFAULT_PREFIX, &process, &images)
                 } else {
                     self.place_at(&last.own_prefix(), &process, &images)
@@ -187,6 +192,15 @@ impl Writer<'_> {
         };
         let place = match sources[..] {
             [] => return Ok(written),
+            [first, ..] if sources.iter().any(|it| it.imported.is_some()) => {
+                let is_one_file = sources.iter().all(|it| it.path == first.path);
+                let prefix = first.imported_prefix().filter(|_| is_one_file);
+                self.place_by_template(
+                    prefix.as_deref().unwrap_or("merged"),
+                    &first.process,
+                    &sources,
+                )
+            }
             [first, ..] if is_named(self.settings) => {
                 self.place_by_template("merged", &first.process, &sources)
             }
@@ -204,6 +218,7 @@ impl Writer<'_> {
     }
 
     fn write(&self, requests: Vec<Request>, mut written: Written) -> Result<Written> {
+        self.check_imports(&requests)?;
         let patterns = Patterns::new(self.settings)?;
         let mut options = conversion::options(self.settings, &patterns);
         if !self.occasion.is_last() && options.summary.file.is_none() {
@@ -296,20 +311,30 @@ impl Writer<'_> {
 
     fn origin(&self, sources: &[&Source]) -> Option<u64> {
         self.settings.from.or(self.settings.to)?;
-        let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
-        Input::recordings(&paths).origin()
+        input(sources).origin()
     }
 
     /// Oldest first.
     fn read(&self, recordings: &[PathBuf], written: &mut Written) -> Vec<Source> {
         let mut sources = Vec::new();
         for path in recordings {
-            match Source::read(path) {
-                Ok(source) => sources.push(source),
+            let read = match ImportFormat::of(path) {
+                Some(format) => Source::import(path, format).map_err(OpenError::from),
+                None => Source::read(path).map(|source| vec![source]),
+            };
+            match read {
+                Ok(processes) => sources.extend(processes),
                 // A process that is killed as it creates its recording has recorded nothing.
                 Err(OpenError::NotARecording) if self.occasion.is_run() => {}
                 Err(error) => {
-                    say!("{}: {error}", path.display());
+                    let is_unknown = matches!(error, OpenError::NotARecording);
+                    let others =
+                        ", nor named as a PyTorch trace (.json, .gz) or a rocpd database (.db)";
+                    say!(
+                        "{}: {error}{}",
+                        path.display(),
+                        if is_unknown { others } else { "" }
+                    );
                     written.lacking = true;
                 }
             }
@@ -328,10 +353,23 @@ impl Writer<'_> {
     }
 }
 
+/// The one way from what a command was given to the model.
+fn input(sources: &[&Source]) -> Input {
+    let mut input = Input::default();
+    for Source { path, imported, .. } in sources {
+        match imported {
+            Some(process) => input.sources.push(Box::new(process.clone())),
+            None => input.add(path, rocscope_model::recording::open(path).map(|it| [it])),
+        }
+    }
+    input
+}
+
 /// Of several dumps of one process, the last is used.
 fn without_earlier_dumps(mut sources: Vec<&Source>) -> Vec<&Source> {
     let image = |source: &Source| {
         (
+            source.imported.as_ref().map(|_| real_path(&source.path)),
             source.process.hostname.clone(),
             source.process.pid,
             source.process.start,

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rocscope_outputs::{Destination, Input, Options, Problem, Progress};
+use rocscope_outputs::{Destination, Options, Problem, Progress};
 
 use super::place::Place;
 use super::prefix::{Prefix, shortest};
 use super::source::{self, Source};
 use super::staging::Staging;
-use super::{Writer, Written, extras};
+use super::{Writer, Written, extras, input};
 use crate::options::OutputFormat;
 use crate::{print_to, say};
 
@@ -34,14 +34,11 @@ impl Writer<'_> {
         shown: impl Fn(&Path) -> PathBuf,
         written: &mut Written,
     ) -> bool {
-        let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
         let bar = progress_bar("converting");
-        let outcome = rocscope_outputs::convert(
-            Input::recordings(&paths),
-            destination,
-            options,
-            &mut |progress| show_progress(&bar, progress),
-        );
+        let outcome =
+            rocscope_outputs::convert(input(sources), destination, options, &mut |progress| {
+                show_progress(&bar, progress)
+            });
         bar.finish_and_clear();
         written.processes += 1;
         let is_broken_pipe = |problem: &Problem| matches!(problem, Problem::Unwritable { error, .. } if error.kind() == ErrorKind::BrokenPipe);

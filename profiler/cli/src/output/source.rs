@@ -18,6 +18,8 @@ pub struct Source {
     pub event_bytes: u64,
     /// It holds something that the program did, or damage or losses that must be reported.
     pub matters: bool,
+    /// Set if it is a process of another tool's trace.
+    pub imported: Option<rocscope_import::ImportedProcess>,
 }
 
 impl Source {
@@ -49,6 +51,7 @@ impl Source {
         }
         Ok(Self {
             path: path.into(),
+            imported: None,
             wall_start: process.start.wrapping_add(boot.unwrap_or(0)),
             process,
             summary,

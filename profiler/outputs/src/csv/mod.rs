@@ -8,7 +8,7 @@ mod tables;
 
 use std::io;
 
-use rocscope_model::{CounterValue, Detail, Event, GraphNode, Reading, Trace};
+use rocscope_model::{CounterValue, Detail, Event, GraphNode, Reading, Trace, TraceDomain};
 use rustc_hash::FxHashSet;
 
 use crate::Options;
@@ -112,6 +112,7 @@ pub fn write(trace: &Trace, options: &Options, files: &mut Files) -> io::Result<
         states: Vec::new(),
         has_ranks: ranks.len() > 1,
         rank: None,
+        guid: None,
     };
     if writer.files.are_separate() {
         let found = writer.pass(trace, options, 1, |_| Some(Needs::default()))?;
@@ -138,6 +139,7 @@ struct Writer<'f, 'd> {
     /// Rows of several ranks end with their rank.
     has_ranks: bool,
     rank: Option<u32>,
+    guid: Option<String>,
 }
 
 impl Writer<'_, '_> {
@@ -162,7 +164,11 @@ impl Writer<'_, '_> {
                 guard: !options.raw_csv,
             };
             self.rank = process.identity.rank;
-            if !process.tables.devices.is_empty() && ranks_with_agents.insert(self.rank) {
+            self.guid =
+                (options.csv_guids).then(|| process.identity.guid.clone().unwrap_or_default());
+            if !process.tables.devices.is_empty()
+                && ranks_with_agents.insert((self.rank, self.guid.clone()))
+            {
                 for device in &process.tables.devices {
                     self.row(CsvFile::Agents, RowKey::default(), |out| {
                         cells.agent(out, device)
@@ -260,6 +266,8 @@ impl Writer<'_, '_> {
             return Ok(());
         };
         let (has_ranks, rank) = (self.has_ranks, self.rank);
+        // AMD's file of scratch memory has no such column.
+        let guid = (self.guid.as_deref()).filter(|_| file != CsvFile::Trace(TraceDomain::Scratch));
         let output = match &mut state.output {
             Some(output) => output,
             unopened => {
@@ -268,11 +276,17 @@ impl Writer<'_, '_> {
                 } else {
                     ""
                 };
-                let columns = file.columns() + graph + if has_ranks { " Rank" } else { "" };
+                let columns = guid.map_or("", |_| "Guid ").to_owned()
+                    + &file.columns()
+                    + graph
+                    + if has_ranks { " Rank" } else { "" };
                 unopened.insert(create(self.files, &file.name(), &columns)?)
             }
         };
         let write = |out: &mut Vec<u8>| {
+            if let Some(text) = guid {
+                put!(out, Text { text, guard: true }, ",");
+            }
             cells(out);
             if plan.graph_columns {
                 cells!(
