@@ -12,7 +12,7 @@ use rocscope_build::cargo;
 use crate::build::{Profile, build_all};
 
 /// The areas that a run of all tests repeats for each further version of HIP.
-const RUNTIME_AREAS: [&str; 5] = ["calls", "gpu", "profiler", "roctracer", "vgpu"];
+const RUNTIME_AREAS: [&str; 6] = ["calls", "counters", "gpu", "profiler", "roctracer", "vgpu"];
 
 /// `selection` is empty, or an area followed by arguments for its test program.
 ///

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rocscope_abi_tests::{Scratch, runtimes};
+use rocscope_abi_tests::{Scratch, aqlprofile_runtimes};
 
 use crate::oracle::{Instances, Oracle, is_close, rows};
 use crate::{UNLIKE, only_log, run};
@@ -38,7 +38,7 @@ fn assert_equal(oracle: &Oracle, name: &str, found: &Instances) {
 }
 
 fn every_row_equals_the_log(architecture: &str) {
-    for runtime in runtimes().iter().take(1) {
+    for runtime in aqlprofile_runtimes().iter().take(1) {
         let logs = Scratch::new();
         let output = run(runtime, "all", &[architecture], &logs).succeed();
         let (log, mut left) = (only_log(&logs), rows(architecture));
@@ -69,7 +69,7 @@ fn every_row_equals_the_log_on_gfx1100() {
 
 #[test]
 fn dispatches_are_counted_across_queues_unlike_gpus_graphs_and_pauses() {
-    for runtime in runtimes() {
+    for runtime in aqlprofile_runtimes() {
         let logs = Scratch::new();
         let output = run(runtime, "mixed", &UNLIKE, &logs).succeed();
         let (log, readings) = (only_log(&logs), readings(&output.stdout, 1));
@@ -98,7 +98,7 @@ fn dispatches_are_counted_across_queues_unlike_gpus_graphs_and_pauses() {
 
 #[test]
 fn device_samples_are_totals_since_the_start_with_or_without_the_lock() {
-    for (runtime, error) in runtimes()
+    for (runtime, error) in aqlprofile_runtimes()
         .iter()
         .flat_map(|it| [(it, 0), (it, libc::EPERM)])
     {
@@ -137,7 +137,7 @@ pub fn definition(name: &str, expression: &str) -> String {
 
 #[test]
 fn definitions_can_be_replaced_and_extended() {
-    for runtime in runtimes().iter().take(1) {
+    for runtime in aqlprofile_runtimes().iter().take(1) {
         let folder = Scratch::new();
         std::fs::write(
             folder.join("counter_defs.yaml"),
