@@ -23,5 +23,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     options.summary.overall = choice & 64 != 0;
     let path = recording_file::save(&recording_file::build(data));
     let destination = Destination::Prefix(path.with_file_name("output"));
-    rocscope_outputs::convert(Input::recordings(&[path]), &destination, &options, &mut |_| {});
+    rocscope_outputs::convert(
+        Input::recordings(&[path]),
+        &destination,
+        &options,
+        &mut |_| {},
+    );
 });

@@ -17,7 +17,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let process = names::Identity {
         hostname: next(),
         job: next(),
-        command: texts.map(|text| String::from_utf8_lossy(&text).into()).collect(),
+        command: texts
+            .map(|text| String::from_utf8_lossy(&text).into())
+            .collect(),
         ..Default::default()
     };
     let path = names::expand(&template, &process);
