@@ -48,6 +48,32 @@ pub fn any(mut test: impl FnMut(&Object) -> bool) -> bool {
     find(|object| test(object).then_some(())).is_some()
 }
 
+/// Counts the libraries that have been unloaded, after which an address may mean something else.
+/// A forked child must make its own.
+pub struct UnloadCounter(());
+
+impl UnloadCounter {
+    /// `None` in a forked child, for as long as the loader's lock may be stuck.
+    pub fn new() -> Option<Self> {
+        matches!(loader::way_to_walk(), Walk::Locked).then_some(Self(()))
+    }
+
+    /// Makes no system call.
+    pub fn get(&self) -> u64 {
+        unsafe extern "C" fn first(info: *mut dl_phdr_info, _: usize, count: *mut c_void) -> c_int {
+            // SAFETY: the loader passes a valid description, and the pointer given below.
+            unsafe { *count.cast() = (*info).dlpi_subs };
+            1
+        }
+        let mut count = 0u64;
+        // SAFETY: `count` outlives the call.
+        loader::holding_off_forks(|| unsafe {
+            libc::dl_iterate_phdr(Some(first), (&raw mut count).cast())
+        });
+        count
+    }
+}
+
 type Stop<'a> = &'a mut dyn FnMut(&Object) -> bool;
 
 fn walk(stop: Stop) {
@@ -117,6 +143,22 @@ impl Object<'_> {
         unsafe { text::from_c(self.path) }.unwrap_or_default()
     }
 
+    /// What the loader has added to the addresses in the file.
+    pub fn bias(&self) -> usize {
+        self.bias
+    }
+
+    pub fn build_id(&self) -> Option<&[u8]> {
+        const NT_GNU_BUILD_ID: u32 = 3;
+        self.note(b"GNU\0", NT_GNU_BUILD_ID)
+    }
+
+    /// The address of `.eh_frame_hdr`.
+    pub fn unwind_index(&self) -> Option<usize> {
+        let (range, _) = self.segments(libc::PT_GNU_EH_FRAME).next()?;
+        Some(range.start)
+    }
+
     /// The SONAME, or else the file's name.
     pub fn name(&self) -> &[u8] {
         match self.tags(DT_SONAME).next() {
@@ -149,20 +191,24 @@ impl Object<'_> {
     }
 
     pub fn defines(&self, name: &[u8]) -> bool {
-        let Some(symbols) = self.table::<Elf64_Sym>(DT_SYMTAB) else {
-            return false;
-        };
-        let is_named = |index: u32| {
+        self.address_of(name).is_some()
+    }
+
+    /// Where a plain function or variable that it exports is.
+    pub fn address_of(&self, name: &[u8]) -> Option<usize> {
+        let symbols = self.table::<Elf64_Sym>(DT_SYMTAB)?;
+        let if_named = |index: u32| {
             // SAFETY: the hash tables hold indexes of the symbol table.
             let symbol = unsafe { &*symbols.add(index as usize) };
-            symbol.st_shndx != 0 && self.string(symbol.st_name as usize) == name
+            (symbol.st_shndx != 0 && self.string(symbol.st_name as usize) == name)
+                .then(|| self.bias.wrapping_add(symbol.st_value as usize))
         };
         match (self.table(DT_GNU_HASH), self.table::<u32>(DT_HASH)) {
             // SAFETY: the loader has accepted this table.
-            (Some(table), _) => unsafe { gnu_candidates(table, name) }.any(is_named),
+            (Some(table), _) => unsafe { gnu_candidates(table, name) }.find_map(if_named),
             // SAFETY: the second word of the older table is the number of symbols.
-            (None, Some(table)) => (0..unsafe { *table.add(1) }).any(is_named),
-            (None, None) => false,
+            (None, Some(table)) => (0..unsafe { *table.add(1) }).find_map(if_named),
+            (None, None) => None,
         }
     }
 

@@ -1,4 +1,5 @@
-// gpu COUNT call|launch|graph: makes COUNT trivial HIP calls, or runs COUNT empty kernels.
+// gpu COUNT call|launch|graph|deep|backtrace: makes COUNT trivial HIP calls, or runs COUNT empty kernels.
+#include <execinfo.h>
 #include <hip/hip_runtime.h>
 
 #include "measure.h"
@@ -24,6 +25,23 @@ static void launch(long count) {
     CHECK(hipStreamSynchronize(stream));
 }
 
+static bool takes_backtraces;
+
+__attribute__((noinline)) static void descend(int depth, long count) {
+    if (depth > 1) descend(depth - 1, count);
+    for (void* frames[64]; depth == 1 && count > 0; count--) {
+        if (takes_backtraces) backtrace(frames, 64);
+        enqueue(1);
+    }
+    // Prevents a tail call.
+    asm volatile("");
+}
+
+static void launch_from_deep(long count) {
+    descend(30, count);
+    CHECK(hipStreamSynchronize(stream));
+}
+
 static void replay(long count) {
     for (; count > 0; count -= kernels_in_graph) CHECK(hipGraphLaunch(graph, stream));
     CHECK(hipStreamSynchronize(stream));
@@ -46,6 +64,11 @@ int main(int argc, char** argv) {
         return 0;
     }
     CHECK(hipStreamCreate(&stream));
+    takes_backtraces = strcmp(argv[2], "backtrace") == 0;
+    if (takes_backtraces || strcmp(argv[2], "deep") == 0) {
+        measure(launch_from_deep, count);
+        return 0;
+    }
     bool is_graph = strcmp(argv[2], "graph") == 0;
     if (is_graph) capture();
     measure(is_graph ? replay : launch, count);

@@ -12,7 +12,7 @@ use rocscope_abi_tests::provision::apt;
 use rocscope_abi_tests::{Client, Cuda, Run, Scratch, host, runtimes, virtual_gpu};
 
 use crate::clients::{self, library, program};
-use crate::workload::{Format, Hip, Metric, Roctx, Tool, Work, Workload};
+use crate::workload::{Format, Hip, Metric, Roctx, Tool, Unwinding, Work, Workload};
 
 pub struct Install {
     pub prefix: PathBuf,
@@ -80,6 +80,16 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
             )
         }
         Work::Lttng => (required("recorded")? as u64, count + count / 10),
+        Work::DeepLaunch(unwinding) => {
+            let folded = fs::read_to_string(folder.join("out_stacks.folded"))?;
+            let has_stacks = folded.matches("descend").count() >= 30;
+            ensure!(
+                has_stacks == (unwinding == Unwinding::CallStacks),
+                "the stacks are not as asked"
+            );
+            let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
+            (rows.matches("nothing()").count() as u64, count + count / 10)
+        }
         // One kernel is launched before the switching, and one after.
         Work::Pause => {
             let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
@@ -172,6 +182,20 @@ impl Plan {
                 plan.add_program(clients::lttng_ranges()?, count, Some("1"));
             }
             Work::Hip(hip, tool) => plan.add_hip(hip, tool, count, install)?,
+            Work::DeepLaunch(unwinding) => {
+                plan.command
+                    .push(install.prefix.join("bin/rocprofv3").into());
+                if unwinding == Unwinding::CallStacks {
+                    plan.command.push("--call-stacks".into());
+                }
+                let options = "--kernel-trace -f csv folded -d . -o out --".split(' ');
+                plan.command.extend(options.map(From::from));
+                let mode = match unwinding {
+                    Unwinding::None | Unwinding::CallStacks => "deep",
+                    Unwinding::Backtrace => "backtrace",
+                };
+                plan.add_on_gpu(program("gpu.hip"), count, mode)?;
+            }
             Work::Pause => {
                 plan.add_command(install, "--sys-trace", Format::Csv);
                 plan.add_on_gpu(clients::switches(), count, "pause")?;

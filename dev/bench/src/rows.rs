@@ -1,6 +1,6 @@
 //! The rows of the table, and the goal of each.
 
-use crate::workload::{Format, Hip, Metric, Roctx, Tool, Work, Workload};
+use crate::workload::{Format, Hip, Metric, Roctx, Tool, Unwinding, Work, Workload};
 
 pub struct Row {
     pub name: String,
@@ -35,6 +35,7 @@ pub fn all(scale: u64) -> Vec<Row> {
     [
         marker_rows,
         hip_rows,
+        stack_rows,
         switch_rows,
         profiler_rows,
         nvidia_rows,
@@ -200,6 +201,23 @@ fn hip_rows(scale: u64) -> Vec<Row> {
             Tool::Buffered,
             &[Better(7.0), AtMost(3000.0)],
         ),
+    ]
+}
+
+/// The first is to be at most a third of the second.
+fn stack_rows(scale: u64) -> Vec<Row> {
+    let launch = |unwinding| Workload {
+        work: Work::DeepLaunch(unwinding),
+        count: 100_000 * scale,
+    };
+    let added = |name: &str, unwinding, goals: &[Goal]| {
+        let name = format!("Launch from 30 frames, {name}, added");
+        let row = row(name, launch(unwinding), goals);
+        row.minus(launch(Unwinding::None)).alone().close_call()
+    };
+    vec![
+        added("--call-stacks", Unwinding::CallStacks, &[AtMost(1000.0)]),
+        added("glibc's backtrace", Unwinding::Backtrace, &[]),
     ]
 }
 

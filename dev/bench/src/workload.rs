@@ -30,6 +30,8 @@ pub enum Work {
     /// Pushes and pops ranges that LTTng-UST records.
     Lttng,
     Hip(Hip, Tool),
+    /// Launches from 30 frames deep, under `rocprofv3 --kernel-trace`.
+    DeepLaunch(Unwinding),
     /// Pauses and resumes `rocprofv3 --sys-trace` in a HIP program.
     Pause,
     /// Stops and starts a context that traces HIP calls, which come through register or not.
@@ -58,6 +60,14 @@ pub enum Hip {
     RegisteredCall,
     Launch,
     Graph,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unwinding {
+    None,
+    CallStacks,
+    /// The program calls glibc's `backtrace` before each launch.
+    Backtrace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -16,6 +16,7 @@ mod names;
 mod ranks;
 mod results;
 mod rows;
+mod source_lines;
 mod survey;
 mod sweep;
 pub mod terminal;
@@ -41,13 +42,14 @@ pub fn analyze(trace: &Trace, scratch_folder: &Path) -> io::Result<Analysis> {
         ..Analysis::default()
     };
     let (mut catalog, mut ranks) = (Catalog::default(), RankTotals::default());
-    let mut lacks_calls = false;
+    let (mut lacks_calls, mut has_stacks) = (false, false);
     for (index, process) in trace.processes().enumerate() {
         let subject = Subject {
             index,
             process: &process,
         };
         let survey = survey::read(subject, &mut catalog, &mut analysis, scratch_folder)?;
+        has_stacks |= !process.tables.stacks.is_empty();
         lacks_calls |= !survey.has_calls && !survey.layout.places.is_empty();
         sweep::run(subject, survey, &mut catalog, &mut analysis)?;
         ranks.add(subject, &mut catalog, &analysis.gpus);
@@ -61,6 +63,9 @@ pub fn analyze(trace: &Trace, scratch_folder: &Path) -> io::Result<Analysis> {
     catalog.finish(&mut analysis);
     analysis.habits.sort_by_key(|it| !it.cost_ns);
     findings::conclude(&mut analysis);
+    if has_stacks {
+        source_lines::add(trace, &mut analysis.findings)?;
+    }
     Ok(analysis)
 }
 

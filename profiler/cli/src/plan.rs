@@ -68,6 +68,10 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
     if let Some(name) = needs_kernels(settings).filter(|_| !domains.has(TraceKind::Kernels)) {
         bail!("--{name} needs --kernel-trace, which is switched off");
     }
+    ensure!(
+        cfg!(target_arch = "x86_64") || !settings.call_stacks.is_on(),
+        "--call-stacks works only on x86-64"
+    );
     let limit = |name, size: Option<Size>| {
         let bytes = size.map(|size| size.0);
         ensure!(
@@ -93,7 +97,10 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
     Ok(Plan {
         start: boottime_ns(),
         run: 0,
-        domains,
+        domains: match settings.call_stacks.is_on() && domains != TraceKinds::NONE {
+            true => domains.with(TraceKind::CallStacks),
+            false => domains,
+        },
         required: settings.domains(|switch| switch == Switch::On),
         openmp_operations: settings.openmp_operations().unwrap_or_default(),
         ranks: ranks.map(|range| range.clone().into_inner()).collect(),

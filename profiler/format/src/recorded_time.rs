@@ -18,7 +18,9 @@ impl Recording {
         let (mut spans, mut oldest_event) = (Vec::new(), u64::MAX);
         if latest.number != 1 {
             self.for_each(Section::Events, |record| {
-                oldest_event = oldest_event.min(record.latest_time());
+                if !matches!(record, Record::CallSite(_)) {
+                    oldest_event = oldest_event.min(record.latest_time());
+                }
                 if let Record::Window(window) = record {
                     spans.push((window.start, record.latest_time()));
                 }

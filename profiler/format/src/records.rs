@@ -501,6 +501,46 @@ records! {
         start: u64,
         duration: u64,
     }
+
+    /// Metadata: a program or library that a call stack passes through.
+    40 => Module<'a> {
+        id: u32,
+        path: &'a [u8],
+        build_id: &'a [u8],
+        /// Without a build id, these tell whether a file is still the same. 0 if it already was not.
+        size: u64,
+        /// In nanoseconds of real time.
+        modified: u64,
+    }
+
+    /// Metadata: a distinct call stack.
+    41 => Stack<'a> {
+        id: u32,
+        /// See [`Stack::addresses`].
+        frames: &'a [u8],
+        /// There were more frames outside these.
+        is_cut: bool,
+    }
+
+    /// Metadata: the source at a [`FrameAddress`](crate::FrameAddress). Where functions were inlined,
+    /// an address has several, the innermost first.
+    42 => Symbol<'a> {
+        module: u32,
+        offset: u64,
+        /// Demangled. It and `file` are empty if they are not known.
+        function: &'a [u8],
+        file: &'a [u8],
+        line: u32,
+    }
+
+    /// Event: the stack from which a call was made, and so all that it caused.
+    43 => CallSite {
+        stack: u32,
+        /// The correlation id.
+        call: u64,
+        /// Instead of `call`, for a kernel whose call has no such record.
+        dispatch: u64,
+    }
 }
 
 impl Call<'_> {
@@ -531,6 +571,10 @@ impl Record<'_> {
             | Self::CodeObject(_)
             | Self::CodeObjectImage(_)
             | Self::KernelSymbol(_)
+            | Self::Module(_)
+            | Self::Stack(_)
+            | Self::Symbol(_)
+            | Self::CallSite(_)
             | Self::HostFunction(_) => 0,
             Self::Dispatch(Dispatch {
                 enqueued,
@@ -602,6 +646,10 @@ impl Record<'_> {
             | Self::CodeObjectImage(_)
             | Self::KernelSymbol(_)
             | Self::HostFunction(_)
+            | Self::Module(_)
+            | Self::Stack(_)
+            | Self::Symbol(_)
+            | Self::CallSite(_)
             | Self::Allocation(_)
             | Self::Scratch(_)
             | Self::StreamTransfer(_)

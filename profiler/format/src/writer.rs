@@ -5,9 +5,9 @@ use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
-use crate::index::Chunk;
+use crate::index::{self, Chunk};
 use crate::layout::{BLOCK, CHUNK_HEADER, ChunkHeader, Section};
-use crate::summary::Summary;
+use crate::summary::{FileHeader, Summary};
 use crate::wire::Encode;
 
 const PAYLOAD: usize = (64 << 10) - CHUNK_HEADER;
@@ -25,19 +25,53 @@ pub struct FileWriter {
     open: Vec<u8>,
     length: u64,
     chunks: u64,
+    /// That of the next chunk.
+    sequence: u64,
 }
 
 impl FileWriter {
     /// Creates `path`, which must not exist, for its owner's eyes only.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
-        Ok(Self {
-            file: create_private(path.as_ref())?,
+        Ok(Self::new(create_private(path.as_ref())?))
+    }
+
+    fn new(file: File) -> Self {
+        Self {
+            file,
             metadata: Vec::new(),
             events: Vec::new(),
             open: Vec::new(),
             length: BLOCK as u64,
             chunks: 0,
-        })
+            sequence: 0,
+        }
+    }
+
+    /// Adds metadata to the sealed recording at `path`. If that fails, the file stays as it was.
+    pub fn append_metadata(path: &Path, records: &[impl Encode]) -> io::Result<()> {
+        let file = File::options().read(true).write(true).open(path)?;
+        let Some(FileHeader {
+            summary,
+            padding_checksum: Some(padding),
+            ..
+        }) = FileHeader::read(&file)?
+        else {
+            return Err(io::Error::other("it is not a sealed recording"));
+        };
+        let length = file.metadata()?.len();
+        let (chunks, _) = index::scan(&file, length)?;
+        let last = chunks.iter().map(|chunk| chunk.header.sequence).max();
+        let mut writer = Self {
+            length: length.max(summary.length).next_multiple_of(BLOCK as u64),
+            chunks: summary.sealed_chunks,
+            sequence: last.unwrap_or(0).wrapping_add(1),
+            ..Self::new(file)
+        };
+        let mut records = records.iter();
+        let written = records.try_for_each(|record| writer.write(Section::Metadata, record));
+        written
+            .and_then(|()| writer.write_rest(summary, padding))
+            .inspect_err(|_| drop(writer.file.set_len(length)))
     }
 
     pub fn write(&mut self, section: Section, record: &impl Encode) -> io::Result<()> {
@@ -54,6 +88,11 @@ impl FileWriter {
 
     /// Writes what is pending and the header. The writer fills in `length` and `sealed_chunks`.
     pub fn finish(mut self, summary: Summary) -> io::Result<()> {
+        // The padding is zeros, which add nothing to its checksum.
+        self.write_rest(summary, 0)
+    }
+
+    fn write_rest(&mut self, summary: Summary, padding_checksum: u64) -> io::Result<()> {
         Section::ALL
             .into_iter()
             .try_for_each(|section| self.seal(section))?;
@@ -63,8 +102,8 @@ impl FileWriter {
             ..summary
         };
         self.file.set_len(self.length)?;
-        // The padding is zeros, which add nothing to its checksum.
-        self.file.write_all_at(&summary.to_sealed_bytes(0), 0)
+        self.file
+            .write_all_at(&summary.to_sealed_bytes(padding_checksum), 0)
     }
 
     fn pending(&mut self, section: Section) -> &mut Vec<u8> {
@@ -81,11 +120,12 @@ impl FileWriter {
             return Ok(());
         }
         let capacity = ChunkHeader::capacity_for(payload.len());
-        let header = ChunkHeader::new(section, capacity, self.chunks).sealed(&payload);
+        let header = ChunkHeader::new(section, capacity, self.sequence).sealed(&payload);
         let offset = self.length;
         Chunk { offset, header }.write(&self.file, &payload)?;
         self.length += capacity as u64;
         self.chunks += 1;
+        self.sequence = self.sequence.wrapping_add(1);
         Ok(())
     }
 }

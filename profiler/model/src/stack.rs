@@ -22,9 +22,30 @@ pub struct Frame {
 }
 
 impl Stack {
-    /// The innermost frame whose source is known.
+    /// The innermost frame in the program's own source, or else in any that is known.
     pub fn location(&self) -> Option<&Frame> {
-        self.frames.iter().find(|frame| frame.file.is_some())
+        let mut known = self.frames.iter().filter(|frame| frame.file.is_some());
+        let own = known.clone().find(|frame| !frame.is_installed());
+        own.or_else(|| known.next())
+    }
+}
+
+impl Frame {
+    /// Whether it belongs to a Python package, ctypes, a system header or the C library.
+    fn is_installed(&self) -> bool {
+        const FOLDERS: [&str; 5] = [
+            "/site-packages/",
+            "/dist-packages/",
+            "/lib/python3",
+            "/include/c++/",
+            "/usr/include/",
+        ];
+        const MODULES: [&str; 3] = ["libc.so.", "libffi.", "_ctypes."];
+        let module = self.module.as_deref().unwrap_or_default();
+        let file = self.file.as_deref().unwrap_or_default();
+        FOLDERS.iter().any(|folder| file.contains(folder))
+            || file.starts_with("<frozen ")
+            || MODULES.iter().any(|start| module.starts_with(start))
     }
 }
 

@@ -5,7 +5,7 @@ use std::io;
 use rocscope_model::Trace;
 
 use crate::support::files::Files;
-use crate::{Options, chrome, csv, json, otf2, perfetto, report, rocpd};
+use crate::{Options, chrome, csv, folded, json, otf2, perfetto, report, rocpd};
 
 type Write = fn(&Trace, &Options, &mut Files) -> io::Result<()>;
 
@@ -55,6 +55,8 @@ formats! {
     Chrome "chrome" chrome, text: true, passes: 1;
     Report "html" report, text: true, passes: 2;
     Otf2 "otf2" otf2, text: false, passes: 1;
+    /// GPU time by call stack, for flame graph viewers.
+    Folded "folded" folded, text: true, passes: 1;
 }
 
 impl Format {

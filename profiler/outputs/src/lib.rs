@@ -4,6 +4,7 @@
 
 mod chrome;
 mod csv;
+mod folded;
 mod format;
 mod json;
 mod levels;

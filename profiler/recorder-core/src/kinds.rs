@@ -5,10 +5,10 @@ use rocscope_session::TraceKind::*;
 use rocscope_session::{TraceKind, TraceKinds};
 
 #[rustfmt::skip]
-pub const ALL: [TraceKind; 21] = [
+pub const ALL: [TraceKind; 22] = [
     Markers, Kernels, Copies, Allocations, Scratch, HipRuntime, HipCompiler, HipGraphs, HsaCore, HsaAmd,
     HsaImage, HsaFinalizer, Rccl, RocDecode, RocJpeg, OpenMp, KfdPageMigrations, KfdPageFaults, KfdQueues,
-    KfdUnmaps, KfdDropped,
+    KfdUnmaps, KfdDropped, CallStacks,
 ];
 
 pub const DRIVER: TraceKinds = TraceKinds::of(&[
@@ -55,6 +55,7 @@ fn describe(kind: TraceKind) -> (&'static str, &'static [rocprofiler_buffer_trac
         KfdPageFaults => ("page faults", &[ROCPROFILER_BUFFER_TRACING_KFD_PAGE_FAULT]),
         KfdQueues => ("queue evictions", &[ROCPROFILER_BUFFER_TRACING_KFD_QUEUE, ROCPROFILER_BUFFER_TRACING_KFD_EVENT_QUEUE]),
         KfdUnmaps => ("unmapped pages", &[ROCPROFILER_BUFFER_TRACING_KFD_EVENT_UNMAP_FROM_GPU]),
+        CallStacks => ("call stacks", &[]),
         KfdDropped => ("dropped driver events", &[ROCPROFILER_BUFFER_TRACING_KFD_EVENT_DROPPED_EVENTS]),
     }
 }

@@ -23,6 +23,8 @@ pub enum TraceKind {
     KfdQueues,
     KfdUnmaps,
     KfdDropped,
+    /// Not events of its own, but where the others came from.
+    CallStacks,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

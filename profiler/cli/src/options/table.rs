@@ -18,6 +18,8 @@ options! {
         sys_trace: Switch => short('s');
         /// HIP runtime, RCCL, rocDecode and rocJPEG calls, markers, kernels and all memory operations
         runtime_trace: Switch => short('r').implied_by(|it| it.sys_trace.is_on());
+        /// Also the call stack of each launch, copy, allocation and wait, with Python's frames
+        call_stacks: Switch;
         /// Kokkos kernels and regions, as ranges; implies --marker-trace and --kernel-rename
         kokkos_trace: Switch;
         /// roctx ranges and marks

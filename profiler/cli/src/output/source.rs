@@ -44,7 +44,10 @@ impl Source {
             let is_activity = |record| {
                 !matches!(
                     record,
-                    Record::Overhead(_) | Record::Window(_) | Record::CodeLoad(_)
+                    Record::Overhead(_)
+                        | Record::Window(_)
+                        | Record::CodeLoad(_)
+                        | Record::CallSite(_)
                 )
             };
             has_activity = has_activity || recording.load(chunk, &mut buffer)?.any(is_activity);

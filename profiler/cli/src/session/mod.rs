@@ -4,6 +4,7 @@ mod backup;
 mod description;
 mod ending;
 mod folder;
+mod symbols;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,7 +14,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use rocscope_format::OpenError;
-use rocscope_session::{Plan, Rank, Session, Watcher};
+use rocscope_session::{Plan, Rank, Session, TraceKind, Watcher};
 use rocscope_sync::clock::boottime_ns;
 use tempfile::TempDir;
 
@@ -185,6 +186,12 @@ impl Job {
         };
         let copied = paths.iter_mut().try_for_each(steady);
         control.frozen_until.store(0, Relaxed);
+        if copied.is_ok() && self.session.plan.domains.has(TraceKind::CallStacks) {
+            // Other threads and commands may be sealing a recording, or be here too.
+            let folder = fs::File::open(&self.session.folder)?;
+            folder.lock()?;
+            symbols::add_to(&paths);
+        }
         copied.map(|()| SteadyRecordings {
             paths,
             _copies: copies,

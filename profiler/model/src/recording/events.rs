@@ -202,6 +202,10 @@ impl Translator<'_> {
             | Record::CodeObject(_)
             | Record::CodeObjectImage(_)
             | Record::KernelSymbol(_)
+            | Record::Module(_)
+            | Record::Stack(_)
+            | Record::Symbol(_)
+            | Record::CallSite(_)
             | Record::HostFunction(_) => Ok(()),
         }
     }

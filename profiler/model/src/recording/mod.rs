@@ -4,6 +4,8 @@ mod arguments;
 mod devices;
 mod events;
 mod metadata;
+mod stack_index;
+mod stacks;
 mod unfinished;
 
 use std::io;
@@ -45,11 +47,10 @@ impl Source for RecordedProcess {
     }
 
     fn load(&self) -> io::Result<(Tables, Box<dyn EventStream + '_>)> {
-        let (tables, operations) = metadata::read(&self.recording)?;
-        Ok((
-            tables,
-            Box::new(events::RecordedEvents::new(self, operations)?),
-        ))
+        let (mut tables, operations) = metadata::read(&self.recording)?;
+        let events = Box::new(events::RecordedEvents::new(self, operations)?);
+        let events = stacks::attach(&self.recording, &mut tables, events)?;
+        Ok((tables, events))
     }
 
     fn problems(&self) -> Vec<Problem> {

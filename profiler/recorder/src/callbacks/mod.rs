@@ -5,6 +5,7 @@
 mod driver;
 mod payloads;
 mod records;
+mod stacks;
 
 use rocscope_abi::sdk::*;
 use rocscope_session::TraceKind::*;
@@ -47,6 +48,7 @@ fn source(kind: TraceKind, openmp_operations: &[i32]) -> Option<Source<'_>> {
         OpenMp => Source(ROCPROFILER_CALLBACK_TRACING_OMPT, openmp_operations, records::openmp),
         // The SDK has these only in buffers.
         KfdPageMigrations | KfdPageFaults | KfdQueues | KfdUnmaps | KfdDropped => return None,
+        CallStacks => return None,
     })
 }
 
@@ -96,6 +98,12 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
     let mut add = |kinds, subscribed| {
         (switches.contexts).extend(check(kinds, subscribed).map(|context| (kinds, context)));
     };
+    // First, so that taking a stack is no part of the call's recorded time.
+    if wanted.has(CallStacks) {
+        for subscribed in stacks::subscribe(wanted) {
+            add(TraceKinds::of(&[CallStacks]), subscribed);
+        }
+    }
     for (kinds, source) in SUPPORTING.into_iter().filter(is_wanted) {
         add(kinds, source.subscribe(ROCPROFILER_BUFFER_TRACING_NONE));
     }

@@ -37,7 +37,7 @@ pub fn learn_signatures() {
 }
 
 #[inline(always)]
-fn event_of(record: &rocprofiler_callback_tracing_record_t, kind: u32) -> Event {
+pub(super) fn event_of(record: &rocprofiler_callback_tracing_record_t, kind: u32) -> Event {
     Event {
         moment: match record.phase {
             ROCPROFILER_CALLBACK_PHASE_ENTER => Moment::Begin,

@@ -53,7 +53,7 @@ pub fn learn_functions() {
 }
 
 impl BlockingFunction {
-    fn new(function: &'static Function) -> Option<Self> {
+    pub fn new(function: &'static Function) -> Option<Self> {
         let name = function.name().to_str().ok()?;
         let role = match hip_work::work(function) {
             Some(Work::Launch) => Role::Launch,
