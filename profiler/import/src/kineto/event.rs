@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 
 /// A member's JSON. It is empty if the member is missing.
 #[derive(Clone, Copy, Default)]
-pub struct Member<'a>(&'a str);
+pub struct Member<'a>(pub &'a str);
 
 impl<'de> Deserialize<'de> for Member<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -31,10 +31,11 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Early releases quote their ids.
+    /// Early releases quote their ids, and tools that rewrite a trace may save `7` as `7.0`.
     #[inline]
     pub fn signed(self) -> Option<i64> {
-        self.0.trim_matches('"').parse().ok()
+        let text = self.0.trim_matches('"');
+        text.strip_suffix(".0").unwrap_or(text).parse().ok()
     }
 
     #[inline]
@@ -47,7 +48,10 @@ impl<'a> Member<'a> {
     }
 
     pub fn dimensions(self) -> Option<[u32; 3]> {
-        (!self.0.is_empty()).then(|| serde_json::from_str(self.0).ok())?
+        let sizes: [Member; 3] =
+            (!self.0.is_empty()).then(|| serde_json::from_str(self.0).ok())??;
+        let [x, y, z] = sizes.map(Member::size);
+        Some([x?, y?, z?])
     }
 
     /// From microseconds, without rounding through a float.
@@ -159,6 +163,13 @@ object!(EventArguments, ArgumentKey {
 #[cfg(test)]
 mod tests {
     use super::Member;
+
+    #[test]
+    fn whole_numbers_may_have_quotes_or_a_point() {
+        let numbers = ["7", "7.0", "\"7\"", "7.5"].map(|text| Member(text).number());
+        assert_eq!(numbers, [Some(7), Some(7), Some(7), None]);
+        assert_eq!(Member("[3.0, \"2\", 1]").dimensions(), Some([3, 2, 1]));
+    }
 
     #[test]
     fn times_keep_every_digit() {

@@ -15,7 +15,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::{ImportedProcess, invalid};
-use event::TraceEvent;
+use event::{Member, TraceEvent};
 use rows::Rows;
 use stream::{JsonStream, Stop};
 
@@ -115,12 +115,13 @@ fn read_events<R: Read>(json: &mut JsonStream<R>, rows: &mut Rows) -> Result<(),
 
 fn describe(rows: &mut Rows, header: &Header) {
     let identity = &mut rows.draft.identity;
-    let small = |value: &Value| u32::try_from(value.as_u64()?).ok();
+    let number = |value: &Value| Member(&value.to_string()).number();
+    let small = |value: &Value| u32::try_from(number(value)?).ok();
     identity.rank = small(&header.distributed["rank"]);
     identity.world_size = small(&header.distributed["world_size"]);
     identity.hostname = header.host.as_str().unwrap_or_default().into();
     // Without a base, times count from 1970.
-    identity.epoch = Some(header.base_time.as_u64().unwrap_or(0));
+    identity.epoch = Some(number(&header.base_time).unwrap_or(0));
 
     // On AMD's GPUs, work has the driver's number, which counts the CPUs too, and memory has PyTorch's.
     let mut numbers = rows.work_devices.clone();
