@@ -89,6 +89,7 @@ done
 %{_bindir}/rocpd
 %{_bindir}/rocpd2*
 %{_bindir}/rocprofv3
+%{_bindir}/rocprofv3-avail
 %{_bindir}/rocscope
 %dir %{_libdir}/%{name}
 %{_libdir}/%{name}/librocscope-cuda.so

@@ -83,6 +83,16 @@ impl<'a> Oracle<'a> {
         amounts
     }
 
+    /// Whether the events of a counter were among those counted.
+    pub fn has_counted(&self, name: &str) -> bool {
+        match self.rows.get(name) {
+            Some([block, event, ""]) => self.counts.contains_key(&(*block, event.parse().unwrap())),
+            Some([_, _, text]) => (text.split(|it: char| !it.is_alphanumeric() && it != '_'))
+                .all(|it| self.has_counted(it)),
+            None => true,
+        }
+    }
+
     /// The slots in which SQ counted an event.
     fn slots(&self, event: u32) -> Vec<u32> {
         let counts = self.counts.get(&("SQ", event)).into_iter().flatten();

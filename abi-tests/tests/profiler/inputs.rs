@@ -62,8 +62,8 @@ fn a_bad_input_file_is_explained() {
         ("a.json", "{\n\"jobs\": [,]}", "line 2"),
         (
             "a.yaml",
-            "jobs:\n- {}\n- pmc: [SQ_WAVES]",
-            "hardware counters",
+            "jobs:\n- {}\n- pmc: [SQ_WAVES:gpu=1]",
+            "NAME:device=N",
         ),
         (
             "a.yaml",
@@ -71,8 +71,8 @@ fn a_bad_input_file_is_explained() {
             "duplicate",
         ),
         ("a.yaml", "", "list of jobs"),
-        ("a.txt", "pmc: SQ_WAVES", "hardware counters"),
-        ("a.toml", "", ".json, .yaml or .yml"),
+        ("a.txt", "pmc: A\nSQ_WAVES", "line 2"),
+        ("a.toml", "", ".json, .yaml, .yml or .txt"),
     ];
     let folder = Scratch::new();
     for (name, content, text) in cases {

@@ -213,8 +213,12 @@ fn what_cannot_work_is_refused_before_the_run() {
     let folder = Scratch::new();
     fs::write(folder.join("file"), "").unwrap();
     let cases = [
-        ("--pmc SQ_WAVES", 1, "hardware counters"),
-        ("-L", 1, "hardware counters"),
+        (
+            "--pmc SQ_WAVES --flight-recorder 1M",
+            1,
+            "hardware counters",
+        ),
+        ("--spm SQ_WAVES", 1, "hardware counters"),
         (
             "--pc-sampling-beta-enabled --pc-sampling-unit time",
             1,
@@ -263,7 +267,7 @@ fn what_cannot_work_is_refused_before_the_run() {
     }
     assert_says(
         &traced(&folder, "", "")
-            .env("ROCPROF_COUNTERS", "pmc: A")
+            .env("ROCPROF_COUNTERS", "pmc: A:B")
             .output(),
         1,
         "ROCPROF_COUNTERS",

@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code, reason = "this is the edge towards the library")]
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 use std::sync::OnceLock;
@@ -25,6 +26,41 @@ const MAX_SLOTS: usize = 8;
 static CALLING: Lock<()> = Lock::new(());
 
 type Data = *mut c_void;
+
+/// Makes a call that uses the library's thread-local cache. `exit` destroys the main thread's before it
+/// runs the handlers in which the last values are read, so such a call is made from a new thread.
+fn with_live_thread_locals<F: FnOnce() -> u32>(call: F) -> u32 {
+    struct Sentinel;
+    impl Drop for Sentinel {
+        fn drop(&mut self) {
+            ARE_DESTROYED.set(true);
+        }
+    }
+    struct Lent<F>(F);
+    // SAFETY: the calls use only memory of the thread that waits for them.
+    unsafe impl<F> Send for Lent<F> {}
+    impl<F: FnOnce() -> u32> Lent<F> {
+        fn call(self) -> u32 {
+            self.0()
+        }
+    }
+    thread_local! {
+        static ARE_DESTROYED: Cell<bool> = const { Cell::new(false) };
+        static SENTINEL: Sentinel = const { Sentinel };
+    }
+
+    if ARE_DESTROYED.get() {
+        let lent = Lent(call);
+        return std::thread::scope(|scope| {
+            let spawned = std::thread::Builder::new().spawn_scoped(scope, move || lent.call());
+            spawned.ok().and_then(|it| it.join().ok()).unwrap_or(ERROR)
+        });
+    }
+    let status = call();
+    // Made after the library's, it is destroyed before them.
+    let _ = SENTINEL.try_with(|_| {});
+    status
+}
 
 #[repr(C)]
 struct AgentInfo {
@@ -211,8 +247,10 @@ impl Gpu {
 
         let (mut list, _calling) = (List::new(), CALLING.lock());
         let data = ptr::from_mut(&mut list).cast();
-        // SAFETY: `add` gets its list.
-        let status = unsafe { (self.call.coordinates)(self.handle, select, sample, add, data) };
+        let status = with_live_thread_locals(|| {
+            // SAFETY: `add` gets its list.
+            unsafe { (self.call.coordinates)(self.handle, select, sample, add, data) }
+        });
         (status == SUCCESS).then_some(list)
     }
 
@@ -343,8 +381,11 @@ impl<M> Packets<M> {
         }
 
         let (data, _calling) = (ptr::from_mut(&mut visit).cast(), CALLING.lock());
-        // SAFETY: the handle is live, and `each` gets its closure.
-        unsafe { (self.call.values)(self.handle, each::<F>, data) == SUCCESS }
+        let status = with_live_thread_locals(|| {
+            // SAFETY: the handle is live, and `each` gets its closure.
+            unsafe { (self.call.values)(self.handle, each::<F>, data) }
+        });
+        status == SUCCESS
     }
 }
 

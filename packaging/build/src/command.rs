@@ -23,6 +23,7 @@ pub fn install(executable: &Path, prefix: &Path) -> Result<()> {
     for name in NAMES[1..].iter().chain(&ROCPD_NAMES) {
         files::link(&prefix.join("bin").join(name), NAMES[0])?;
     }
+    files::link(&prefix.join("bin/rocprofv3-avail"), NAMES[0])?;
     if env::var_os("CARGO_BUILD_TARGET").is_some() {
         eprintln!("warning: a cross build has no manual pages or completions");
         return Ok(());

@@ -15,6 +15,7 @@ mod findings;
 mod names;
 mod ranks;
 mod results;
+pub mod roofline;
 mod rows;
 mod source_lines;
 mod survey;

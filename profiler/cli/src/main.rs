@@ -6,6 +6,7 @@ mod analyze;
 mod attach;
 mod control;
 mod convert;
+mod counters;
 mod doctor;
 mod executable;
 mod launch;
@@ -74,8 +75,10 @@ fn main() {
         signals::witness::serve().ok();
         return;
     }
+    let name = PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let result = match rocpd::own_command() {
         Some(command) => rocpd::run(command),
+        None if name.ends_with(counters::listing::COMMAND) => counters::listing::avail(),
         None => dispatch(&options::command_line().get_matches()),
     };
     let status = result.unwrap_or_else(|error| {
@@ -93,6 +96,10 @@ fn dispatch(matches: &ArgMatches) -> Result<ExitStatus> {
     let recordings = || values::<PathBuf>(matches, "recordings");
     match name {
         "" if settings.doctor.is_on() => doctor::examine(&program()),
+        "" if settings.describe_gpus.is_on() => counters::gpus::describe(),
+        "" if settings.list_avail.is_on() => {
+            counters::listing::list_all(&settings.with_environment()?)
+        }
         "" => run::profile(&settings, &program()),
         "exec" => launch::exec(&settings, &program()),
         "doctor" => doctor::examine(&program()),

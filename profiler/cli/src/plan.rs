@@ -1,7 +1,9 @@
 //! Turns settings into what the recorders are told. Contradictions are refused here, before the run.
 
 use anyhow::{Context, Result, bail, ensure};
-use rocscope_session::{Counted, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger};
+use rocscope_session::{
+    Counted, CounterPlan, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger,
+};
 use rocscope_sync::clock::boottime_ns;
 
 use crate::options::values::{self, Name, Size};
@@ -42,6 +44,7 @@ pub fn resolve(settings: &mut Settings) {
 /// An option that makes no sense without dispatches.
 fn needs_kernels(settings: &Settings) -> Option<&'static str> {
     let options = [
+        ("pmc", settings.counts()),
         ("capture-after", settings.capture_after.is_some()),
         ("capture-kernel", settings.capture_kernel.is_some()),
         ("capture-dispatches", settings.capture_dispatches.is_some()),
@@ -119,6 +122,7 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
             .map(|it| slow_range(&it.0))
             .transpose()
             .context("--dump-on-range")?,
+        counters: counters(settings)?,
         label_kernels: settings.kernel_rename.is_on(),
         save_code_objects: settings.save_code_objects.is_on(),
         save_environment: settings.save_environment.is_on(),
@@ -132,6 +136,40 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
             (None, None) => None,
         },
     })
+}
+
+fn counters(settings: &Settings) -> Result<Option<CounterPlan>> {
+    if !settings.counts() {
+        ensure!(
+            !settings.counter_collection.is_on(),
+            "ROCPROF_COUNTER_COLLECTION is on, but no hardware counters are named"
+        );
+        return Ok(None);
+    }
+    ensure!(
+        !settings.roofline.is_on() || settings.pmc_groups.is_empty(),
+        "--roofline contradicts pmc_groups"
+    );
+    ensure!(
+        settings.pmc.is_empty() || settings.pmc_groups.is_empty(),
+        "--pmc contradicts pmc_groups"
+    );
+    ensure!(
+        settings.attach.is_none() && settings.flight_recorder.is_none(),
+        "hardware counters cannot be collected with --attach or --flight-recorder"
+    );
+    ensure!(
+        settings.pmc_group_interval != Some(0),
+        "pmc_group_interval must be at least 1"
+    );
+    let groups = settings.pmc.iter().chain(&settings.pmc_groups);
+    Ok(Some(CounterPlan {
+        groups: groups
+            .map(|group| group.0.iter().map(|it| it.to_string().into()).collect())
+            .collect(),
+        interval: settings.pmc_group_interval.unwrap_or(1),
+        definitions: settings.extra_definitions()?.unwrap_or_default().1.into(),
+    }))
 }
 
 fn slow_range(value: &str) -> Result<SlowRange> {

@@ -13,9 +13,10 @@ use std::{env, thread};
 use anyhow::{Context, Result, ensure};
 use rocscope_session::{Plan, Rank, TraceKinds};
 
+use crate::counters::{self, EarlierPasses};
 use crate::launch::{self, Launcher, cannot_run};
 use crate::options::values::PathText;
-use crate::options::{self, LogLevel, Settings};
+use crate::options::{self, CounterNames, LogLevel, Settings};
 use crate::output::{Identity, Occasion, Writer};
 use crate::procfs::{self, Family};
 use crate::run_id::wall_clock;
@@ -30,10 +31,14 @@ const LATER_LOOKS: Duration = Duration::from_millis(500);
 
 pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
     let jobs = jobs(given)?;
+    let passes = jobs
+        .iter()
+        .map(counters::plan_passes)
+        .collect::<Result<Vec<_>>>()?;
     let signals = Signals::hold();
-    if let [settings] = &jobs[..] {
+    if let ([settings], [passes]) = (&jobs[..], &passes[..]) {
         let Some(pid) = settings.attach else {
-            return run(settings, program, &signals);
+            return run_passes(settings, passes, program, &signals);
         };
         ensure!(
             program.is_empty(),
@@ -50,8 +55,8 @@ pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
         "--attach takes one job"
     );
     let started = wall_clock();
-    for (settings, number) in jobs.iter().zip(1..) {
-        let ended = run(settings, program, &signals)?;
+    for ((settings, passes), number) in jobs.iter().zip(&passes).zip(1..) {
+        let ended = run_passes(settings, passes, program, &signals)?;
         ensure!(
             ended.success(),
             "job {number} of {} failed ({ended})",
@@ -106,23 +111,103 @@ fn jobs(given: &Settings) -> Result<Vec<Settings>> {
         Some(path) => options::read_jobs(Path::new(&path.0))?,
         None => vec![Settings::default()],
     };
-    let are_several = from_file.len() > 1;
-    let complete = |(job, number)| {
-        let mut settings = given.with_job(job)?.with_environment()?;
+    let mut merged = Vec::new();
+    for job in from_file {
+        let job = given.with_job(job)?.with_environment()?;
+        match &job.pmc[..] {
+            [] => merged.push(job),
+            each => merged.extend(each.iter().map(|names| Settings {
+                pmc: vec![names.clone()],
+                ..job.clone()
+            })),
+        }
+    }
+    // As in rocprofv3, a file's only job has a folder too if it has counters.
+    let has_folders =
+        merged.len() > 1 || given.input.is_some() && merged.iter().any(Settings::counts);
+    let is_list = given
+        .input
+        .as_ref()
+        .is_some_and(|it| options::is_counter_list(it.0.as_ref()));
+    let stem = if is_list { "pmc" } else { "pass" };
+    let complete = |(mut settings, number): (Settings, usize)| {
         settings.refuse_unsupported()?;
         plan::resolve(&mut settings);
         plan::plan(&settings)?;
-        if are_several && output::stream(&settings).is_none() {
+        if has_folders && output::stream(&settings).is_none() {
             let folder = settings.output_directory.as_ref().map_or(".", |it| &it.0);
-            settings.output_directory = Some(PathText(format!("{folder}/pass_{number}")));
+            settings.output_directory = Some(PathText(format!("{folder}/{stem}_{number}")));
         }
         output::prepare(&mut settings)?;
         Ok(settings)
     };
-    from_file.into_iter().zip(1..).map(complete).collect()
+    merged.into_iter().zip(1..).map(complete).collect()
 }
 
-fn run(settings: &Settings, program: &[OsString], signals: &Signals) -> Result<ExitStatus> {
+/// What becomes of a run's recordings.
+enum Outcome {
+    /// They have been taken up for a later run's outputs.
+    Consumed,
+    Write {
+        is_complete: bool,
+    },
+}
+
+/// Runs the program once for each pass of counters. The last run gives the outputs, and so does one that fails.
+fn run_passes(
+    settings: &Settings,
+    passes: &[CounterNames],
+    program: &[OsString],
+    signals: &Signals,
+) -> Result<ExitStatus> {
+    if passes.len() < 2 || settings.echo.is_on() {
+        let settings = &Settings {
+            pmc: passes.to_vec(),
+            ..settings.clone()
+        };
+        return run(settings, program, signals, |_, _| {
+            Ok(Outcome::Write { is_complete: true })
+        });
+    }
+    say!(
+        "these counters take {0} passes, so the program runs {0} times",
+        passes.len()
+    );
+    let folder = output::check_folder(settings)?.unwrap_or_else(env::temp_dir);
+    let (mut earlier, mut ended) = (EarlierPasses::new(&folder)?, status(true));
+    for (names, number) in passes.iter().zip(1..) {
+        let settings = Settings {
+            pmc: vec![names.clone()],
+            ..settings.clone()
+        };
+        ended = run(&settings, program, signals, |job, ended| {
+            let recordings = job.steady_recordings()?;
+            let has_problems = !job.session.problems().is_empty();
+            if number < passes.len() && ended.success() && !has_problems {
+                return earlier.add(&recordings.paths).map(|()| Outcome::Consumed);
+            }
+            if number < passes.len() {
+                say!(
+                    "pass {number} of {} failed, so the later ones' counters are missing",
+                    passes.len()
+                );
+            }
+            let is_complete = earlier.join_into(&recordings.paths)? && number == passes.len();
+            Ok(Outcome::Write { is_complete })
+        })?;
+        if !ended.success() {
+            break;
+        }
+    }
+    Ok(ended)
+}
+
+fn run(
+    settings: &Settings,
+    program: &[OsString],
+    signals: &Signals,
+    after: impl FnOnce(&Job, ExitStatus) -> Result<Outcome>,
+) -> Result<ExitStatus> {
     let (plan, launcher) = (plan::plan(settings)?, Launcher::new(settings, program)?);
     if !settings.echo.is_on() && !traces_anything(&plan)? {
         return Ok(start(launcher.into_command(), signals)?.wait()?);
@@ -161,6 +246,17 @@ fn run(settings: &Settings, program: &[OsString], signals: &Signals) -> Result<E
             String::from_utf8_lossy(&slow.text)
         );
     }
+    let is_joined = match after(&job, ended) {
+        Ok(Outcome::Consumed) => {
+            job.remove();
+            return Ok(ended);
+        }
+        Ok(Outcome::Write { is_complete }) => is_complete,
+        Err(error) => {
+            say!("cannot join the passes: {error:#}");
+            false
+        }
+    };
     let succeeded = ended.success().then(|| expected(&plan, program));
     Ok(
         match job.conclude(
@@ -172,7 +268,7 @@ fn run(settings: &Settings, program: &[OsString], signals: &Signals) -> Result<E
         ) {
             _ if !ended.success() => ended,
             (_, Some(signal)) => ExitStatus::from_raw(signal),
-            (is_complete, None) => status(is_complete),
+            (is_complete, None) => status(is_complete && is_joined),
         },
     )
 }

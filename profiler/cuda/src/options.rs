@@ -20,6 +20,7 @@ pub fn refused(plan: &Plan) -> impl Iterator<Item = String> {
     let options = [
         (plan.serialize_kernels, "--serialize-kernels"),
         (plan.save_code_objects, "--save-code-objects"),
+        (plan.counters.is_some(), "--pmc"),
         (plan.label_kernels, "--kernel-rename"),
         (
             counts_dispatches(plan),

@@ -19,6 +19,7 @@
     )
 )]
 
+mod counter_values;
 mod decoder;
 mod index;
 pub mod layout;
@@ -37,6 +38,7 @@ mod summary;
 mod wire;
 mod writer;
 
+pub use counter_values::put_counter;
 pub use index::{Chunk, Damage};
 pub use layout::Section;
 pub use loss::{CAUSES as LOSS_CAUSES, Loss, LossCause};

@@ -282,6 +282,20 @@ records! {
         workgroup_size: u64,
     }
 
+    /// Metadata: a hardware counter that is collected on a GPU. GPUs that are alike share its id.
+    10 => Counter<'a> {
+        id: u64,
+        agent: u64,
+        name: &'a [u8],
+        description: &'a [u8],
+        /// At most one of these two is not empty.
+        block: &'a [u8],
+        expression: &'a [u8],
+        is_constant: bool,
+        /// `NAME=size` for each, between spaces. The first varies fastest among the values.
+        dimensions: &'a [u8],
+    }
+
     /// Event: a range or a mark.
     16 => Range<'a> {
         kind: RangeKind,
@@ -360,6 +374,8 @@ records! {
         destination_agent: u64,
         /// The RCCL call whose work it does: the first on its stream, if a group had several.
         collective: u64,
+        /// The values of hardware counters: see [`Dispatch::counter_values`].
+        counters: &'a [u8],
     }
 
     /// Event: a copy by a DMA engine. While it is open, `start` and `duration` are 0.
@@ -571,6 +587,7 @@ impl Record<'_> {
             | Self::CodeObject(_)
             | Self::CodeObjectImage(_)
             | Self::KernelSymbol(_)
+            | Self::Counter(_)
             | Self::Module(_)
             | Self::Stack(_)
             | Self::Symbol(_)
@@ -645,6 +662,7 @@ impl Record<'_> {
             | Self::CodeObject(_)
             | Self::CodeObjectImage(_)
             | Self::KernelSymbol(_)
+            | Self::Counter(_)
             | Self::HostFunction(_)
             | Self::Module(_)
             | Self::Stack(_)

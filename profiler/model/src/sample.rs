@@ -32,6 +32,17 @@ pub struct Counter {
     pub dimensions: Vec<(String, u32)>,
 }
 
+impl Counter {
+    /// Whether it divides by something other than a number, so that a sum of its instances means nothing.
+    pub fn is_ratio(&self) -> bool {
+        let mut divisors = self.expression.iter().flat_map(|it| it.split('/').skip(1));
+        divisors.any(|it| {
+            !it.trim_start()
+                .starts_with(|first: char| first.is_ascii_digit())
+        })
+    }
+}
+
 /// The value of one instance of a counter.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CounterValue {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{CodeObject, Counter, Device, HostFunction, Kernel, Stack};
+use crate::{CodeObject, Counter, CounterValue, Device, HostFunction, Kernel, Stack};
 
 /// The maps are by id. A damaged source may use an id that is missing here.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,24 @@ impl Tables {
     #[inline]
     pub fn device(&self, id: u64) -> Option<&Device> {
         self.devices.iter().find(|device| device.id == id)
+    }
+
+    /// One figure for each counter: the sum of its instances, or for a ratio their mean.
+    pub fn counter_totals(&self, values: &[CounterValue]) -> impl Iterator<Item = CounterValue> {
+        let instances = values.chunk_by(|first, second| first.counter == second.counter);
+        CounterValue::sums(values)
+            .zip(instances)
+            .map(|(mut total, instances)| {
+                if instances.len() > 1
+                    && self
+                        .counters
+                        .get(&total.counter)
+                        .is_some_and(Counter::is_ratio)
+                {
+                    total.value /= instances.len() as f64;
+                }
+                total
+            })
     }
 
     pub fn counter_name(&self, id: u64) -> &str {

@@ -281,7 +281,9 @@ impl Events<'_> {
             }
         });
         if let Detail::Kernel(_, dispatch) = activity.detail {
-            for CounterValue { counter, value } in CounterValue::sums(dispatch.counters) {
+            for CounterValue { counter, value } in
+                self.process.tables.counter_totals(dispatch.counters)
+            {
                 put!(
                     out,
                     ",",
@@ -319,7 +321,7 @@ impl Events<'_> {
             Reading::ProgramCounter(_) => return,
         };
         let row = (self.gpu(out, sample.device), 0);
-        for CounterValue { counter, value } in CounterValue::sums(values) {
+        for CounterValue { counter, value } in self.process.tables.counter_totals(values) {
             let name = self.process.tables.counter_name(counter);
             put!(out, self.head("C", "counter", name, row, sample.time));
             put!(out, ",\"args\":", object! { value: Real(value) }, "}");

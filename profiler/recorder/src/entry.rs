@@ -58,6 +58,7 @@ fn start() -> Option<()> {
         return None;
     }
     let plan = &session.plan;
+    crate::counters::prepare(&session);
     for refusal in callbacks::subscribe(capture::kinds_heard(plan), &plan.openmp_operations) {
         availability::report_refusal(&session, refusal);
     }

@@ -7,6 +7,7 @@
 //! | `attach` | Waits for `rocscope --attach` |
 //! | `callbacks` | Subscribes, and turns the SDK's raw records into safe types |
 //! | `handlers` | Make records of those |
+//! | `counters` | Has dispatches counted |
 //! | `source`, `switches` | Serve `rocscope-recorder-core`, which stores the records, and switch the contexts |
 //! | `sdk` | Safe access to the SDK |
 
@@ -29,6 +30,7 @@ mod attach;
 mod availability;
 mod blit;
 mod callbacks;
+mod counters;
 mod entry;
 mod handlers;
 mod kokkos;

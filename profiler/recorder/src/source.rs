@@ -28,6 +28,7 @@ impl EventSource for SdkSource {
                 operations: &names::of_operations(kind),
             });
         }
+        crate::counters::describe(description);
         names::for_each_agent(&mut |agent, is_gpu| {
             description.add(&agent);
             description.gpus.extend(is_gpu.then_some(agent.id));

@@ -32,7 +32,9 @@ use std::ffi::CStr;
 
 pub use control::{Command, Control, Member, Phase};
 pub use cupti::cupti_places;
-pub use plan::{Counted, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger};
+pub use plan::{
+    Counted, CounterPlan, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger,
+};
 pub use problem::Problem;
 pub use rank::Rank;
 pub use recordings::Watcher;

@@ -107,6 +107,17 @@ pub struct SlowRange {
     pub limit: u64,
 }
 
+/// The hardware counters to collect for each recorded dispatch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CounterPlan {
+    /// Each GPU takes these in turn. A name may end in `:device=N`.
+    pub groups: Vec<Vec<Vec<u8>>>,
+    /// How many dispatches a turn lasts.
+    pub interval: u64,
+    /// More definitions, in YAML.
+    pub definitions: Vec<u8>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
     /// When the session began, on `CLOCK_BOOTTIME`.
@@ -135,6 +146,7 @@ pub struct Plan {
     pub save_code_objects: bool,
     pub save_environment: bool,
     pub serialize_kernels: bool,
+    pub counters: Option<CounterPlan>,
     /// The environment variables that hold the rank and the number of ranks, if the user named them.
     pub rank_variables: Option<(Vec<u8>, Vec<u8>)>,
 }
@@ -248,7 +260,9 @@ struct_codecs! {
     Period { delay, length, repeats }
     Counted { subject, first, last, dispatches, windows }
     SlowRange { text, limit }
+    CounterPlan { groups, interval, definitions }
     Plan {
+        counters,
         start, run, domains, required, openmp_operations, ranks, trigger, excluded_ranges, shares_windows,
         window_bytes, ring_bytes,
         slow_range, label_kernels, save_code_objects, save_environment, serialize_kernels, rank_variables

@@ -1,3 +1,4 @@
 //! aqlprofile comes with ROCm 7 only.
 
+mod command;
 mod sdk;

@@ -2,6 +2,7 @@
 
 mod choices;
 mod command_line;
+mod counter_names;
 mod field;
 mod input_file;
 mod openmp;
@@ -18,8 +19,9 @@ use serde_json::{Map, Value as Json};
 
 pub use choices::{LogLevel, OutputFormat, PeriodUnit};
 pub use command_line::command_line;
+pub use counter_names::{CounterName, CounterNames};
 pub use field::{Switch, Value};
-pub use input_file::read_jobs;
+pub use input_file::{is_counter_list, read_jobs};
 pub use pattern::Matcher;
 pub use table::Settings;
 
@@ -51,19 +53,32 @@ fn texts_in(value: &Json) -> Result<Vec<String>> {
     })
 }
 
+/// One text for each inner list, or one in all if there is none.
+fn groups_in(value: &Json) -> Result<Vec<String>> {
+    let nested = value
+        .as_array()
+        .filter(|items| items.iter().any(Json::is_array));
+    let groups = nested.map_or(std::slice::from_ref(value), Vec::as_slice);
+    groups
+        .iter()
+        .map(|group| Ok(texts_in(group)?.join(" ")))
+        .collect()
+}
+
 impl Settings {
     pub fn from_command_line(matches: &ArgMatches) -> Result<Self> {
         let mut settings = Self::default();
         for spec in table::all() {
             // A subcommand has only some of the options.
-            for text in matches
-                .try_get_many::<String>(spec.key)
-                .ok()
-                .flatten()
-                .into_iter()
-                .flatten()
-            {
-                (spec.get_mut)(&mut settings).add(text)?;
+            let occurrences = matches.try_get_occurrences::<String>(spec.key);
+            for occurrence in occurrences.ok().flatten().into_iter().flatten() {
+                let mut texts: Vec<_> = occurrence.cloned().collect();
+                if spec.takes_groups() {
+                    texts = vec![texts.join(" ")];
+                }
+                texts
+                    .iter()
+                    .try_for_each(|text| (spec.get_mut)(&mut settings).add(text))?;
             }
         }
         Ok(settings)
@@ -81,7 +96,12 @@ impl Settings {
                 (spec.get)(&settings).to_json().is_none(),
                 "`{key}` is given twice, in two spellings"
             );
-            let added = texts_in(value).and_then(|texts| settings.add_all(spec, texts));
+            let texts = if spec.takes_groups() {
+                groups_in(value)
+            } else {
+                texts_in(value)
+            };
+            let added = texts.and_then(|texts| settings.add_all(spec, texts));
             added.with_context(|| format!("`{key}`"))?;
         }
         Ok(settings)
@@ -216,6 +236,22 @@ impl Settings {
             .into_iter()
             .flatten()
             .all(|ranks| ranks.contains(rank.into()))
+    }
+
+    /// Whether hardware counters are collected.
+    pub fn counts(&self) -> bool {
+        self.roofline.is_on() || !(self.pmc.is_empty() && self.pmc_groups.is_empty())
+    }
+
+    /// What messages call the user's definitions of counters, and their text.
+    pub fn extra_definitions(&self) -> Result<Option<(String, String)>> {
+        let Some(values::PathText(path)) = &self.extra_counters else {
+            let text = self.extra_counters_contents.clone();
+            return Ok(text.map(|text| ("ROCPROF_EXTRA_COUNTERS_CONTENTS".into(), text)));
+        };
+        let text = input_file::read_text(path.as_ref())
+            .with_context(|| format!("--extra-counters {path}"))?;
+        Ok(Some((path.clone(), text)))
     }
 
     /// Whether the files that are written go unmentioned.

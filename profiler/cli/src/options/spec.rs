@@ -110,6 +110,13 @@ impl Spec {
         (self.get)(&Settings::default()).shape()
     }
 
+    /// Whether the words that are given together make one value.
+    pub fn takes_groups(&self) -> bool {
+        let settings = Settings::default();
+        let field: &dyn Any = (self.get)(&settings);
+        field.is::<Vec<super::CounterNames>>()
+    }
+
     /// The option's state, if it is a switch.
     pub fn switch(&self, settings: &Settings) -> Option<Switch> {
         let field: &dyn Any = (self.get)(settings);

@@ -6,6 +6,7 @@ use rocscope_session::TraceKind::*;
 use super::choices::{
     DeviceNumbering, LogLevel, OutputFormat, PerfettoBackend, PeriodUnit, TimeUnit,
 };
+use super::counter_names::CounterNames;
 use super::field::{Field, Switch};
 use super::openmp::OpenMpCategory;
 use super::pattern::Pattern;
@@ -25,7 +26,7 @@ options! {
         /// roctx ranges and marks
         marker_trace: Switch => traces(&[Markers]).env("MARKER_API_TRACE").implied_by(|it| runtime(it) || it.kokkos_trace.is_on());
         /// Kernel dispatches
-        kernel_trace: Switch => traces(&[Kernels]).env("KERNEL_TRACE").implied_by(runtime);
+        kernel_trace: Switch => traces(&[Kernels]).env("KERNEL_TRACE").implied_by(|it| runtime(it) || it.counts());
         /// Copies by DMA engines
         memory_copy_trace: Switch => traces(&[Copies]).env("MEMORY_COPY_TRACE").implied_by(runtime);
         /// Allocations and frees
@@ -70,6 +71,19 @@ options! {
         /// How many events the driver dropped
         kfd_dropped_events_trace: Switch => traces(&[KfdDropped]).env("KFD_DROPPED_EVENTS_TRACE").implied_by(kfd);
     }
+    "Hardware counters", Scope::Run => {
+        /// Collect these counters for each kernel. Given again, it adds a run with outputs of its own
+        pmc: Vec<CounterNames> => env("COUNTERS");
+        pmc_groups: Vec<CounterNames> => env("COUNTER_GROUPS").split("\n");
+        pmc_group_interval: Option<u64> => env("COUNTER_GROUPS_INTERVAL");
+        /// A YAML file that defines more counters
+        extra_counters: Option<PathText> => value("FILE").short('E');
+        extra_counters_contents: Option<String> => env("EXTRA_COUNTERS_CONTENTS");
+        /// List the GPUs' counters
+        list_avail: Switch => short('L').alias("list-metrics");
+        counter_collection: Switch => env("COUNTER_COLLECTION");
+        describe_gpus: Switch;
+    }
     "Output", Scope::Output => {
         /// Where to write; may hold keys such as %rank% [default: .]
         output_directory: Option<PathText> => value("DIR").short('d').env("OUTPUT_PATH");
@@ -96,6 +110,8 @@ options! {
     "Statistics", Scope::Output => {
         /// Print the top findings, kernels, ranges and calls on standard error
         overview: Switch;
+        /// Collect the counters that say whether memory or arithmetic bounds each kernel, and print that
+        roofline: Switch;
         /// Add statistics files to CSV output
         stats: Switch => env("STATS");
         /// Print one summary of everything
@@ -184,7 +200,7 @@ options! {
         mpi_world_size_variable: Option<String> => value("NAME");
     }
     "Running", Scope::Run => {
-        /// A JSON or YAML file with a list of jobs, each a set of these options
+        /// A JSON or YAML file with a list of jobs, each a set of these options; or a text file of pmc: lines
         input: Option<PathText> => value("FILE").short('i');
         /// Run the program on the virtual GPU
         virtual_gpu: Switch => for_exec();
@@ -212,8 +228,6 @@ options! {
         perfetto_buffer_fill_policy: Option<String> => alias("perfetto-fill-policy");
 
         // These only tune what is refused below. By themselves they change nothing in rocprofv3 either.
-        pmc_group_interval: Option<Unparsed>;
-        extra_counters: Option<Unparsed> => short('E');
         replay_mode: Option<Unparsed>;
         kernel_replay_beta_enabled: Switch;
         spm_beta_enabled: Switch;
@@ -233,11 +247,7 @@ options! {
         att_consecutive_kernels: Option<Unparsed>;
         att_resource_mode: Option<Unparsed>;
     }
-    "", Scope::Refused("rocscope does not collect hardware counters; AMD's rocprofv3 does") => {
-        pmc: Vec<Unparsed> => bare("").env("COUNTERS");
-        pmc_groups: Vec<Unparsed> => env("COUNTER_GROUPS");
-        counter_collection: Switch => env("COUNTER_COLLECTION");
-        list_avail: Switch => short('L').alias("list-metrics");
+    "", Scope::Refused("rocscope does not stream hardware counters; AMD's rocprofv3 does") => {
         spm: Vec<Unparsed> => bare("");
         spm_sample_interval: Option<Unparsed>;
         spm_sample_interval_unit: Option<Unparsed>;

@@ -4,7 +4,7 @@ use std::io::stderr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use rocscope_analysis::{Analysis, FindingKind, terminal};
+use rocscope_analysis::{Analysis, FindingKind, roofline, terminal};
 use rocscope_model::{Input, Problem, Trace};
 
 use super::patterns::Patterns;
@@ -67,6 +67,11 @@ impl Writer<'_> {
                 .inspect_err(|error| say!("there is no overview: {error:#}"))
         };
         let is_shown = is_wanted && overview().unwrap_or(false);
+        if self.settings.roofline.is_on() && self.occasion.is_last() && !sets.is_empty() {
+            self.roofline(sets)
+                .inspect_err(|error| say!("there is no roofline: {error:#}"))
+                .ok();
+        }
         self.announce(files);
         if !is_shown || !self.occasion.is_run() || self.settings.is_quiet() {
             return;
@@ -87,6 +92,27 @@ impl Writer<'_> {
                 shlex::try_quote(if path.is_empty() { "." } else { &path }).unwrap_or_default();
             say!("next: rocscope analyze {path}    (`report` for a timeline)");
         }
+    }
+
+    fn roofline(&self, sets: &[StagedSet]) -> Result<()> {
+        let sources: Vec<_> = sets
+            .iter()
+            .flat_map(|set| set.sources.iter().copied())
+            .collect();
+        let view = conversion::options(self.settings, &Patterns::new(self.settings)?).view();
+        let kernels = roofline::measure(&Trace::new(input(&sources), &view))?;
+        ensure!(
+            !kernels.is_empty(),
+            "no kernel has its counters; record with --roofline"
+        );
+        print_to(
+            stderr(),
+            format!(
+                "\n{}\n",
+                roofline::text(&kernels, rocscope_analysis::MAX_ROWS)
+            ),
+        );
+        Ok(())
     }
 
     fn has_peers(&self) -> bool {

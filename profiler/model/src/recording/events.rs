@@ -202,6 +202,7 @@ impl Translator<'_> {
             | Record::CodeObject(_)
             | Record::CodeObjectImage(_)
             | Record::KernelSymbol(_)
+            | Record::Counter(_)
             | Record::Module(_)
             | Record::Stack(_)
             | Record::Symbol(_)
@@ -310,7 +311,14 @@ impl Translator<'_> {
             ..Transfer::default()
         });
         let label = (!it.label.is_empty()).then(|| text(it.label));
+        let values = it
+            .counter_values()
+            .map(|(counter, value)| CounterValue { counter, value });
+        let mut counters: Vec<_> = values.collect();
+        // Joined passes come one after the other, and rocprofv3 has its counters in order.
+        counters.sort_by_key(|it| it.counter);
         let dispatch = Dispatch {
+            counters: &counters,
             grid: Some(it.grid),
             workgroup: Some(it.workgroup),
             shared_memory: Some(it.group_segment_size),

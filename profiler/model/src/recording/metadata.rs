@@ -101,6 +101,16 @@ pub fn read(recording: &Recording) -> io::Result<(Tables, Operations)> {
         Record::CodeObject(it) => drop(tables.code_objects.insert(it.id, code_object(&it))),
         Record::KernelSymbol(it) => drop(tables.kernels.insert(it.id, kernel(&it))),
         Record::HostFunction(it) => drop(tables.host_functions.insert(it.id, host_function(&it))),
+        Record::Counter(it) => {
+            let devices = &mut tables
+                .counters
+                .entry(it.id)
+                .or_insert_with(|| counter(&it))
+                .devices;
+            if !devices.contains(&it.agent) {
+                devices.push(it.agent);
+            }
+        }
         Record::KindNames(_)
         | Record::ClockPair(_)
         | Record::CodeObjectImage(_)
@@ -144,6 +154,27 @@ fn code_object(it: &format::CodeObject) -> CodeObject {
         load_size: it.load_size,
         load_delta: it.load_delta,
         storage,
+    }
+}
+
+fn counter(it: &format::Counter) -> crate::Counter {
+    let given = |text: &[u8]| (!text.is_empty()).then(|| owned(text));
+    let mut dimensions: Vec<_> = it.sizes().map(|(name, size)| (name.into(), size)).collect();
+    // Outputs list every instance, so a damaged size must not count.
+    let instances = dimensions
+        .iter()
+        .try_fold(1_u16, |all, it| all.checked_mul(it.1.try_into().ok()?));
+    if instances.is_none_or(|count| count == 0) {
+        dimensions.clear();
+    }
+    crate::Counter {
+        name: owned(it.name),
+        description: owned(it.description),
+        devices: Vec::new(),
+        block: given(it.block),
+        expression: given(it.expression),
+        is_constant: it.is_constant,
+        dimensions,
     }
 }
 

@@ -216,7 +216,7 @@ impl<'p> Annotator<'p> {
         ] {
             put_number(event, key, number);
         }
-        for CounterValue { counter, value } in CounterValue::sums(it.counters) {
+        for CounterValue { counter, value } in self.process.tables.counter_totals(it.counters) {
             event.message(event::DEBUG_ANNOTATIONS, |it| {
                 it.text(annotation::NAME, self.process.tables.counter_name(counter))
                     .double(annotation::DOUBLE, value);

@@ -172,7 +172,7 @@ impl ProcessWriter<'_> {
         start: u64,
         end: Option<u64>,
     ) {
-        for CounterValue { counter, value } in CounterValue::sums(values) {
+        for CounterValue { counter, value } in self.process.tables.counter_totals(values) {
             let track = self.tracks.counter(out, device, counter);
             for (time, value) in [(start, value)]
                 .into_iter()

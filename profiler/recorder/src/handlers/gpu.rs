@@ -5,6 +5,7 @@ use rocscope_format::{Barrier, Dispatch, Encode, MemoryCopy, Record};
 
 use super::event::Event;
 use crate::blit::Transfer;
+use crate::counters;
 use crate::recorder::ThreadRecorder;
 use crate::sdk::queues;
 use crate::store::{CellSlot, Notes, OpenCell};
@@ -52,6 +53,7 @@ pub fn dispatch_begins(
         .capture()
         .admit_dispatch(known.kernel, enqueued)
         .then_some(())?;
+    counters::note_recorded(known.id);
     let mut dispatch = Dispatch {
         thread: event.thread,
         call: event.id,
@@ -128,6 +130,9 @@ pub fn work_ends(mut slot: CellSlot, start: u64, end: u64) -> Option<()> {
     );
     match cell.record() {
         Some(Record::Dispatch(open)) => recorder.write(&Dispatch {
+            counters: counters::take_values(open.id)
+                .as_deref()
+                .unwrap_or_default(),
             start,
             duration,
             ..open

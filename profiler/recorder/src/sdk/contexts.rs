@@ -16,14 +16,14 @@ pub type Result<T> = std::result::Result<T, rocprofiler_status_t>;
 
 const BUFFER_BYTES: usize = 1 << 20;
 
-fn check(status: rocprofiler_status_t) -> Result<()> {
+pub(super) fn check(status: rocprofiler_status_t) -> Result<()> {
     (status == ROCPROFILER_STATUS_SUCCESS)
         .then_some(())
         .ok_or(status)
 }
 
 #[derive(Clone, Copy)]
-pub struct Context(rocprofiler_context_id_t);
+pub struct Context(pub(super) rocprofiler_context_id_t);
 
 impl Context {
     pub fn new() -> Result<Self> {

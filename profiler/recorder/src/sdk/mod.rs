@@ -2,5 +2,6 @@
 
 pub mod arguments;
 pub mod contexts;
+pub mod counters;
 pub mod names;
 pub mod queues;

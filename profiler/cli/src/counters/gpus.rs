@@ -1,0 +1,143 @@
+//! The GPUs that a program would see.
+//!
+//! A copy of this command asks the SDK for them, since only a new process can be put on the virtual GPU.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, OsStr, c_void};
+use std::io::stdout;
+use std::os::unix::ffi::OsStrExt;
+use std::process::{ExitStatus, Stdio};
+use std::rc::Rc;
+
+use anyhow::{Context, Error, Result, ensure};
+use rocscope_abi::sdk::*;
+use rocscope_metrics::{Catalog, Definitions, Hardware};
+use rocscope_session::SESSION_VARIABLE;
+
+use crate::launch::{Launcher, TOOLS_VARIABLE};
+use crate::options::Settings;
+use crate::{print_to, status};
+
+/// The architecture, the product and the properties.
+type Described = (String, String, BTreeMap<String, u64>);
+
+pub struct Gpu {
+    pub hardware: Hardware,
+    pub product: String,
+    /// `None` if there are no definitions for it.
+    pub catalog: Option<Rc<Catalog>>,
+}
+
+pub struct Machine {
+    pub gpus: Vec<Gpu>,
+}
+
+impl Machine {
+    pub fn examine(settings: &Settings) -> Result<Self> {
+        let mut definitions = Definitions::from_environment().map_err(Error::msg)?;
+        if let Some((origin, yaml)) = settings.extra_definitions()? {
+            definitions = definitions.with(&yaml, &origin).map_err(Error::msg)?;
+        }
+        let mut gpus: Vec<Gpu> = Vec::new();
+        for (architecture, product, properties) in ask(settings)? {
+            let hardware = Hardware {
+                architecture,
+                properties,
+            };
+            let catalog = match gpus
+                .iter()
+                .find(|it| it.hardware.geometry() == hardware.geometry())
+            {
+                Some(alike) => alike.catalog.clone(),
+                None => Catalog::load(&definitions, &hardware)
+                    .map_err(Error::msg)?
+                    .map(Rc::new),
+            };
+            gpus.push(Gpu {
+                hardware,
+                product,
+                catalog,
+            });
+        }
+        let first = gpus
+            .first()
+            .context("hardware counters need an AMD GPU, and there is none")?;
+        ensure!(
+            gpus.iter().any(|gpu| gpu.catalog.is_some()),
+            "there are no definitions of hardware counters for {}; -E or ROCPROFILER_METRICS_PATH can give them",
+            first.hardware.architecture
+        );
+        Ok(Self { gpus })
+    }
+
+    /// The GPUs that have counters, with their numbers.
+    pub fn counting(&self) -> impl Iterator<Item = (usize, &Catalog)> {
+        let numbered = self.gpus.iter().enumerate();
+        numbered.filter_map(|(index, gpu)| Some((index, gpu.catalog.as_deref()?)))
+    }
+}
+
+fn ask(settings: &Settings) -> Result<Vec<Described>> {
+    let program = [std::env::current_exe()?.into(), "--describe-gpus".into()];
+    let output = (Launcher::new(settings, &program)?
+        .on_our_libraries(settings)?
+        .into_command())
+    .env_remove(TOOLS_VARIABLE)
+    .env_remove(OsStr::from_bytes(SESSION_VARIABLE.to_bytes()))
+    .stderr(Stdio::inherit())
+    .output()?;
+    serde_json::from_slice(&output.stdout)
+        .with_context(|| format!("cannot list the GPUs ({})", output.status))
+}
+
+/// What the copy does.
+#[expect(unsafe_code, reason = "it calls the preloaded SDK")]
+pub fn describe() -> Result<ExitStatus> {
+    type Query = unsafe extern "C-unwind" fn(
+        rocprofiler_agent_version_t,
+        rocprofiler_query_available_agents_cb_t,
+        usize,
+        *mut Vec<Described>,
+    ) -> rocprofiler_status_t;
+    unsafe extern "C-unwind" fn keep(
+        _: rocprofiler_agent_version_t,
+        agents: *mut *const c_void,
+        count: usize,
+        gpus: *mut c_void,
+    ) -> rocprofiler_status_t {
+        // SAFETY: the SDK gives that many agents, whose texts are never null, and the list from below.
+        unsafe {
+            let agents =
+                (0..count).map(|at| &*agents.add(at).read().cast::<rocprofiler_agent_v0_t>());
+            let text = |text| CStr::from_ptr(text).to_string_lossy().into_owned();
+            for agent in agents.filter(|it| it.r#type == ROCPROFILER_AGENT_TYPE_GPU) {
+                let it = Hardware::of(agent, text(agent.name));
+                (*gpus.cast::<Vec<Described>>()).push((
+                    it.architecture,
+                    text(agent.product_name),
+                    it.properties,
+                ));
+            }
+        }
+        ROCPROFILER_STATUS_SUCCESS
+    }
+
+    let mut gpus = Vec::new();
+    // SAFETY: the symbol has this type, and the callback gets its list.
+    unsafe {
+        let symbol = libc::dlsym(
+            libc::RTLD_DEFAULT,
+            c"rocprofiler_query_available_agents".as_ptr(),
+        );
+        let query = std::mem::transmute::<*mut c_void, Option<Query>>(symbol)
+            .context("the SDK is not loaded")?;
+        query(
+            ROCPROFILER_AGENT_INFO_VERSION_0,
+            Some(keep),
+            size_of::<rocprofiler_agent_v0_t>(),
+            &mut gpus,
+        );
+    }
+    print_to(stdout(), serde_json::to_vec(&gpus)?);
+    Ok(status(true))
+}
