@@ -180,8 +180,11 @@ impl Gpu {
             ],
         };
         let _calling = CALLING.lock();
-        // SAFETY: the structure is of the version stated.
-        match unsafe { (call.register)(&mut handle, &info, AGENT_VERSION_1) } {
+        let status = with_live_thread_locals(|| {
+            // SAFETY: the structure is of the version stated.
+            unsafe { (call.register)(&mut handle, &info, AGENT_VERSION_1) }
+        });
+        match status {
             SUCCESS => Ok(Self { call, handle }),
             _ => Err(format!("aqlprofile does not know {}", it.architecture)),
         }
@@ -197,8 +200,11 @@ impl Gpu {
         let ask = |selects: &[Select], attribute, answer: Data| {
             let profile = Profile(self.handle, selects.as_ptr(), selects.len() as u32);
             let _calling = CALLING.lock();
-            // SAFETY: both calls below pass their attribute's type.
-            (unsafe { (self.call.info)(&profile, attribute, answer) } == SUCCESS).then_some(())
+            let status = with_live_thread_locals(|| {
+                // SAFETY: both calls below pass their attribute's type.
+                unsafe { (self.call.info)(&profile, attribute, answer) }
+            });
+            (status == SUCCESS).then_some(())
         };
         ask(&[], BLOCK_ID, ptr::from_mut(&mut query).cast())?;
         let first = Select {
@@ -321,18 +327,20 @@ impl Gpu {
         let (memory, mut handle, mut words) = (Box::new(memory), 0, [[0; 8]; 3]);
         let data = ptr::from_ref(&*memory).cast_mut().cast();
         let _calling = CALLING.lock();
-        // SAFETY: the callbacks get the box, which outlives the handle.
-        let status = unsafe {
-            (self.call.create)(
-                &mut handle,
-                &mut words,
-                profile,
-                allocate::<M>,
-                free::<M>,
-                copy,
-                data,
-            )
-        };
+        let status = with_live_thread_locals(|| {
+            // SAFETY: the callbacks get the box, which outlives the handle.
+            unsafe {
+                (self.call.create)(
+                    &mut handle,
+                    &mut words,
+                    profile,
+                    allocate::<M>,
+                    free::<M>,
+                    copy,
+                    data,
+                )
+            }
+        });
         if status != SUCCESS {
             // The library may have kept its buffers, and free them at exit.
             std::mem::forget(memory);
