@@ -64,7 +64,7 @@ install(PROGRAMS "${stage}/lib/rocscope/librocscope-vgpu.so"
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/rocscope" COMPONENT virtual-gpu)
 install(DIRECTORY "${stage}/lib/python3/site-packages/" DESTINATION "${ROCSCOPE_PYTHONDIR}"
         COMPONENT python PATTERN __pycache__ EXCLUDE)
-install(FILES LICENSE README.md TYPE DOC COMPONENT documentation)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md TYPE DOC COMPONENT documentation)
 install(DIRECTORY docs examples TYPE DOC COMPONENT documentation)
 
 add_subdirectory(pkgconfig)

@@ -85,7 +85,7 @@ for component in runtime development command python virtual-gpu; do
 done
 
 %files
-%doc README.md docs examples
+%doc CHANGELOG.md README.md docs examples
 %{_bindir}/rocpd
 %{_bindir}/rocpd2*
 %{_bindir}/rocprofv3

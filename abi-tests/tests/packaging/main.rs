@@ -12,6 +12,7 @@ use std::sync::LazyLock;
 use rocscope_abi_tests::{
     Client, Run, Scratch, built_prefix, host, repository, runtimes, source, target,
 };
+use rocscope_build::workspace::items;
 
 const CMAKE_PACKAGES: [&str; 4] = [
     "rocprofiler-register",
@@ -210,4 +211,19 @@ fn a_packagers_build_compiles_no_tooling() {
     let uses = |folder| crates.contains(repository().join(folder).to_str().unwrap());
     assert!(uses("sdk-core"), "{crates}");
     assert!(!uses("abi-tests") && !uses("dev"), "{crates}");
+}
+
+#[test]
+fn debian_builds_with_every_crate_that_we_use() {
+    let control = fs::read_to_string(repository().join("debian/control")).unwrap();
+    let mut metadata = rocscope_build::cargo();
+    metadata.args(["metadata", "--no-deps", "--format-version=1"]);
+    let metadata: serde_json::Value = host::output(&mut metadata).unwrap().parse().unwrap();
+    let missing: Vec<_> = items(&metadata["packages"])
+        .flat_map(|package| items(&package["dependencies"]))
+        .filter(|dependency| dependency["path"].is_null())
+        .map(|dependency| dependency["name"].as_str().unwrap().replace('_', "-"))
+        .filter(|name| !control.contains(&format!(" librust-{name}-")))
+        .collect();
+    assert!(missing.is_empty(), "debian/control lacks {missing:?}");
 }
