@@ -117,7 +117,8 @@ jobs:
 #[test]
 fn with_every_trace_switched_off_the_program_still_runs() {
     let folder = Scratch::new();
-    let job = "{marker_trace: no, kernel_trace: no, memory_copy_trace: no, hip_trace: no}";
+    let job = "{marker_trace: no, kernel_trace: no, memory_copy_trace: no, hip_trace: no, \
+        memory_allocation_trace: no}";
     fs::write(folder.join("in.yaml"), format!("jobs: [{job}]")).unwrap();
     assert_says(
         &traced(&folder, "-i in.yaml", "exit:7").output(),
