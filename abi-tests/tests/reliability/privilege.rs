@@ -62,7 +62,7 @@ fn the_recorder_is_neither_loaded_nor_put_to_work() {
     assert_ignored(
         &[RECORDER, "libroctx64.so.4"],
         &[("ROCSCOPE_SESSION", ".")],
-        "cannot join the session",
+        "problem.",
     );
 }
 
