@@ -81,7 +81,7 @@ pub enum HipSlot {
 /// Where a wrapper sits among those of one table entry. Earlier ones are nearer to the runtime.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Layer {
+pub enum HookOrder {
     /// Wrappers that change what the runtime sees, such as queue and copy interception.
     SdkWork,
     RoctracerWork,
@@ -132,7 +132,7 @@ unsafe extern "C-unwind" {
         entry: *mut *mut c_void,
         wrapper: *mut c_void,
         next: &'static AtomicPtr<c_void>,
-        layer: Layer,
+        layer: HookOrder,
     ) -> bool;
 
     /// Takes `wrapper` out of the chain. If a foreign tool has wrapped the entry since, the wrapper may

@@ -3,7 +3,7 @@
 use core::ffi::c_void;
 use core::ptr::{self, NonNull};
 
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 
 use crate::atomic::AtomicPtr;
 use crate::atomic::Ordering::{Acquire, Release};
@@ -12,18 +12,18 @@ use crate::owner_lock::OwnerLock;
 type Address = *mut c_void;
 type Entry = &'static AtomicPtr<c_void>;
 
-const LAYERS: [Layer; 4] = [
-    Layer::SdkWork,
-    Layer::RoctracerWork,
-    Layer::SdkCalls,
-    Layer::RoctracerCalls,
+const LAYERS: [HookOrder; 4] = [
+    HookOrder::SdkWork,
+    HookOrder::RoctracerWork,
+    HookOrder::SdkCalls,
+    HookOrder::RoctracerCalls,
 ];
 
 #[derive(Clone, Copy)]
 struct Link {
     wrapper: Address,
     next: Entry,
-    layer: Layer,
+    layer: HookOrder,
     /// A foreign wrapper above may hold this one's address, so it has to stay where it is.
     pinned: bool,
 }
@@ -42,7 +42,7 @@ struct Chain {
 static BUCKETS: [AtomicPtr<Chain>; 128] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
 static CHANGE: OwnerLock = OwnerLock::new();
 
-pub fn wrap(entry: Entry, wrapper: Address, next: Entry, layer: Layer) -> bool {
+pub fn wrap(entry: Entry, wrapper: Address, next: Entry, layer: HookOrder) -> bool {
     change(entry, |links| {
         if !links.iter().flatten().any(|link| link.wrapper == wrapper) {
             *links.iter_mut().find(|link| link.is_none())? = Some(Link {

@@ -13,7 +13,7 @@ use core::ptr::{self, NonNull};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicUsize};
 
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::hsa::slots::{self, hsa_amd_signal_handler};
 use rocscope_abi::hsa::*;
 use rocscope_lean::objects;
@@ -80,7 +80,7 @@ pub fn enforce_if_needed() {
     if let Some(entry) = unsafe { ENTRY.load(SeqCst).as_ref() }
         && is_affected()
     {
-        chains::wrap(entry, add as Add as _, &NEXT, Layer::SdkWork);
+        chains::wrap(entry, add as Add as _, &NEXT, HookOrder::SdkWork);
     }
 }
 

@@ -25,7 +25,7 @@ use core::ffi::{c_char, c_int, c_void};
 use core::ptr;
 use core::sync::atomic::AtomicPtr;
 
-use rocscope_abi::bridge::{HipSlot, HipTracer, Layer, ReceiveTables, TracerCallback};
+use rocscope_abi::bridge::{HipSlot, HipTracer, HookOrder, ReceiveTables, TracerCallback};
 use rocscope_lean::exports_deferring_to_leader;
 use rocscope_lean::library::{self, Library};
 use rocscope_lean::offers::{Offer, Offers, Stored};
@@ -121,7 +121,7 @@ exports_deferring_to_leader! {
         entry: &'static AtomicPtr<c_void>,
         wrapper: *mut c_void,
         next: &'static AtomicPtr<c_void>,
-        layer: Layer,
+        layer: HookOrder,
     ) -> bool {
         chains::wrap(entry, wrapper, next, layer)
     }

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::SeqCst;
 use rocscope_abi::register::*;
 use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_lean::offers::{Offer, Offers, Stored};
-use rocscope_lean::owner_lock::{Entry, OwnerLock};
+use rocscope_lean::owner_lock::{LockAttempt, OwnerLock};
 
 use crate::libraries::KNOWN;
 use crate::{sdk, settings};
@@ -75,7 +75,7 @@ pub unsafe fn register(
         // SAFETY: the caller's promise.
         let is_same = |stored: &Stored| unsafe { stored.has_tables_of(&offer) };
         // A library that was told of a deadlock may well try again.
-        if entry == Entry::Nested && OFFERS.iter().any(is_same) {
+        if entry == LockAttempt::Nested && OFFERS.iter().any(is_same) {
             return ROCP_REG_DEADLOCK;
         }
         let instance = instances.fetch_add(1, SeqCst);
@@ -89,11 +89,11 @@ pub unsafe fn register(
     })
 }
 
-fn pass_on(stored: &Stored, entry: Entry) -> Code {
+fn pass_on(stored: &Stored, entry: LockAttempt) -> Code {
     let code = match entry {
-        Entry::Outermost => deliver_with_backlog(stored),
+        LockAttempt::Outermost => deliver_with_backlog(stored),
         // A tool has started this runtime. The SDK gets its tables when the outer call is done.
-        Entry::Nested => ROCP_REG_DEADLOCK,
+        LockAttempt::Nested => ROCP_REG_DEADLOCK,
     };
     if let Some(bridge) = bridge() {
         stored.give_to(bridge);
@@ -139,7 +139,7 @@ fn replay(which: Replay, sdk: ReceiveTables) -> Code {
 /// An SDK asks for this when a tool has configured itself by hand, which leaves no other sign.
 pub fn replay_to_sdk(which: Replay) -> Code {
     DELIVERY.run_or_overtake(|entry| {
-        if entry == Entry::Nested {
+        if entry == LockAttempt::Nested {
             return ROCP_REG_DEADLOCK;
         }
         match sdk::already_loaded().map_or_else(sdk::for_tools, Ok) {

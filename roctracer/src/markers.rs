@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::SeqCst;
 
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::roctx::*;
 use rocscope_lean::hook::Hook;
 use rocscope_lean::library::Library;
@@ -73,7 +73,7 @@ pub fn update() {
                 }
                 let entry = table.byte_add(offset).cast();
                 if wanted {
-                    hook.install(entry, Layer::RoctracerCalls, wrapper);
+                    hook.install(entry, HookOrder::RoctracerCalls, wrapper);
                 } else {
                     hook.remove(entry, wrapper);
                 }

@@ -22,7 +22,7 @@ mod tables;
 pub mod untraced;
 
 pub use state::STATE;
-pub use tables::{CONTROL, CORE, Identity, NAME, REGISTERED, entry, register_tables};
+pub use tables::{CONTROL, CORE, NAME, REGISTERED, Registration, entry, register_tables};
 
 /// Exports each function as a call through its table entry. `$identity` is a `fn() -> Identity`.
 /// `= function` names the entry's first value, which is then reached without an indirect jump.

@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicBool, AtomicPtr};
 
 use rocscope_abi::register::*;
 use rocscope_abi::roctx::*;
-use rocscope_lean::owner_lock::{Entry, OwnerLock};
+use rocscope_lean::owner_lock::{LockAttempt, OwnerLock};
 use rocscope_lean::sys;
 
 use crate::untraced;
@@ -63,7 +63,7 @@ pub unsafe fn entry<F>(entry: *mut Option<F>) -> Option<F> {
 }
 
 /// How one of the two libraries registers.
-pub struct Identity {
+pub struct Registration {
     /// `None` where register is not installed.
     pub register: Option<RegisterTables>,
     /// Returns the version. Secure mode checks that it lies in this library.
@@ -73,13 +73,13 @@ pub struct Identity {
 pub static REGISTERED: AtomicBool = AtomicBool::new(false);
 
 /// Threads that arrive meanwhile wait, so that their markers reach the tools that are starting.
-pub fn register_tables(identity: fn() -> Identity) {
+pub fn register_tables(identity: fn() -> Registration) {
     static FIRST_CALL: OwnerLock = OwnerLock::new();
     // Programs put markers between a system call and their look at its error.
     sys::keeping_errno(|| {
         FIRST_CALL.run_or_overtake(|entry| {
             // A nested marker comes from a starting tool, or from a signal handler.
-            if entry == Entry::Outermost && !REGISTERED.load(Acquire) && offer(identity()) {
+            if entry == LockAttempt::Outermost && !REGISTERED.load(Acquire) && offer(identity()) {
                 REGISTERED.store(true, Release);
             }
         })
@@ -87,7 +87,7 @@ pub fn register_tables(identity: fn() -> Identity) {
 }
 
 /// False if register was busy, and the next marker should try again.
-fn offer(identity: Identity) -> bool {
+fn offer(identity: Registration) -> bool {
     let Some(register) = identity.register else {
         return true;
     };

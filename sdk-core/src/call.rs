@@ -39,7 +39,7 @@ pub enum Nesting {
 /// closes it, which keeps the thread's state right when an exception passes through.
 /// A payload is one of the ABI's: its size, then the arguments and the result.
 #[derive(Default)]
-pub struct Call {
+pub struct TracedCall {
     delivery: Delivery,
     /// Set by `enter`, to save a second look-up. It also keeps a call from moving to another thread.
     thread: Option<&'static Thread>,
@@ -54,7 +54,7 @@ pub struct Call {
     is_lone_range: bool,
 }
 
-impl Call {
+impl TracedCall {
     /// Takes an id, runs the ENTER callbacks and starts the clock.
     #[inline(always)]
     pub fn enter<P>(&mut self, audience: Audience, operation: Operation, payload: &mut P) {
@@ -138,7 +138,7 @@ impl Call {
     #[inline(always)]
     pub fn exit_range<P>(&mut self, operation: Operation, payload: &mut P) {
         #[inline(never)]
-        fn exit<P>(call: &mut Call, payload: &mut P) {
+        fn exit<P>(call: &mut TracedCall, payload: &mut P) {
             call.exit(payload);
         }
         if self.is_lone_range
@@ -287,11 +287,11 @@ impl Call {
     }
 }
 
-impl Drop for Call {
+impl Drop for TracedCall {
     #[inline(always)]
     fn drop(&mut self) {
         #[inline(never)]
-        fn close(call: &mut Call) {
+        fn close(call: &mut TracedCall) {
             call.close();
         }
         if self.id() != 0 {

@@ -11,14 +11,14 @@ use rocscope_sync::PerThread;
 ///
 /// It keeps each context's user data and external id between callbacks, may move to another thread,
 /// and still reports after those contexts have stopped. Its methods run tools' code: hold no lock.
-pub struct Event {
+pub struct TracedEvent {
     delivery: Delivery,
     domain: Domain,
     /// `None` for a notice.
     origin: Option<Origin>,
 }
 
-impl Event {
+impl TracedEvent {
     /// Work that carries the id of its origin, or a fresh one if that has none. Tools are asked for
     /// external ids here, with `operation`. Where the phases of the work are different operations,
     /// `audience` is the union of theirs.

@@ -2,7 +2,7 @@
 //! and the kinds of its tables.
 //!
 //! A [`Service`] watches a runtime. For each thing that happens it asks for the [`Audience`], which
-//! is one load, and if anybody listens it reports through a [`Call`] or an [`Event`].
+//! is one load, and if anybody listens it reports through a [`TracedCall`] or an [`TracedEvent`].
 //!
 //! Tools, contexts and buffers are only made while a tool initialises. Their number is therefore
 //! small, so they are never freed, and the hot path reads them without a lock.
@@ -44,11 +44,11 @@ mod subscriber;
 mod thread;
 
 pub use audience::{Audience, MAX_OPERATIONS};
-pub use call::{Call, Nesting};
+pub use call::{Nesting, TracedCall};
 pub use correlation::Origin;
 pub use delivery::Stamp;
 pub use domain::Domain;
-pub use event::Event;
+pub use event::TracedEvent;
 pub use foreign::{Data, Foreign};
 pub use lone_call::LoneCall;
 pub use process::{abandon_tools, start};

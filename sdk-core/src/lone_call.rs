@@ -1,6 +1,6 @@
 //! A call with one listener that wants callbacks only, which is what most tools ask for.
 //!
-//! It does what [`Call`](crate::Call) does, but all of its state stays in registers.
+//! It does what [`Call`](crate::TracedCall) does, but all of its state stays in registers.
 
 use crate::correlation::{Innermost, Scope};
 use crate::delivery::{Identity, Listener};

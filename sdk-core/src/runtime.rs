@@ -2,7 +2,7 @@
 
 use crate::foreign::TableNotice;
 use crate::tool::{self, Tool};
-use crate::{Audience, Data, Domain, Event, Operation, Result, service};
+use crate::{Audience, Data, Domain, Operation, Result, TracedEvent, service};
 use rocscope_abi::sdk::*;
 use rocscope_sync::{Registry, warn, warn_once};
 use std::ffi::CStr;
@@ -216,7 +216,7 @@ pub fn announce(
     if audience.is_empty() {
         return;
     }
-    let mut event = Event::notice(audience);
+    let mut event = TracedEvent::notice(audience);
     let mut payload = Payload {
         size: size_of::<Payload>() as u64,
         version,

@@ -3,7 +3,7 @@
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::buffer::Buffer;
 use rocscope_sdk_core::context::Context;
-use rocscope_sdk_core::{Audience, Domain, Event, Foreign, Operation, Service, tool};
+use rocscope_sdk_core::{Audience, Domain, Foreign, Operation, Service, TracedEvent, tool};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
@@ -114,7 +114,7 @@ fn a_buffer_keeps_entries_of_every_category_in_order_though_a_service_panics() {
     // Enough to fill several chunks. No first word here would pass for a size.
     for round in 0..3000 {
         buffer.write(counters, 2, [u64::MAX - round, 0, 0]);
-        Event::notice(Audience::of(Domain::MarkerCoreApi, 0))
+        TracedEvent::notice(Audience::of(Domain::MarkerCoreApi, 0))
             .record(0, |stamp| [24, stamp.kind as u64, 0u64]);
         buffer.write(samples, 1, round);
         buffer.write(samples, u32::MAX, [7u8; 13]);

@@ -2,10 +2,10 @@
 
 use crate::contexts::configurable;
 use crate::edge::*;
-use rocscope_counters::catalogs::{self, Counter};
+use rocscope_counters::catalogs::{self, KnownCounter};
 use rocscope_counters::config;
-use rocscope_counters::device::{self, Sampled, Target};
-use rocscope_counters::dispatch::{self, Destination};
+use rocscope_counters::device::{self, CountedAgent, Sampled};
+use rocscope_counters::dispatch::{self, CounterSink};
 use rocscope_sdk_core::Data;
 use rocscope_sdk_core::buffer::Buffer;
 use rocscope_sdk_core::context::Context;
@@ -24,7 +24,7 @@ fn counting_context(id: rocprofiler_context_id_t) -> Result<&'static Context> {
 
 /// # Safety
 /// `info` points to the structure of that version.
-unsafe fn describe(counter: Counter, version: u32, info: *mut c_void) -> Result {
+unsafe fn describe(counter: KnownCounter, version: u32, info: *mut c_void) -> Result {
     required(std::ptr::NonNull::new(info))?;
     let whole = counter.info();
     let first = rocprofiler_counter_info_v0_t {
@@ -72,7 +72,7 @@ exports! {
 
     fn rocprofiler_query_counter_info(id: rocprofiler_counter_id_t, version: u32, info: *mut c_void) -> Status {
         // SAFETY: the tool vouches for its structure.
-        status(|| unsafe { describe(Counter::find(id)?, version, info) })
+        status(|| unsafe { describe(KnownCounter::find(id)?, version, info) })
     }
 
     fn rocprofiler_iterate_counter_dimensions(
@@ -80,7 +80,7 @@ exports! {
         callback: rocprofiler_available_dimensions_cb_t,
         data: *mut c_void,
     ) -> Status {
-        status_of(Counter::find(id).and_then(|counter| {
+        status_of(KnownCounter::find(id).and_then(|counter| {
             let dimensions: Vec<_> = counter.dimensions().collect();
             // SAFETY: the tool gave us this function and its data.
             unsafe { required(callback)?(id, dimensions.as_ptr(), dimensions.len(), data) };
@@ -93,7 +93,7 @@ exports! {
         id: rocprofiler_counter_id_t,
         count: Out<'_, usize>,
     ) -> Status {
-        status(|| give(count, Counter::find(id)?.instances()))
+        status(|| give(count, KnownCounter::find(id)?.instances()))
     }
 
     fn rocprofiler_query_record_counter_id(record: u64, id: Out<'_, rocprofiler_counter_id_t>) -> Status {
@@ -137,7 +137,7 @@ exports! {
             let context = counting_context(context)?;
             required(choose.zip(receive))?;
             // SAFETY: the tool vouches for its functions.
-            unsafe { dispatch::configure(context, (choose, Data(choose_data)), Destination::Callback(receive, Data(receive_data))) }
+            unsafe { dispatch::configure(context, (choose, Data(choose_data)), CounterSink::Callback(receive, Data(receive_data))) }
         })
     }
 
@@ -151,7 +151,7 @@ exports! {
             let (context, buffer) = (counting_context(context)?, Buffer::find(buffer)?);
             required(choose)?;
             // SAFETY: the tool vouches for its function.
-            unsafe { dispatch::configure(context, (choose, Data(data)), Destination::Buffer(buffer)) }
+            unsafe { dispatch::configure(context, (choose, Data(data)), CounterSink::Buffer(buffer)) }
         })
     }
 
@@ -167,7 +167,7 @@ exports! {
             let buffer = (buffer.handle != 0).then(|| Buffer::find(buffer)).transpose()?;
             required(choose)?;
             // SAFETY: the tool vouches for its function.
-            unsafe { device::configure(context, Target { agent, buffer, choose: (choose, Data(data)) }) }
+            unsafe { device::configure(context, CountedAgent { agent, buffer, choose: (choose, Data(data)) }) }
         })
     }
 

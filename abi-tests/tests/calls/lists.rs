@@ -56,8 +56,8 @@ fn members(c_type: &str, prefix: &str, base: usize) -> BTreeMap<String, Vec<Plac
     members
 }
 
-fn placed(arguments: impl Iterator<Item = Argument>) -> Vec<Placed> {
-    let place = |each: Argument| {
+fn placed(arguments: impl Iterator<Item = FunctionParameter>) -> Vec<Placed> {
+    let place = |each: FunctionParameter| {
         (
             each.name.to_str().unwrap().into(),
             each.offset,

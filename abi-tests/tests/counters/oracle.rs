@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use rocscope_abi_tests::repository;
-use rocscope_vgpu_log::{Count, Kernel, Log};
+use rocscope_vgpu_log::{Count, KernelRun, Log};
 
 /// By chiplet, engine, array and instance. A scalar has only zeros.
 pub type Instances = BTreeMap<[u32; 4], f64>;
@@ -45,7 +45,7 @@ fn split<'a>(text: &'a str, symbols: &str) -> Option<(&'a str, char, &'a str)> {
 
 impl<'a> Oracle<'a> {
     /// For the sum of the `chosen` kernels.
-    pub fn new(log: &'a Log, architecture: &'a str, chosen: impl Fn(&Kernel) -> bool) -> Self {
+    pub fn new(log: &'a Log, architecture: &'a str, chosen: impl Fn(&KernelRun) -> bool) -> Self {
         let kernels = log.kernels.iter().filter(|it| chosen(it));
         let packets: Vec<_> = kernels.map(|it| (it.gpu, it.queue, it.index)).collect();
         let mut counts = HashMap::<_, Vec<_>>::new();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use rocscope_abi_tests::{Client, Run, runtimes};
-use rocscope_vgpu_log::Kernel;
+use rocscope_vgpu_log::KernelRun;
 
 use crate::trace::*;
 
@@ -218,7 +218,7 @@ fn a_service_surrounds_dispatches_and_hears_of_completions() {
     run("added_packets", ALL_WAYS, |trace| {
         trace.assert_losses(&[]);
         trace.assert_dispatches_equal_the_log();
-        let dependencies_at = |kernel: &Kernel, offset| {
+        let dependencies_at = |kernel: &KernelRun, offset| {
             let place = (kernel.queue, kernel.index.wrapping_add_signed(offset));
             let barrier = trace
                 .log
@@ -294,7 +294,7 @@ fn serialised_kernels_never_overlap() {
                 .iter()
                 .filter(|it| it.grid[0] == tag)
                 .collect();
-            let overlaps = |kernel: &Kernel| {
+            let overlaps = |kernel: &KernelRun| {
                 kernels
                     .iter()
                     .any(|&it| !std::ptr::eq(it, kernel) && it.overlaps(kernel))

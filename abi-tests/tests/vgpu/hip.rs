@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use rocscope_abi_tests::{Client, Run, Runtime, Scratch, runtimes};
-use rocscope_vgpu_log::{Engine, Kernel, Log};
+use rocscope_vgpu_log::{Engine, KernelRun, Log};
 
 use crate::{logged, only_log};
 
@@ -30,7 +30,7 @@ fn on_each_runtime(mode: &str, settings: &[(&str, &str)], check: impl Fn(&str, L
     }
 }
 
-fn names(kernels: &[Kernel]) -> Vec<&str> {
+fn names(kernels: &[KernelRun]) -> Vec<&str> {
     kernels.iter().map(|kernel| kernel.name.as_str()).collect()
 }
 
@@ -85,7 +85,7 @@ fn kernels_take_the_time_that_was_set_and_hip_measures_it() {
                 names(&log.kernels),
                 ["vgpu_wait", "plain", "other", "vgpu_sleep"]
             );
-            let durations: Vec<_> = log.kernels.iter().map(Kernel::duration).collect();
+            let durations: Vec<_> = log.kernels.iter().map(KernelRun::duration).collect();
             assert_eq!(durations[1..], [1000, 250_000, 3_000_000]);
             assert!(
                 log.kernels

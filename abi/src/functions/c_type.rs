@@ -44,12 +44,12 @@ pub enum Shape {
     },
     /// `fields` are those that AMD's SDK prints, in its order.
     Record {
-        fields: &'static [Field],
+        fields: &'static [StructMember],
         braces: bool,
     },
 }
 
-pub struct Field {
+pub struct StructMember {
     pub name: &'static str,
     pub offset: u16,
     pub c_type: &'static Type,

@@ -7,7 +7,7 @@ use super::Function;
 pub const RESULT_UNKNOWN: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Work {
+pub enum HipWork {
     /// One kernel, one for each of several devices, or a graph.
     Launch,
     Copy,
@@ -15,21 +15,21 @@ pub enum Work {
 }
 
 /// The work of the functions whose names begin so. The first match counts.
-const PREFIXES: [(&str, Option<Work>); 11] = [
+const PREFIXES: [(&str, Option<HipWork>); 11] = [
     ("hipLaunchHostFunc", None),
-    ("hipLaunch", Some(Work::Launch)),
-    ("hipExtLaunch", Some(Work::Launch)),
-    ("hipDrvLaunch", Some(Work::Launch)),
-    ("hipModuleLaunch", Some(Work::Launch)),
-    ("hipExtModuleLaunch", Some(Work::Launch)),
-    ("hipHccModuleLaunch", Some(Work::Launch)),
-    ("hipGraphLaunch", Some(Work::Launch)),
-    ("hipMemcpy", Some(Work::Copy)),
-    ("hipDrvMemcpy", Some(Work::Copy)),
-    ("hipMemset", Some(Work::Fill)),
+    ("hipLaunch", Some(HipWork::Launch)),
+    ("hipExtLaunch", Some(HipWork::Launch)),
+    ("hipDrvLaunch", Some(HipWork::Launch)),
+    ("hipModuleLaunch", Some(HipWork::Launch)),
+    ("hipExtModuleLaunch", Some(HipWork::Launch)),
+    ("hipHccModuleLaunch", Some(HipWork::Launch)),
+    ("hipGraphLaunch", Some(HipWork::Launch)),
+    ("hipMemcpy", Some(HipWork::Copy)),
+    ("hipDrvMemcpy", Some(HipWork::Copy)),
+    ("hipMemset", Some(HipWork::Fill)),
 ];
 
-pub const fn work(function: &Function) -> Option<Work> {
+pub const fn work(function: &Function) -> Option<HipWork> {
     let mut index = 0;
     while index < PREFIXES.len() {
         let (prefix, work) = PREFIXES[index];

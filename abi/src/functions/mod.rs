@@ -16,9 +16,9 @@ mod table;
 pub mod types;
 mod wrapper;
 
-pub use c_type::{CType, Field, Shape, Type};
+pub use c_type::{CType, Shape, StructMember, Type};
 pub use payloads::*;
-pub use table::{Argument, Function, FunctionList, TableId};
+pub use table::{Function, FunctionList, FunctionParameter, TableId};
 pub use wrapper::{Entry, Interceptor, PendingCall, Target};
 
 /// Expands a list. `unnumbered` counts the functions at its end that the SDK has no id for.

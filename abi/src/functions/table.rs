@@ -110,17 +110,17 @@ impl Function {
     }
 
     /// The arguments, laid out as in the function's member of the SDK's argument union.
-    pub fn arguments(&self) -> impl Iterator<Item = Argument> + use<> {
+    pub fn arguments(&self) -> impl Iterator<Item = FunctionParameter> + use<> {
         self.laid_out(false)
     }
 
     /// The arguments, laid out as in HIP's `hip_api_data_t`, where each pointer that is written
     /// with a star is followed by room for a copy of what it points to.
-    pub fn hip_tracer_arguments(&self) -> impl Iterator<Item = Argument> + use<> {
+    pub fn hip_tracer_arguments(&self) -> impl Iterator<Item = FunctionParameter> + use<> {
         self.laid_out(true)
     }
 
-    fn laid_out(&self, with_pointees: bool) -> impl Iterator<Item = Argument> + use<> {
+    fn laid_out(&self, with_pointees: bool) -> impl Iterator<Item = FunctionParameter> + use<> {
         let mut end = 0usize;
         let names = self.names.as_bytes().split_inclusive(|&byte| byte == 0);
         let names = names.skip(1).flat_map(CStr::from_bytes_until_nul);
@@ -134,7 +134,7 @@ impl Function {
             {
                 end += usize::from(to.size);
             }
-            Argument {
+            FunctionParameter {
                 name,
                 c_type,
                 offset,
@@ -142,7 +142,7 @@ impl Function {
         })
     }
 
-    pub fn argument(&self, name: &CStr) -> Option<Argument> {
+    pub fn argument(&self, name: &CStr) -> Option<FunctionParameter> {
         self.arguments().find(|argument| argument.name == name)
     }
 
@@ -162,7 +162,7 @@ impl Function {
 }
 
 #[derive(Clone, Copy)]
-pub struct Argument {
+pub struct FunctionParameter {
     pub name: &'static CStr,
     pub c_type: &'static Type,
     /// From the start of the argument union.
@@ -170,7 +170,7 @@ pub struct Argument {
 }
 
 /// Declares the argument in C.
-impl fmt::Display for Argument {
+impl fmt::Display for FunctionParameter {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.name.to_str().map_err(|_| fmt::Error)?;
         match self.c_type.name.split_once("(*)") {

@@ -18,7 +18,7 @@ use std::ffi::{CStr, c_char};
 use std::fmt::Display;
 use std::io::Write;
 
-use rocscope_abi::functions::{Field, Shape, Type};
+use rocscope_abi::functions::{Shape, StructMember, Type};
 
 /// Appends the text of one value after another.
 pub struct Printer<'a>(pub &'a mut Vec<u8>);
@@ -110,7 +110,7 @@ impl Printer<'_> {
         }
     }
 
-    fn field(&mut self, field: &Field, record: &[u8]) {
+    fn field(&mut self, field: &StructMember, record: &[u8]) {
         self.text(format_args!("{}=", field.name));
         let bytes = record.get(field.offset.into()..).unwrap_or_default();
         self.value(field.c_type, bytes);

@@ -1,6 +1,6 @@
 //! The transfers that a batch of copy operations stands for.
 
-use crate::copy::Transfer;
+use crate::copy::CopyRequest;
 use rocscope_abi::hsa::*;
 
 pub fn volume(range: &hsa_dim3_t) -> u64 {
@@ -12,7 +12,7 @@ pub struct Group {
     pub signal: hsa_signal_t,
     /// Positions in the batch.
     pub members: Vec<usize>,
-    pub transfers: Vec<Transfer>,
+    pub transfers: Vec<CopyRequest>,
 }
 
 /// `None` if an operation is of an unknown kind, or lacks an array.
@@ -41,7 +41,7 @@ pub unsafe fn group_by_signal(operations: &[hsa_amd_memory_copy_op_t]) -> Option
             group.transfers.push(transfer);
             if operation.type_ == HSA_AMD_MEMORY_COPY_OP_LINEAR_SWAP {
                 let is_list = operation.num_entries != 0;
-                group.transfers.push(Transfer {
+                group.transfers.push(CopyRequest {
                     destination: transfer.source,
                     destination_agent: transfer.source_agent,
                     source: transfer.destination,
@@ -60,7 +60,7 @@ pub unsafe fn group_by_signal(operations: &[hsa_amd_memory_copy_op_t]) -> Option
 
 /// # Safety
 /// The operation's arrays are null or longer than `entry`.
-unsafe fn read_entry(operation: &hsa_amd_memory_copy_op_t, entry: usize) -> Option<Transfer> {
+unsafe fn read_entry(operation: &hsa_amd_memory_copy_op_t, entry: usize) -> Option<CopyRequest> {
     unsafe fn item<T: Copy>(array: u64, entry: usize) -> Option<T> {
         // SAFETY: the caller of `read_entry` vouches for the length.
         (array != 0).then(|| unsafe { (array as *const T).add(entry).read() })
@@ -97,7 +97,7 @@ unsafe fn read_entry(operation: &hsa_amd_memory_copy_op_t, entry: usize) -> Opti
             ),
             _ => return None,
         };
-        Some(Transfer {
+        Some(CopyRequest {
             destination,
             destination_agent: hsa_agent_t {
                 handle: word(dst_agent)?,
@@ -121,7 +121,7 @@ mod tests {
     fn transfers(operation: hsa_amd_memory_copy_op_t) -> Option<Vec<[u64; 4]>> {
         // SAFETY: the arrays below have two entries.
         let groups = unsafe { group_by_signal(&[operation]) }?;
-        let facts = |it: &Transfer| {
+        let facts = |it: &CopyRequest| {
             [
                 it.source,
                 it.destination,

@@ -1,7 +1,7 @@
 //! Giving a GPU lists of PM4 commands: the memory for them, their packets, and a queue of our own.
 
 use crate::runtime::ask;
-use crate::{Ring, Runtime, Signal, packet};
+use crate::{HsaRuntime, Ring, Signal, packet};
 use rocscope_abi::hsa::*;
 use std::ptr;
 
@@ -32,7 +32,7 @@ pub fn in_order(words: [u64; 8], signal: Option<Signal>) -> [u64; 8] {
     ]
 }
 
-impl Runtime {
+impl HsaRuntime {
     /// Zeroed host memory that `gpu` can execute and write.
     pub fn allocate_commands(&self, gpu: hsa_agent_t, bytes: usize) -> Option<u64> {
         let call = &self.call;
@@ -86,7 +86,7 @@ impl Runtime {
 pub struct CommandQueue(Ring);
 
 impl CommandQueue {
-    pub fn new(runtime: &Runtime, gpu: hsa_agent_t) -> Option<Self> {
+    pub fn new(runtime: &HsaRuntime, gpu: hsa_agent_t) -> Option<Self> {
         let (create, null) = (runtime.call.hsa_queue_create, ptr::null_mut());
         // SAFETY: the result is a hardware queue, of a size that is a power of two.
         unsafe {
@@ -111,7 +111,7 @@ impl CommandQueue {
     }
 
     /// False if the queue is full. `runtime` is the one that made it, and is still running.
-    pub fn submit(&mut self, runtime: &Runtime, words: [u64; 8]) -> bool {
+    pub fn submit(&mut self, runtime: &HsaRuntime, words: [u64; 8]) -> bool {
         let (ring, index) = (&self.0, self.0.write_index());
         let has_room = index.wrapping_sub(ring.read_index()) < ring.size();
         if has_room {

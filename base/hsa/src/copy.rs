@@ -1,13 +1,13 @@
 //! Every asynchronous copy function, behind one interface.
 
 use crate::batch::{Group, group_by_signal, volume};
-use crate::{Interval, Runtime, Signal, SlotHook, Tables};
-use rocscope_abi::bridge::Layer;
+use crate::{HsaRuntime, HsaTables, Interval, Signal, SlotHook};
+use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::hsa::*;
 use std::slice;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Transfer {
+pub struct CopyRequest {
     pub destination: u64,
     pub destination_agent: hsa_agent_t,
     pub source: u64,
@@ -18,14 +18,14 @@ pub struct Transfer {
 /// A value lives from just before one submission until the runtime has answered.
 pub trait Observer: Sized {
     /// The running HSA, if it is known.
-    fn runtime() -> Option<&'static Runtime>;
+    fn runtime() -> Option<&'static HsaRuntime>;
 
     /// While this is false, copies go straight to the runtime.
     fn is_watching() -> bool;
 
     /// `transfers` together will take `count` from `signal`. Returns the signal to use instead,
     /// which may be the same.
-    fn begin(transfers: &[Transfer], signal: Signal, count: i64) -> Option<(Self, Signal)>;
+    fn begin(transfers: &[CopyRequest], signal: Signal, count: i64) -> Option<(Self, Signal)>;
 
     fn submitted(self, accepted: bool);
 
@@ -50,7 +50,7 @@ static SWITCH_TIMING: SlotHook<slots::hsa_amd_profiling_async_copy_enable> =
 ///
 /// Timing is on from here: the runtime does some copies on queues of its own, and the firmware
 /// decides at a queue's first dispatch whether to time it.
-pub fn observe<O: Observer>(tables: &Tables, layer: Layer) {
+pub fn observe<O: Observer>(tables: &HsaTables, layer: HookOrder) {
     LINEAR.install(tables, layer, linear::<O>);
     ON_ENGINE.install(tables, layer, on_engine::<O>);
     RECT.install(tables, layer, rect::<O>);
@@ -70,7 +70,7 @@ pub fn observe<O: Observer>(tables: &Tables, layer: Layer) {
 unsafe fn begin<O: Observer>(
     signal: &mut hsa_signal_t,
     count: i64,
-    transfers: impl FnOnce(&Runtime) -> Option<Transfers>,
+    transfers: impl FnOnce(&HsaRuntime) -> Option<Transfers>,
 ) -> Option<O> {
     // SAFETY: the program keeps the signal until the copy completes.
     let (runtime, theirs) = (O::runtime()?, unsafe { Signal::new(*signal) }?);
@@ -86,17 +86,17 @@ unsafe fn begin<O: Observer>(
 }
 
 enum Transfers {
-    One(Transfer),
-    Many(Vec<Transfer>),
+    One(CopyRequest),
+    Many(Vec<CopyRequest>),
 }
 
 impl Transfers {
     /// For an empty copy the runtime does nothing, and leaves the signal alone.
-    fn one(transfer: Transfer) -> Option<Self> {
+    fn one(transfer: CopyRequest) -> Option<Self> {
         (transfer.bytes != 0).then_some(Self::One(transfer))
     }
 
-    fn as_slice(&self) -> &[Transfer] {
+    fn as_slice(&self) -> &[CopyRequest] {
         match self {
             Self::One(transfer) => slice::from_ref(transfer),
             Self::Many(transfers) => transfers,
@@ -126,7 +126,7 @@ macro_rules! linear_wrapper {
             $($extra: $type),*
         ) -> hsa_status_t {
             let bytes = size as u64;
-            let transfer = Transfer { destination, destination_agent, source, source_agent, bytes };
+            let transfer = CopyRequest { destination, destination_agent, source, source_agent, bytes };
             // SAFETY: the arguments are the program's.
             unsafe {
                 let observer = begin::<O>(&mut signal, 1, |_| Transfers::one(transfer));
@@ -162,7 +162,7 @@ unsafe extern "C-unwind" fn rect<O: Observer>(
                 true => runtime.nearest_cpu(gpu),
                 false => Some(gpu),
             };
-            Transfers::one(Transfer {
+            Transfers::one(CopyRequest {
                 destination: to.as_ref()?.base,
                 destination_agent: agent(direction == hsaDeviceToHost)?,
                 source: from.as_ref()?.base,

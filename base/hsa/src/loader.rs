@@ -1,28 +1,28 @@
 //! What ROCr's loader knows about executables, their code objects and their kernels.
 
-use crate::Runtime;
+use crate::HsaRuntime;
 use crate::runtime::{ask, collect, list};
 use rocscope_abi::hsa::*;
 use std::ffi::{CStr, CString, c_void};
 
-pub enum Storage {
+pub enum ObjectStorage {
     File { descriptor: i32 },
     Memory { base: u64, size: u64 },
 }
 
 /// A code object on one agent.
-pub struct CodeObject {
+pub struct LoadedObject {
     pub agent: hsa_agent_t,
     pub uri: CString,
-    pub storage: Storage,
+    pub storage: ObjectStorage,
     pub load_base: u64,
     pub load_size: u64,
     pub load_delta: i64,
     /// In the order of their addresses.
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<LoadedKernel>,
 }
 
-pub struct Kernel {
+pub struct LoadedKernel {
     pub name: CString,
     pub object: u64,
     pub kernarg_segment_size: u32,
@@ -33,7 +33,7 @@ pub struct Kernel {
 }
 
 pub struct Loader<'a> {
-    runtime: &'a Runtime,
+    runtime: &'a HsaRuntime,
     table: hsa_ven_amd_loader_1_03_pfn_t,
 }
 
@@ -45,7 +45,7 @@ fn text(length: u32, fill: impl FnOnce(*mut c_void) -> hsa_status_t) -> Option<C
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(runtime: &'a Runtime) -> Option<Self> {
+    pub fn new(runtime: &'a HsaRuntime) -> Option<Self> {
         let get_table = runtime.call.hsa_system_get_major_extension_table;
         let size = size_of::<hsa_ven_amd_loader_1_03_pfn_t>();
         // SAFETY: the runtime writes at most `size` bytes.
@@ -70,7 +70,7 @@ impl<'a> Loader<'a> {
 
     /// # Safety
     /// `executable` is live and frozen.
-    pub unsafe fn code_objects(&self, executable: hsa_executable_t) -> Vec<CodeObject> {
+    pub unsafe fn code_objects(&self, executable: hsa_executable_t) -> Vec<LoadedObject> {
         unsafe extern "C-unwind" fn visit(
             _: hsa_executable_t,
             object: hsa_loaded_code_object_t,
@@ -93,19 +93,19 @@ impl<'a> Loader<'a> {
         &self,
         executable: hsa_executable_t,
         object: hsa_loaded_code_object_t,
-    ) -> Option<CodeObject> {
+    ) -> Option<LoadedObject> {
         let get_info = self.table.loaded_code_object_get_info?;
         // SAFETY: the object is live, and each field below has its attribute's type.
         let info = |attribute| move |value| unsafe { get_info(object, attribute, value) };
         let storage = match ask(info(
             HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_TYPE,
         ))? {
-            HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_FILE => Storage::File {
+            HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_FILE => ObjectStorage::File {
                 descriptor: ask(info(
                     HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_FILE,
                 ))?,
             },
-            HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY => Storage::Memory {
+            HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY => ObjectStorage::Memory {
                 base: ask(info(
                     HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE,
                 ))?,
@@ -116,7 +116,7 @@ impl<'a> Loader<'a> {
             _ => return None,
         };
         let uri_length = ask(info(HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI_LENGTH))?;
-        let mut object = CodeObject {
+        let mut object = LoadedObject {
             agent: ask(info(HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_AGENT))?,
             uri: text(
                 uri_length,
@@ -132,7 +132,7 @@ impl<'a> Loader<'a> {
         Some(object)
     }
 
-    fn kernels(&self, executable: hsa_executable_t, object: &CodeObject) -> Vec<Kernel> {
+    fn kernels(&self, executable: hsa_executable_t, object: &LoadedObject) -> Vec<LoadedKernel> {
         unsafe extern "C-unwind" fn visit(
             _: hsa_executable_t,
             _: hsa_agent_t,
@@ -161,9 +161,9 @@ impl<'a> Loader<'a> {
     fn kernel(
         &self,
         symbol: hsa_executable_symbol_t,
-        within: &CodeObject,
+        within: &LoadedObject,
         host_base: Option<u64>,
-    ) -> Option<Kernel> {
+    ) -> Option<LoadedKernel> {
         let get_info = self.runtime.call.hsa_executable_symbol_get_info;
         // SAFETY: the symbol is live, and each field below has its attribute's type.
         let info = |attribute| move |value| unsafe { get_info(symbol, attribute, value) };
@@ -176,7 +176,7 @@ impl<'a> Loader<'a> {
             return None;
         }
         let name_length = ask(info(HSA_EXECUTABLE_SYMBOL_INFO_NAME_LENGTH))?;
-        Some(Kernel {
+        Some(LoadedKernel {
             name: text(name_length, info(HSA_EXECUTABLE_SYMBOL_INFO_NAME))?,
             object,
             kernarg_segment_size: ask(info(

@@ -1,7 +1,7 @@
 //! A queue in host memory that a program uses in place of a hardware queue.
 
 use crate::runtime::ask;
-use crate::{Ring, Runtime, Signal, packet};
+use crate::{HsaRuntime, Ring, Signal, packet};
 use rocscope_abi::hsa::*;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::AcqRel, Ordering::Relaxed, Ordering::Release};
@@ -18,7 +18,7 @@ pub struct ProxyQueue {
 
 impl ProxyQueue {
     /// `None` if the runtime has no memory or no signal for it.
-    pub fn new(runtime: &Runtime, gpu: hsa_agent_t, hardware: &Ring) -> Option<Self> {
+    pub fn new(runtime: &HsaRuntime, gpu: hsa_agent_t, hardware: &Ring) -> Option<Self> {
         let call = &runtime.call;
         let is_shared = |&region: &hsa_region_t| {
             // SAFETY: the attribute is 32 bits wide.
@@ -108,7 +108,7 @@ impl ProxyQueue {
 
     /// # Safety
     /// HSA is running, and neither the program nor a GPU uses the queue any more.
-    pub unsafe fn free(self, runtime: &Runtime) {
+    pub unsafe fn free(self, runtime: &HsaRuntime) {
         self.ring.doorbell().set_queue(ptr::null());
         // SAFETY: both are ours, and unused.
         unsafe {

@@ -1,6 +1,6 @@
 //! Timing copies with a signal of our own, and passing their completion on to the program's.
 
-use crate::{Interval, Runtime, Signal};
+use crate::{HsaRuntime, Interval, Signal};
 use rocscope_sync::{Lock, memory};
 use std::collections::VecDeque;
 use std::mem;
@@ -48,7 +48,7 @@ const CANCELLED: i64 = i64::MIN;
 
 /// Stands in for the program's completion signal. Drop it if the runtime refuses the copy.
 pub struct Relay {
-    runtime: &'static Runtime,
+    runtime: &'static HsaRuntime,
     ours: Signal,
 }
 
@@ -59,7 +59,7 @@ impl Relay {
     /// `finished` gets the relay's signal and its times in nanoseconds, on the runtime's event
     /// thread and before the program can see the completion, so it must not block.
     pub fn new(
-        runtime: &'static Runtime,
+        runtime: &'static HsaRuntime,
         theirs: Signal,
         count: i64,
         finished: impl FnOnce(Signal, Option<Interval>) + Send + 'static,

@@ -1,6 +1,6 @@
 //! The runtime's functions that we call ourselves.
 
-use crate::{Signal, Tables, Timeline, relay};
+use crate::{HsaTables, Signal, Timeline, relay};
 use rocscope_abi::hsa::*;
 use rocscope_sync::memory;
 use std::ffi::c_void;
@@ -16,7 +16,7 @@ macro_rules! functions {
         }
 
         impl Functions {
-            fn read(tables: &Tables) -> Option<Self> {
+            fn read(tables: &HsaTables) -> Option<Self> {
                 Some(Self { $($name: tables.original(slots::$name)?,)* })
             }
         }
@@ -37,7 +37,7 @@ functions! {
 }
 
 /// One run of HSA, from `hsa_init` to the last `hsa_shut_down`. Handles mean nothing beyond it.
-pub struct Runtime {
+pub struct HsaRuntime {
     pub(crate) call: Functions,
     queue_get_info: Option<slots::hsa_amd_queue_get_info>,
     nanoseconds_per_tick: u64,
@@ -68,9 +68,9 @@ fn frequency(call: &Functions) -> Option<u64> {
     ask(|value| unsafe { (call.hsa_system_get_info)(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, value) })
 }
 
-impl Runtime {
+impl HsaRuntime {
     /// `None` if a function is missing, or HSA isn't running.
-    pub fn new(tables: &Tables) -> Option<Self> {
+    pub fn new(tables: &HsaTables) -> Option<Self> {
         let call = Functions::read(tables)?;
         Some(Self {
             nanoseconds_per_tick: 1_000_000_000_u64.checked_div(frequency(&call)?)?,

@@ -1,6 +1,6 @@
 //! Reading and wrapping entries of ROCr's tables, within the size that each table states.
 
-use rocscope_abi::bridge::{Layer, rocscope_bridge_original};
+use rocscope_abi::bridge::{HookOrder, rocscope_bridge_original};
 use rocscope_abi::hsa::slots::{Slot, SlotTable};
 use rocscope_abi::hsa::{ApiTableVersion, HsaApiTable};
 use rocscope_lean::hook::Hook;
@@ -8,12 +8,12 @@ use std::ffi::c_void;
 use std::mem::{offset_of, transmute_copy};
 
 #[derive(Clone, Copy)]
-pub struct Tables {
+pub struct HsaTables {
     core: *mut ApiTableVersion,
     amd_ext: *mut ApiTableVersion,
 }
 
-impl Tables {
+impl HsaTables {
     /// `None` if the table is too short to hold the core and AMD tables.
     ///
     /// # Safety
@@ -64,7 +64,7 @@ impl<F: Copy> SlotHook<F> {
     }
 
     /// Does nothing if this runtime lacks the function.
-    pub fn install(&'static self, tables: &Tables, layer: Layer, wrapper: F) {
+    pub fn install(&'static self, tables: &HsaTables, layer: HookOrder, wrapper: F) {
         if let Some(entry) = tables.entry(&self.slot) {
             // SAFETY: the entry lies inside its table, and `F` is its function pointer type.
             unsafe { self.hook.install(entry, layer, wrapper) };

@@ -6,7 +6,7 @@ use core::time::Duration;
 use crate::Notifier;
 use crate::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst, compiler_fence};
 
-/// A fork waits until no thread is in a [`Section`], and threads wait to enter one until the fork is
+/// A fork waits until no thread is in a [`ForkGuard`], and threads wait to enter one until the fork is
 /// over. Another library's fork handler may be waiting for such a thread, so both waits time out.
 ///
 /// The owner calls the three fork methods from its `pthread_atfork` handlers.
@@ -28,7 +28,7 @@ pub struct GateState {
 }
 
 /// Holds forks off while it lives.
-pub struct Section {
+pub struct ForkGuard {
     gate: &'static ForkGate,
     own: &'static Cell<GateState>,
 }
@@ -48,7 +48,7 @@ impl ForkGate {
 
     /// Sections nest. The forking thread itself, in some other fork handler, doesn't wait.
     #[inline]
-    pub fn enter(&'static self) -> Section {
+    pub fn enter(&'static self) -> ForkGuard {
         let own = (self.own_state)();
         let GateState { depth, is_forking } = own.get();
         own.set(GateState {
@@ -62,7 +62,7 @@ impl ForkGate {
                 self.make_way();
             }
         }
-        Section { gate: self, own }
+        ForkGuard { gate: self, own }
     }
 
     #[inline]
@@ -137,7 +137,7 @@ impl ForkGate {
     }
 }
 
-impl Drop for Section {
+impl Drop for ForkGuard {
     #[inline]
     fn drop(&mut self) {
         if self.own.get().depth == 1 {

@@ -5,7 +5,7 @@ use core::mem::transmute_copy;
 use core::ptr;
 use core::sync::atomic::{AtomicPtr, Ordering::Acquire};
 
-use rocscope_abi::bridge::{Layer, rocscope_bridge_unwrap, rocscope_bridge_wrap};
+use rocscope_abi::bridge::{HookOrder, rocscope_bridge_unwrap, rocscope_bridge_wrap};
 
 /// One wrapper's place among those of one entry. `F` is the entry's function pointer type.
 #[repr(transparent)]
@@ -37,7 +37,7 @@ impl<F: Copy> Hook<F> {
     pub unsafe fn install(
         &'static self,
         entry: *mut *mut c_void,
-        layer: Layer,
+        layer: HookOrder,
         wrapper: F,
     ) -> bool {
         // SAFETY: the caller's promise, and `new` has checked the size.

@@ -12,7 +12,7 @@ pub struct OwnerLock {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Entry {
+pub enum LockAttempt {
     Outermost,
     /// The thread already held the lock.
     Nested,
@@ -27,15 +27,15 @@ impl OwnerLock {
 
     /// For work that runs other people's code: a holder that takes too long loses the lock, so the
     /// work must be safe, if less tidy, on two threads at once.
-    pub fn run_or_overtake<T>(&self, work: impl FnOnce(Entry) -> T) -> T {
+    pub fn run_or_overtake<T>(&self, work: impl FnOnce(LockAttempt) -> T) -> T {
         let Some(holder) = self.new_holder() else {
-            return work(Entry::Nested);
+            return work(LockAttempt::Nested);
         };
         if !wait::until(|| self.claim(holder)) {
             self.holder.swap(holder, AcqRel);
         }
         let _held = Held(self, holder);
-        work(Entry::Outermost)
+        work(LockAttempt::Outermost)
     }
 
     /// For work that never blocks. `None` if this thread already holds the lock.

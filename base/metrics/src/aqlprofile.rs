@@ -11,7 +11,7 @@ use rocscope_lean::library::{self, Library};
 use rocscope_lean::text::Path;
 use rocscope_sync::Lock;
 
-use crate::{Block, Dimension, Hardware, HardwareEvent, Result, Shape};
+use crate::{Block, Dimension, Hardware, HardwareEvent, InstanceShape, Result};
 
 const FILE: &str = "libhsa-amd-aqlprofile64.so.1";
 const SUCCESS: u32 = 0;
@@ -143,7 +143,7 @@ pub fn open() -> Result {
 
 /// A GPU that the library knows.
 #[derive(Clone, Copy)]
-pub struct Gpu {
+pub struct RegisteredGpu {
     call: &'static Functions,
     handle: u64,
 }
@@ -160,7 +160,7 @@ pub unsafe trait PacketMemory: Send {
     unsafe fn free(&self, address: u64);
 }
 
-impl Gpu {
+impl RegisteredGpu {
     pub fn register(hardware: &Hardware) -> Result<Self> {
         let (call, it, mut handle) = (functions()?, hardware.geometry(), 0);
         let [domain, location] = ["domain", "location_id"].map(|it| hardware.property(it) as u32);
@@ -212,7 +212,7 @@ impl Gpu {
             ..Select::default()
         };
         ask(&[first], BLOCK_SLOTS, ptr::from_mut(&mut slots).cast())?;
-        let mut shape = Shape::SCALAR;
+        let mut shape = InstanceShape::SCALAR;
         for (dimension, size, _) in self.coordinates(first, 0)? {
             (1..=1 << Dimension::BITS).contains(&size).then_some(())?;
             shape = shape.with(dimension, size as u8);

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use crate::hardware::PROPERTIES;
 use crate::program::Compiler;
 use crate::{
-    Block, Definition, Definitions, Formula, Geometry, Hardware, HardwareEvent, Program, Result,
-    Shape, aqlprofile,
+    Block, Definition, Definitions, Formula, Geometry, Hardware, HardwareEvent, InstanceShape,
+    Program, Result, aqlprofile,
 };
 
 /// A counter that a GPU can give.
 pub struct Metric {
     pub definition: Arc<Definition>,
-    pub shape: Shape,
+    pub shape: InstanceShape,
     /// What the hardware must count for it.
     pub events: BTreeSet<HardwareEvent>,
 }
@@ -35,7 +35,7 @@ impl Catalog {
         if defined.is_empty() {
             return Ok(None);
         }
-        let gpu = aqlprofile::Gpu::register(hardware)?;
+        let gpu = aqlprofile::RegisteredGpu::register(hardware)?;
         Ok(Some(Self::new(defined, hardware, |name| gpu.block(name))))
     }
 
@@ -89,7 +89,10 @@ impl Catalog {
         match self.fits(&events) {
             true => Ok(Metric {
                 definition: Arc::clone(definition),
-                shape: program.results.first().map_or(Shape::SCALAR, |it| it.shape),
+                shape: program
+                    .results
+                    .first()
+                    .map_or(InstanceShape::SCALAR, |it| it.shape),
                 events,
             }),
             false => Err("it needs more events than can be counted at once".into()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rocscope_abi::sdk::rocprofiler_agent_v0_t;
 
-use crate::{Dimension, Shape};
+use crate::{Dimension, InstanceShape};
 
 /// A part of the GPU that has counters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub struct Block {
     pub selects: u32,
     /// How many events it counts at once.
     pub slots: usize,
-    pub shape: Shape,
+    pub shape: InstanceShape,
 }
 
 impl Block {

@@ -24,7 +24,7 @@ pub use catalog::{Catalog, Metric};
 pub use definitions::{Definition, Definitions, Formula, MAX_DEFINITION_BYTES};
 pub use hardware::{Block, Geometry, Hardware};
 pub use program::{HardwareEvent, Program, Values};
-pub use shape::{Dimension, Shape};
+pub use shape::{Dimension, InstanceShape};
 
 /// The error is a sentence for the user.
 pub type Result<T = ()> = std::result::Result<T, String>;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::expression::{Accumulation, Operator, Reduction, Term};
-use crate::{Catalog, Dimension, Formula, Hardware, Result, Shape};
+use crate::{Catalog, Dimension, Formula, Hardware, InstanceShape, Result};
 
 /// How many values a program may compute.
 const MAX_VALUES: usize = 1 << 20;
@@ -20,7 +20,7 @@ pub struct HardwareEvent {
 /// Where the instances of something are in a program's memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Values {
-    pub shape: Shape,
+    pub shape: InstanceShape,
     start: usize,
     end: usize,
 }
@@ -100,7 +100,13 @@ fn apply(operator: Operator, left: f64, right: f64) -> f64 {
     }
 }
 
-fn reduce(reduction: Reduction, values: &[f64], from: Shape, out: &mut [f64], to: Shape) {
+fn reduce(
+    reduction: Reduction,
+    values: &[f64],
+    from: InstanceShape,
+    out: &mut [f64],
+    to: InstanceShape,
+) {
     let (neutral, combine): (f64, fn(f64, f64) -> f64) = match reduction {
         Reduction::Sum | Reduction::Mean => (0.0, |a, b| a + b),
         Reduction::Minimum => (f64::INFINITY, f64::min),
@@ -146,7 +152,7 @@ impl<'a> Compiler<'a> {
         Ok(self.program)
     }
 
-    fn allocate(&mut self, shape: Shape) -> Result<Values> {
+    fn allocate(&mut self, shape: InstanceShape) -> Result<Values> {
         let start = self.program.length;
         self.program.length += shape.instances();
         match self.program.length {
@@ -155,7 +161,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn step(&mut self, shape: Shape, step: Step) -> Result<Values> {
+    fn step(&mut self, shape: InstanceShape, step: Step) -> Result<Values> {
         let target = self.allocate(shape)?;
         self.program.steps.push((target, step));
         Ok(target)
@@ -173,7 +179,7 @@ impl<'a> Compiler<'a> {
         let values = match self.formula(name)? {
             Formula::Property => {
                 let value = self.hardware.property(name) as f64;
-                self.step(Shape::SCALAR, Step::Constant(value))
+                self.step(InstanceShape::SCALAR, Step::Constant(value))
             }
             Formula::Event { block, number } => self.event(block, *number, Accumulation::None),
             Formula::Derived { terms, .. } => self.expression(terms),
@@ -220,7 +226,7 @@ impl<'a> Compiler<'a> {
         for term in terms {
             let mut pop = || stack.pop().ok_or("an operand is missing");
             let values = match *term {
-                Term::Number(value) => self.step(Shape::SCALAR, Step::Constant(value)),
+                Term::Number(value) => self.step(InstanceShape::SCALAR, Step::Constant(value)),
                 Term::Name(ref name) => self.name(name),
                 Term::Accumulate(ref name, how) => self.accumulate(name, how),
                 Term::Binary(operator) => {
@@ -231,7 +237,7 @@ impl<'a> Compiler<'a> {
                 Term::Reduce(reduction, ref dimensions) => {
                     let from = pop()?;
                     let shape = match &dimensions[..] {
-                        [] => Shape::SCALAR,
+                        [] => InstanceShape::SCALAR,
                         some => some.iter().fold(from.shape, |shape, &it| shape.with(it, 0)),
                     };
                     self.step(shape, Step::Reduce(reduction, from))
@@ -251,9 +257,9 @@ impl<'a> Compiler<'a> {
     }
 }
 
-fn common_shape(left: Shape, right: Shape) -> Result<Shape> {
+fn common_shape(left: InstanceShape, right: InstanceShape) -> Result<InstanceShape> {
     match (left.instances(), right.instances()) {
-        (1, _) if right != Shape::SCALAR => Ok(right),
+        (1, _) if right != InstanceShape::SCALAR => Ok(right),
         (_, 1) => Ok(left),
         (a, b) if a == b => Ok(left),
         (a, b) => Err(format!(

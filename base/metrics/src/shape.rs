@@ -47,9 +47,9 @@ impl Dimension {
 /// A size for each dimension, or 0 where it is absent. Instances are numbered with the first dimension
 /// varying fastest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Shape([u8; Dimension::ALL.len()]);
+pub struct InstanceShape([u8; Dimension::ALL.len()]);
 
-impl Shape {
+impl InstanceShape {
     pub const SCALAR: Self = Self([0; _]);
 
     pub fn with(mut self, dimension: Dimension, size: u8) -> Self {

@@ -22,7 +22,7 @@ fn catalog(definitions: &Definitions, architecture: &str) -> (Catalog, Hardware)
             id: id as u32,
             selects: 1,
             slots: [2, 2, 2, 2, 2, 4, 4, 4, 4, 6, 8][id],
-            shape: Shape::SCALAR
+            shape: InstanceShape::SCALAR
                 .with(Dimension::Chiplet, 2)
                 .with(Dimension::Engine, 3),
         })

@@ -1,7 +1,7 @@
 //! A mutex that is never held across `fork`.
 
 use crate::{fork, sys};
-use rocscope_lean::fork_gate::Section;
+use rocscope_lean::fork_gate::ForkGuard;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -13,7 +13,7 @@ pub struct Lock<T>(Mutex<T>);
 pub struct LockGuard<'a, T> {
     // Declared first, so that the mutex is released before forks are let in.
     guard: MutexGuard<'a, T>,
-    _section: Section,
+    _section: ForkGuard,
 }
 
 impl<T> Lock<T> {

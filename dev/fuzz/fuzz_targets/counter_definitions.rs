@@ -1,7 +1,7 @@
 //! A counter's expression, or a file of definitions, through to its values.
 #![no_main]
 
-use rocscope_metrics::{Block, Catalog, Definitions, Dimension, Hardware, Shape};
+use rocscope_metrics::{Block, Catalog, Definitions, Dimension, Hardware, InstanceShape};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let as_expression = format!(
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         id: 0,
         selects: 1,
         slots: 8,
-        shape: (Shape::SCALAR.with(Dimension::Chiplet, 2)).with(Dimension::Instance, 3),
+        shape: (InstanceShape::SCALAR.with(Dimension::Chiplet, 2)).with(Dimension::Instance, 3),
     };
     let loaded = [text, &as_expression].map(|yaml| Definitions::only(yaml, "input"));
     for definitions in loaded.into_iter().flatten() {

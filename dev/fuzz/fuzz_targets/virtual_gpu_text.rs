@@ -4,7 +4,7 @@
 #[path = "../../../vgpu/src/durations.rs"]
 mod durations;
 
-use rocscope_vgpu_log::{Kernel, Log, Record};
+use rocscope_vgpu_log::{KernelRun, Log, Record};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (rules, name) = text.split_once('|').unwrap_or((text, ""));
@@ -12,9 +12,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         rules.duration_of(name);
     }
     let _ = Log::parse(text);
-    let kernel = Kernel {
+    let kernel = KernelRun {
         name: text.to_owned(),
-        ..Kernel::default()
+        ..KernelRun::default()
     };
     assert_eq!(
         Log::parse(&format!("{}\n", Record::Kernel(kernel.clone())))

@@ -1,6 +1,6 @@
 //! Loom reports any two accesses to a `Plain` value that the code under check has not ordered.
 
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 use rocscope_loom::atomic::Ordering::{Acquire, SeqCst};
 use rocscope_loom::atomic::{AtomicBool, AtomicPtr};
 use rocscope_loom::fork_gate::ForkGate;
@@ -152,8 +152,18 @@ fn a_call_reaches_the_runtime_while_wrappers_come_and_go() {
         side_by_side(
             (),
             |()| {
-                assert!(chains::wrap(&ENTRY, wrapper(0), &NEXT[0], Layer::SdkCalls));
-                assert!(chains::wrap(&ENTRY, wrapper(1), &NEXT[1], Layer::SdkWork));
+                assert!(chains::wrap(
+                    &ENTRY,
+                    wrapper(0),
+                    &NEXT[0],
+                    HookOrder::SdkCalls
+                ));
+                assert!(chains::wrap(
+                    &ENTRY,
+                    wrapper(1),
+                    &NEXT[1],
+                    HookOrder::SdkWork
+                ));
                 chains::unwrap(&ENTRY, wrapper(0));
             },
             |()| {

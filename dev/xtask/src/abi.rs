@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use rocscope_abi_tests::provision::apt;
 use rocscope_abi_tests::{host, repository};
 use rocscope_build::files;
-use rocscope_build::workspace::{Kind, Workspace};
+use rocscope_build::workspace::{ProductKind, Workspace};
 
 use crate::build::{Profile, build_all};
 
@@ -17,7 +17,7 @@ pub fn abi(profile: Profile, update: bool) -> Result<()> {
     let baselines = repository().join("packaging/abi");
     let mut unmatched = files::list(&baselines)?;
     for product in Workspace::load()?.products {
-        let Kind::Library(library) = &product.kind else {
+        let ProductKind::Library(library) = &product.kind else {
             continue;
         };
         if library.directory.is_some() {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::cargo::cargo;
-use crate::workspace::{Kind, Product, Workspace, items};
+use crate::workspace::{Product, ProductKind, Workspace, items};
 use crate::{command, files, host, link, repository, target};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,8 +59,8 @@ pub fn build(profile: Profile, crates: &[&str], prefix: &Path) -> Result<()> {
             format!("{} must have `crate-type = [\"staticlib\"]`", product.name)
         })?;
         match &product.kind {
-            Kind::Library(library) => link::link(workspace, library, artifact, prefix)?,
-            Kind::Command => command::install(&artifact.path, prefix)?,
+            ProductKind::Library(library) => link::link(workspace, library, artifact, prefix)?,
+            ProductKind::Command => command::install(&artifact.path, prefix)?,
         }
     }
     let modules = prefix.join("lib/python3/site-packages");
@@ -76,7 +76,7 @@ fn add_after_its_needs<'a>(
     if order.iter().any(|added| added.id == product.id) {
         return Ok(());
     }
-    if let Kind::Library(library) = &product.kind {
+    if let ProductKind::Library(library) = &product.kind {
         for soname in &library.needs {
             add_after_its_needs(workspace, workspace.provider(soname)?.0, order)?;
         }

@@ -20,10 +20,10 @@ pub struct Product {
     /// Cargo's package id.
     pub id: String,
     pub folder: PathBuf,
-    pub kind: Kind,
+    pub kind: ProductKind,
 }
 
-pub enum Kind {
+pub enum ProductKind {
     Library(SharedLibrary),
     Command,
 }
@@ -77,7 +77,9 @@ impl Workspace {
         self.products
             .iter()
             .find_map(|product| match &product.kind {
-                Kind::Library(library) if library.soname == soname => Some((product, library)),
+                ProductKind::Library(library) if library.soname == soname => {
+                    Some((product, library))
+                }
                 _ => None,
             })
             .with_context(|| format!("no crate builds {soname}"))
@@ -92,7 +94,7 @@ impl Product {
         let table = &package["metadata"]["shared-library"];
         let has_binary = items(&package["targets"]).any(|target| target["kind"][0] == "bin");
         let kind = if table.is_object() {
-            Kind::Library(SharedLibrary {
+            ProductKind::Library(SharedLibrary {
                 soname: text(table, "soname")?,
                 exports: folder.join(text(table, "exports")?),
                 needs: items(&table["needs"])
@@ -103,7 +105,7 @@ impl Product {
                 never_panics: table["never-panics"] == true,
             })
         } else if name == COMMAND_CRATE && has_binary {
-            Kind::Command
+            ProductKind::Command
         } else {
             return Ok(None);
         };

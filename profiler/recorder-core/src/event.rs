@@ -9,7 +9,7 @@ pub enum Moment {
 }
 
 #[derive(Clone, Copy)]
-pub struct Event {
+pub struct SourceEvent {
     pub moment: Moment,
     /// The buffer tracing kind that recordings know the operation by.
     pub kind: u32,

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use rocscope_session::Problem;
+use rocscope_session::RecorderProblem;
 use rocscope_sync::warn;
 
 /// Says it on standard error only if the session in `folder` is out of reach.
 pub fn report(folder: &Path, text: &str) {
-    if Problem::report(folder, text).is_err() {
+    if RecorderProblem::report(folder, text).is_err() {
         warn!(
             "process {}: {text} ({})",
             std::process::id(),

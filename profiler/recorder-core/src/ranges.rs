@@ -5,22 +5,22 @@ use std::hint::cold_path;
 use rocscope_format::{Ended, OpenRange, Range, RangeKind};
 use rocscope_session::TraceKind;
 
-use crate::event::Event;
+use crate::event::SourceEvent;
 use crate::output::TEXT_THAT_ALWAYS_FITS;
 use crate::recorder::ThreadRecorder;
 use crate::store::{CellSlot, Notes, OpenCell};
 
-pub fn push(event: Event, text: &[u8]) -> Option<()> {
+pub fn push(event: SourceEvent, text: &[u8]) -> Option<()> {
     push_quickly(event, text).or_else(|| push_slowly(event, text))
 }
 
-pub fn pop(event: Event) -> Option<()> {
+pub fn pop(event: SourceEvent) -> Option<()> {
     pop_quickly(event).or_else(|| pop_slowly(event.id))
 }
 
 /// What nearly all pushes need. It changes nothing if it gives up, and calls nothing that can fail.
 #[inline(always)]
-pub fn push_quickly(event: Event, text: &[u8]) -> Option<()> {
+pub fn push_quickly(event: SourceEvent, text: &[u8]) -> Option<()> {
     let recorder = ThreadRecorder::existing()
         .filter(|it| it.recorder.has_plain_ranges && text.len() <= TEXT_THAT_ALWAYS_FITS)?;
     let (range, notes) = beginning_now(recorder, RangeKind::Thread, event, text);
@@ -37,7 +37,7 @@ pub fn push_quickly(event: Event, text: &[u8]) -> Option<()> {
 
 /// The same for a pop.
 #[inline(always)]
-pub fn pop_quickly(event: Event) -> Option<()> {
+pub fn pop_quickly(event: SourceEvent) -> Option<()> {
     let recorder = ThreadRecorder::existing()?;
     let (ranges, now) = (&recorder.thread().ranges, recorder.now());
     let cell = ranges.pop_if(|top| {
@@ -73,7 +73,7 @@ pub fn pop_quickly(event: Event) -> Option<()> {
 }
 
 #[inline(never)]
-fn push_slowly(event: Event, text: &[u8]) -> Option<()> {
+fn push_slowly(event: SourceEvent, text: &[u8]) -> Option<()> {
     let recorder = ThreadRecorder::for_new_event()?;
     let cell = begin(recorder, RangeKind::Thread, event, text)?;
     recorder.thread().ranges.push(cell);
@@ -94,7 +94,7 @@ fn pop_slowly(id: u64) -> Option<()> {
 }
 
 #[inline(never)]
-pub fn start(event: Event, mut slot: CellSlot, text: &[u8]) -> Option<()> {
+pub fn start(event: SourceEvent, mut slot: CellSlot, text: &[u8]) -> Option<()> {
     slot.put(begin(
         ThreadRecorder::for_new_event()?,
         RangeKind::Process,
@@ -112,7 +112,7 @@ pub fn stop(mut slot: CellSlot) -> Option<()> {
 }
 
 #[inline(never)]
-pub fn mark(event: Event, text: &[u8]) -> Option<()> {
+pub fn mark(event: SourceEvent, text: &[u8]) -> Option<()> {
     let recorder = ThreadRecorder::for_new_event()?;
     let (output, ranges) = (recorder.output(), &recorder.thread().ranges);
     create_recording_early(recorder);
@@ -139,7 +139,7 @@ pub fn mark(event: Event, text: &[u8]) -> Option<()> {
 fn beginning_now(
     recorder: ThreadRecorder,
     kind: RangeKind,
-    event: Event,
+    event: SourceEvent,
     text: &[u8],
 ) -> (Range<'_>, Notes) {
     let (start, id, parent) = (
@@ -175,7 +175,12 @@ fn create_recording_early(recorder: ThreadRecorder) {
 }
 
 #[inline(always)]
-fn begin(recorder: ThreadRecorder, kind: RangeKind, event: Event, text: &[u8]) -> Option<OpenCell> {
+fn begin(
+    recorder: ThreadRecorder,
+    kind: RangeKind,
+    event: SourceEvent,
+    text: &[u8],
+) -> Option<OpenCell> {
     let (output, capture) = (recorder.output(), recorder.capture());
     let watched = capture.range_begins(recorder.writer, text, event.id);
     create_recording_early(recorder);

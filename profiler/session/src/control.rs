@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use rocscope_format::{LOSS_CAUSES, Loss, Summary};
 
-use crate::shared::{Shared, Signal, process_exists};
+use crate::shared::{Shared, SharedFutex, process_exists};
 
 const MAX_MEMBERS: usize = 1024;
 
@@ -83,9 +83,9 @@ impl Member {
 #[repr(C)]
 pub struct Control {
     /// The latest [`Command`], and a count that makes a repeated one a change.
-    pub command: Signal,
+    pub command: SharedFutex,
     /// Raised when a recorder wants outputs now: its last window is complete, or a range was slow.
-    pub outputs_wanted: Signal,
+    pub outputs_wanted: SharedFutex,
     /// Flight recorders overwrite nothing before this time, so that a dump can read them.
     pub frozen_until: AtomicU64,
     /// Events that were left out for that reason.

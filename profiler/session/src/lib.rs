@@ -35,11 +35,11 @@ pub use cupti::cupti_places;
 pub use plan::{
     Counted, CounterPlan, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger,
 };
-pub use problem::Problem;
+pub use problem::RecorderProblem;
 pub use rank::Rank;
 pub use recordings::Watcher;
 pub use session::{CONTROL_FILE, Session};
-pub use shared::{MAILBOX_NAME, Mailbox, Shared, Signal, map_shared, unmap_shared};
+pub use shared::{MAILBOX_NAME, Mailbox, Shared, SharedFutex, map_shared, unmap_shared};
 
 /// Names the session's folder to the traced program and its children.
 pub const SESSION_VARIABLE: &CStr = c"ROCSCOPE_SESSION";

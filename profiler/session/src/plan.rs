@@ -125,7 +125,7 @@ pub struct Plan {
     /// Tells this run's recordings from those of other runs.
     pub run: u64,
     pub domains: TraceKinds,
-    /// Those that the user named one by one. It is a [`Problem`](crate::Problem) if a process's
+    /// Those that the user named one by one. It is a [`Problem`](crate::RecorderProblem) if a process's
     /// runtimes cannot give one of them.
     pub required: TraceKinds,
     /// The SDK's numbers for the events of OpenMP to record. Empty means all.

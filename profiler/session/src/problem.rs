@@ -17,12 +17,12 @@ const MAX_TEXT: usize = libc::NAME_MAX as usize;
 
 /// One cause, with the processes that it hit. It prints as a line for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
+pub struct RecorderProblem {
     pub pids: Vec<u32>,
     pub text: String,
 }
 
-impl Problem {
+impl RecorderProblem {
     /// Leaves `text` in the session in `folder`, as this process's.
     pub fn report(folder: &Path, text: &str) -> io::Result<()> {
         let mut hasher = DefaultHasher::new();
@@ -38,7 +38,7 @@ impl Problem {
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for RecorderProblem {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.pids[..] {
             [] => {}
@@ -50,7 +50,7 @@ impl fmt::Display for Problem {
 }
 
 impl Session {
-    pub fn problems(&self) -> Vec<Problem> {
+    pub fn problems(&self) -> Vec<RecorderProblem> {
         let read = |entry: fs::DirEntry| {
             let name = entry.file_name();
             let (pid, _) = name.to_str()?.strip_prefix(PREFIX)?.split_once('.')?;
@@ -65,7 +65,7 @@ impl Session {
         }
         let problem = |(text, mut pids): (String, Vec<u32>)| {
             pids.sort_unstable();
-            Problem { pids, text }
+            RecorderProblem { pids, text }
         };
         by_text.into_iter().map(problem).collect()
     }

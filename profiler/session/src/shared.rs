@@ -56,9 +56,9 @@ pub(crate) fn process_exists(pid: u32) -> bool {
 
 /// A word on which a process can sleep until another one changes it.
 #[repr(transparent)]
-pub struct Signal(AtomicU32);
+pub struct SharedFutex(AtomicU32);
 
-impl Signal {
+impl SharedFutex {
     pub fn get(&self) -> u32 {
         self.0.load(Acquire)
     }
@@ -97,7 +97,7 @@ pub const MAILBOX_NAME: &std::ffi::CStr = c"rocscope-attach";
 /// It is reached through `/proc/PID/fd`, which the kernel opens to the process's owner and root only.
 #[repr(C)]
 pub struct Mailbox {
-    pub posted: Signal,
+    pub posted: SharedFutex,
     path: [AtomicU8; libc::PATH_MAX as usize],
 }
 

@@ -1,6 +1,6 @@
 //! The wrappers of HSA's functions, which serve both HSA_API and HSA_EVT.
 
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::functions::{
     Entry, Interceptor, PendingCall, TableId, Target, hsa_amd_ext, hsa_core, hsa_image_ext,
 };
@@ -46,7 +46,7 @@ pub fn update() {
             // SAFETY: the wrapper has the entry's signature.
             unsafe {
                 if wanted {
-                    hook.install(entry, Layer::RoctracerCalls, wrapper);
+                    hook.install(entry, HookOrder::RoctracerCalls, wrapper);
                 } else {
                     hook.remove(entry, wrapper);
                 }

@@ -1,8 +1,8 @@
 //! HSA_OPS: asynchronous copies, with the times that the copy engine gives.
 
 use rocscope_abi::roctracer::*;
-use rocscope_hsa::copy::{Observer, Transfer};
-use rocscope_hsa::{Interval, Relay, Runtime, Signal};
+use rocscope_hsa::copy::{CopyRequest, Observer};
+use rocscope_hsa::{HsaRuntime, Interval, Relay, Signal};
 use rocscope_sync::PerThread;
 
 use crate::domain::ActivityDomain::HsaOps;
@@ -17,7 +17,7 @@ fn pool() -> Option<&'static Pool> {
 }
 
 impl Observer for Copy {
-    fn runtime() -> Option<&'static Runtime> {
+    fn runtime() -> Option<&'static HsaRuntime> {
         super::tables::runtime()
     }
 
@@ -25,7 +25,7 @@ impl Observer for Copy {
         pool().is_some()
     }
 
-    fn begin(transfers: &[Transfer], signal: Signal, count: i64) -> Option<(Self, Signal)> {
+    fn begin(transfers: &[CopyRequest], signal: Signal, count: i64) -> Option<(Self, Signal)> {
         let correlation_id = Thread::existing()
             .and_then(|thread| thread.calls.top())
             .unwrap_or(0);

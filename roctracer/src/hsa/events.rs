@@ -6,7 +6,7 @@ use std::slice;
 use rocscope_abi::functions::{FunctionList, TableId, Target, hsa_amd_ext, hsa_core};
 use rocscope_abi::hsa::*;
 use rocscope_abi::roctracer::*;
-use rocscope_hsa::loader::{Loader, Storage};
+use rocscope_hsa::loader::{Loader, ObjectStorage};
 
 use super::tables::{original, runtime};
 use crate::domain::ActivityDomain::HsaEvt;
@@ -227,13 +227,13 @@ unsafe fn report_code_objects(executable: u64, unload: bool) {
     // SAFETY: the executable is live and frozen.
     for object in unsafe { loader.code_objects(executable) } {
         let (storage_type, storage_file, memory_base, memory_size) = match object.storage {
-            Storage::File { descriptor } => (
+            ObjectStorage::File { descriptor } => (
                 HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_FILE,
                 descriptor,
                 0,
                 0,
             ),
-            Storage::Memory { base, size } => (
+            ObjectStorage::Memory { base, size } => (
                 HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY,
                 -1,
                 base,

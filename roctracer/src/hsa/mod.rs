@@ -6,7 +6,7 @@ mod event_thread;
 mod events;
 mod tables;
 
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 use rocscope_hsa::copy;
 
 use crate::domain::ActivityDomain;
@@ -19,6 +19,6 @@ pub fn update() {
     if let Some(tables) =
         tables::current().filter(|_| subscriptions::is_wanted(ActivityDomain::HsaOps))
     {
-        copy::observe::<copies::Copy>(&tables, Layer::RoctracerWork);
+        copy::observe::<copies::Copy>(&tables, HookOrder::RoctracerWork);
     }
 }

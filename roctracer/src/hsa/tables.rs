@@ -10,7 +10,7 @@ use rocscope_abi::functions::{
     Function, FunctionList, TableId, hsa_amd_ext, hsa_core, hsa_image_ext,
 };
 use rocscope_abi::hsa::HsaApiTable;
-use rocscope_hsa::{Runtime, Tables};
+use rocscope_hsa::{HsaRuntime, HsaTables};
 use rocscope_lean::library::Library;
 use rocscope_sync::memory;
 
@@ -19,7 +19,7 @@ pub static LISTS: [&FunctionList; 3] =
 
 /// Both are null while HSA is not known to be running.
 static ROOT: AtomicPtr<HsaApiTable> = AtomicPtr::new(ptr::null_mut());
-static RUNTIME: AtomicPtr<Runtime> = AtomicPtr::new(ptr::null_mut());
+static RUNTIME: AtomicPtr<HsaRuntime> = AtomicPtr::new(ptr::null_mut());
 
 static STARTED_UNSEEN: AtomicBool = AtomicBool::new(false);
 
@@ -38,21 +38,21 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
 /// `root` is null or ROCr's table.
 pub unsafe fn set_table(root: *mut c_void) {
     // SAFETY: the caller's promise.
-    let tables = unsafe { Tables::new(root) };
+    let tables = unsafe { HsaTables::new(root) };
     // The old one is leaked, since copies in flight refer to it.
-    let runtime = tables.and_then(|tables| memory::try_box(Runtime::new(&tables)?));
+    let runtime = tables.and_then(|tables| memory::try_box(HsaRuntime::new(&tables)?));
     RUNTIME.store(runtime.map_or(ptr::null_mut(), Box::into_raw), SeqCst);
     ROOT.store(root.cast(), SeqCst);
 }
 
-pub fn runtime() -> Option<&'static Runtime> {
+pub fn runtime() -> Option<&'static HsaRuntime> {
     // SAFETY: runtimes are never freed.
     unsafe { RUNTIME.load(SeqCst).as_ref() }
 }
 
-pub fn current() -> Option<Tables> {
+pub fn current() -> Option<HsaTables> {
     // SAFETY: the root is null or ROCr's table.
-    unsafe { Tables::new(ROOT.load(SeqCst).cast()) }
+    unsafe { HsaTables::new(ROOT.load(SeqCst).cast()) }
 }
 
 /// Whether HSA was running when we last looked, seen or not.

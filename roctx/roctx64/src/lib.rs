@@ -21,7 +21,7 @@ use rocscope_abi::bridge::TracerCallback;
 use rocscope_abi::register::{self, RegisterTables};
 use rocscope_lean::library::{self, AtomicFn, Library};
 use rocscope_lean::text::Path;
-use rocscope_roctx_core::{Identity, STATE};
+use rocscope_roctx_core::{Registration, STATE};
 
 const MAJOR: u32 = 4;
 const MINOR: u32 = 1;
@@ -43,11 +43,11 @@ extern "C" fn roctxRegisterTracerCallback(tracer: Option<TracerCallback>) {
     STATE.tracer.set(tracer);
 }
 
-fn identity() -> Identity {
+fn identity() -> Registration {
     extern "C-unwind" fn import() -> u32 {
         10000 * MAJOR + 100 * MINOR
     }
-    Identity {
+    Registration {
         register: find_register(),
         import,
     }

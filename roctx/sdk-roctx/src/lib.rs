@@ -20,7 +20,7 @@ use rocscope_abi::register::{
     rocprofiler_register_import_func_t, rocprofiler_register_library_indentifier_t,
 };
 use rocscope_abi::roctx::{hsa_agent_s, ihipStream_t, roctx_thread_id_t};
-use rocscope_roctx_core::Identity;
+use rocscope_roctx_core::Registration;
 
 /// 1.0.0, as the SDK.
 const VERSION: u32 = 10000;
@@ -43,7 +43,7 @@ extern "C" fn rocprofiler_register_import_roctx() -> u32 {
     VERSION
 }
 
-fn identity() -> Identity {
+fn identity() -> Registration {
     unsafe extern "C-unwind" {
         fn rocprofiler_register_library_api_table(
             name: *const c_char,
@@ -58,7 +58,7 @@ fn identity() -> Identity {
     extern "C-unwind" fn import() -> u32 {
         VERSION
     }
-    Identity {
+    Registration {
         register: Some(rocprofiler_register_library_api_table),
         import,
     }

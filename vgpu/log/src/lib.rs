@@ -11,7 +11,7 @@ use std::{fs, io};
 
 /// A kernel dispatch. HIP's own `__amd_rocclr_*` kernels are among them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Kernel {
+pub struct KernelRun {
     /// The symbol as the code object has it, mangled, without `.kd`.
     pub name: String,
     pub gpu: u32,
@@ -27,12 +27,12 @@ pub struct Kernel {
     pub end: u64,
 }
 
-impl Kernel {
+impl KernelRun {
     pub fn duration(&self) -> u64 {
         self.end.saturating_sub(self.start)
     }
 
-    pub fn overlaps(&self, other: &Kernel) -> bool {
+    pub fn overlaps(&self, other: &KernelRun) -> bool {
         self.start < other.end && other.start < self.end
     }
 }
@@ -132,8 +132,8 @@ pub enum Record {
         pid: u32,
     },
     /// A long kernel has started.
-    Running(Kernel),
-    Kernel(Kernel),
+    Running(KernelRun),
+    Kernel(KernelRun),
     Copy(MemoryCopy),
     Barrier(Barrier),
     Vendor(VendorPacket),
@@ -146,9 +146,9 @@ pub enum Record {
 pub struct Log {
     pub pid: u32,
     /// Finished kernels, in the order in which they started.
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<KernelRun>,
     /// Kernels that were still running when the log ended.
-    pub unfinished: Vec<Kernel>,
+    pub unfinished: Vec<KernelRun>,
     pub copies: Vec<MemoryCopy>,
     pub barriers: Vec<Barrier>,
     pub vendor_packets: Vec<VendorPacket>,
@@ -190,7 +190,7 @@ impl Log {
     pub fn parse(text: &str) -> Result<Log, String> {
         let mut log = Log::default();
         let mut running = BTreeMap::new();
-        let key = |kernel: &Kernel| (kernel.start, kernel.queue, kernel.index);
+        let key = |kernel: &KernelRun| (kernel.start, kernel.queue, kernel.index);
         let lines = text.split_inclusive('\n');
         for (number, line) in (1..).zip(lines.filter_map(|line| line.strip_suffix('\n'))) {
             match text::parse(line).map_err(|problem| format!("line {number}: {problem}"))? {
@@ -214,8 +214,8 @@ impl Log {
     }
 
     /// The finished kernels whose name contains `part`.
-    pub fn kernels_named(&self, part: &str) -> Vec<&Kernel> {
-        let named = |kernel: &&Kernel| kernel.name.contains(part);
+    pub fn kernels_named(&self, part: &str) -> Vec<&KernelRun> {
+        let named = |kernel: &&KernelRun| kernel.name.contains(part);
         self.kernels.iter().filter(named).collect()
     }
 }
@@ -224,15 +224,15 @@ impl Log {
 mod tests {
     use super::*;
 
-    fn kernel(name: &str, index: u64, end: u64) -> Kernel {
-        Kernel {
+    fn kernel(name: &str, index: u64, end: u64) -> KernelRun {
+        KernelRun {
             name: name.into(),
             index,
             grid: [64, 2, 1],
             workgroup: [32, 1, 1],
             start: 100 + index,
             end,
-            ..Kernel::default()
+            ..KernelRun::default()
         }
     }
 

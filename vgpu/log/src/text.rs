@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
 use crate::{
-    Barrier, BarrierKind, Count, CounterPlace, Engine, Kernel, MemoryCopy, Record, TornPacket,
+    Barrier, BarrierKind, Count, CounterPlace, Engine, KernelRun, MemoryCopy, Record, TornPacket,
     VendorPacket,
 };
 
@@ -81,7 +81,7 @@ fn write_count(f: &mut Formatter, c: &Count) -> fmt::Result {
     write!(f, " instance={instance} amount={}", c.amount)
 }
 
-fn write_kernel(f: &mut Formatter, kind: &str, k: &Kernel) -> fmt::Result {
+fn write_kernel(f: &mut Formatter, kind: &str, k: &KernelRun) -> fmt::Result {
     let ([x, y, z], [u, v, w]) = (k.grid, k.workgroup);
     let name = k.name.replace('\\', r"\\").replace('\n', r"\n");
     write!(
@@ -188,12 +188,12 @@ impl Fields<'_> {
         })
     }
 
-    fn kernel(&self, name: &str) -> Result<Kernel, String> {
+    fn kernel(&self, name: &str) -> Result<KernelRun, String> {
         let pieces: Vec<_> = name
             .split(r"\\")
             .map(|piece| piece.replace(r"\n", "\n"))
             .collect();
-        Ok(Kernel {
+        Ok(KernelRun {
             name: pieces.join("\\"),
             gpu: self.value("gpu")?,
             queue: self.value("queue")?,

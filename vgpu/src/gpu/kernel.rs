@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use rocscope_vgpu_log::{Engine, Kernel, Record};
+use rocscope_vgpu_log::{Engine, KernelRun, Record};
 
 use super::aql::Started;
 use super::blit::{self, RuntimeBlit, Transfer, Wait};
@@ -165,7 +165,7 @@ impl Running {
                 grid,
                 workgroup,
             } => {
-                let kernel = Kernel {
+                let kernel = KernelRun {
                     name: name.to_string(),
                     gpu,
                     queue,

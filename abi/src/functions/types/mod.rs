@@ -10,7 +10,7 @@
 //! Where C has no such name, the spelling follows it: `enum hipLimit_t = "enum hipLimit_t" "..."`.
 
 use super::c_type::Aggregate;
-use super::{CType, Field, Shape, Type};
+use super::{CType, Shape, StructMember, Type};
 
 macro_rules! c_type {
     ($name:ident, $passed:ty, $description:expr) => {
@@ -41,7 +41,7 @@ macro_rules! c_type {
         $($field:ident $(.$member:ident)?: $type:ty as $offset:literal),*
     }) => {
         c_type!($name, Aggregate<[$word; $count]>, [$($spelling,)? stringify!($name)][0], $mangled, Shape::Record {
-            fields: &[$(Field { name: concat!(stringify!($field) $(, ".", stringify!($member))?), offset: $offset, c_type: <$type>::TYPE }),*],
+            fields: &[$(StructMember { name: concat!(stringify!($field) $(, ".", stringify!($member))?), offset: $offset, c_type: <$type>::TYPE }),*],
             braces: stringify!($($bare)?).is_empty(),
         });
     };

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rocscope_format::{LossCause, Thread};
-use rocscope_recorder_core::event::{Event, Moment};
+use rocscope_recorder_core::event::{Moment, SourceEvent};
 use rocscope_recorder_core::ranges;
 use rocscope_recorder_core::recorder::{ThreadRecorder, count_lost};
 use rocscope_recorder_core::store::CellSlot;
@@ -87,8 +87,8 @@ fn stack() -> Option<RefMut<'static, Stack>> {
 }
 
 #[inline(always)]
-fn event(recorder: ThreadRecorder, moment: Moment, id: u64) -> Event {
-    Event {
+fn event(recorder: ThreadRecorder, moment: Moment, id: u64) -> SourceEvent {
+    SourceEvent {
         moment,
         kind: 0,
         operation: 0,
@@ -99,7 +99,7 @@ fn event(recorder: ThreadRecorder, moment: Moment, id: u64) -> Event {
 }
 
 #[inline(always)]
-fn new_event() -> Option<Event> {
+fn new_event() -> Option<SourceEvent> {
     NvtxThread::current()?;
     let recorder = ThreadRecorder::for_new_event()?;
     Some(event(
@@ -115,7 +115,7 @@ pub fn push(domain: usize, text: &[u8]) -> Option<c_int> {
         count_lost(1, LossCause::SignalHandler);
         return None;
     };
-    let event @ Event { id, .. } = new_event()?;
+    let event @ SourceEvent { id, .. } = new_event()?;
     let outer = stack.pushed.iter().rfind(|it| it.domain == domain);
     let level = outer.map_or(0, |it| it.level.saturating_add(1));
     stack.pushed.push(Pushed { domain, id, level });

@@ -12,7 +12,7 @@ use rocscope_abi::sdk::*;
 use rocscope_format::{Barrier, LossCause, Scratch};
 
 use super::payloads::*;
-use crate::handlers::event::{Event, Moment};
+use crate::handlers::event::{Moment, SourceEvent};
 use crate::handlers::hip::{self, BlockingFunction};
 use crate::handlers::{calls, code_objects, gpu, ranges};
 use crate::recorder::{count_lost, guarded, is_permanent};
@@ -37,8 +37,8 @@ pub fn learn_signatures() {
 }
 
 #[inline(always)]
-pub(super) fn event_of(record: &rocprofiler_callback_tracing_record_t, kind: u32) -> Event {
-    Event {
+pub(super) fn event_of(record: &rocprofiler_callback_tracing_record_t, kind: u32) -> SourceEvent {
+    SourceEvent {
         moment: match record.phase {
             ROCPROFILER_CALLBACK_PHASE_ENTER => Moment::Begin,
             ROCPROFILER_CALLBACK_PHASE_EXIT => Moment::End,
@@ -82,7 +82,7 @@ macro_rules! callbacks {
 #[inline(always)]
 unsafe fn arguments<'a, A>(
     signatures: &Signatures,
-    event: Event,
+    event: SourceEvent,
     payload: *const c_void,
 ) -> Arguments<'a> {
     let signature = signatures

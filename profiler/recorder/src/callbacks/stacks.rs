@@ -9,7 +9,7 @@ use rocscope_session::TraceKinds;
 
 use super::Source;
 use super::records::event_of;
-use crate::handlers::event::{Event, Moment};
+use crate::handlers::event::{Moment, SourceEvent};
 use crate::handlers::stacks::{self, Subject};
 use crate::recorder::guarded;
 use crate::sdk::contexts::{Context, Result};
@@ -41,7 +41,7 @@ macro_rules! callbacks {
             word: *mut rocprofiler_user_data_t,
             _: *mut c_void,
         ) {
-            let subject = |$event: Event, $payload: *mut c_void| -> Option<Subject> { $body };
+            let subject = |$event: SourceEvent, $payload: *mut c_void| -> Option<Subject> { $body };
             let event = event_of(&record, 0);
             // SAFETY: the user data is valid during the callback.
             let word: &mut u64 = unsafe { &mut *word.cast() };

@@ -4,21 +4,21 @@ use rocscope_abi::functions::rccl;
 use rocscope_format::{Allocation, Call, DriverEvent, LossCause, Scratch};
 use rocscope_session::TraceKind;
 
-use super::event::{Event, Moment};
+use super::event::{Moment, SourceEvent};
 use crate::recorder::{self, ThreadRecorder};
 use crate::sdk::arguments::Arguments;
 use crate::store::{CellSlot, Notes};
 
 /// Keeps the time at the beginning. At the end, gives the start and the duration if they touch a window.
 #[inline(always)]
-pub fn timed(event: Event, start: &mut u64) -> Option<(ThreadRecorder, u64, u64)> {
+pub fn timed(event: SourceEvent, start: &mut u64) -> Option<(ThreadRecorder, u64, u64)> {
     timed_and(event, start, |_, _| {})
 }
 
 /// `note` is given the time at the beginning, and 0 at the end.
 #[inline(always)]
 fn timed_and(
-    event: Event,
+    event: SourceEvent,
     start: &mut u64,
     note: impl FnOnce(ThreadRecorder, u64),
 ) -> Option<(ThreadRecorder, u64, u64)> {
@@ -45,7 +45,7 @@ fn timed_and(
 
 /// The record of a call, without its times.
 #[inline(always)]
-fn describe(event: Event, recorder: ThreadRecorder) -> Call<'static> {
+fn describe(event: SourceEvent, recorder: ThreadRecorder) -> Call<'static> {
     Call {
         kind: event.kind,
         operation: event.operation,
@@ -59,7 +59,7 @@ fn describe(event: Event, recorder: ThreadRecorder) -> Call<'static> {
 
 /// A call that is recorded only once it has returned.
 #[inline(always)]
-pub fn call(event: Event, start: &mut u64, arguments: Arguments) -> Option<()> {
+pub fn call(event: SourceEvent, start: &mut u64, arguments: Arguments) -> Option<()> {
     let note = |recorder: ThreadRecorder, time| recorder.thread().call_start.set(time);
     let (recorder, start, duration) = timed_and(event, start, note)?;
     let call = Call {
@@ -74,7 +74,7 @@ pub fn call(event: Event, start: &mut u64, arguments: Arguments) -> Option<()> {
 /// A call that stays in view while it runs, since it may explain a hang.
 #[inline(always)]
 pub fn blocking_call(
-    event: Event,
+    event: SourceEvent,
     mut slot: CellSlot,
     arguments: Arguments,
     add_details: impl FnOnce(ThreadRecorder, &mut Call),
@@ -106,7 +106,7 @@ pub fn blocking_call(
     Some(())
 }
 
-pub fn rccl_call(event: Event, slot: CellSlot, arguments: Arguments) -> Option<()> {
+pub fn rccl_call(event: SourceEvent, slot: CellSlot, arguments: Arguments) -> Option<()> {
     const NCCL_IN_PROGRESS: u8 = 7;
     let collectives = &ThreadRecorder::current()?.thread().collectives;
     if event.moment == Moment::End {
@@ -123,7 +123,7 @@ pub fn rccl_call(event: Event, slot: CellSlot, arguments: Arguments) -> Option<(
 }
 
 /// `roctxProfilerResume` or `roctxProfilerPause`, which act whether or not markers are traced.
-pub fn pause_or_resume(event: Event, start: &mut u64, resume: bool) -> Option<()> {
+pub fn pause_or_resume(event: SourceEvent, start: &mut u64, resume: bool) -> Option<()> {
     let recorder = ThreadRecorder::current()?;
     if recorder.output().records(TraceKind::Markers) {
         call(event, start, Arguments::default());
@@ -136,7 +136,7 @@ pub fn pause_or_resume(event: Event, start: &mut u64, resume: bool) -> Option<()
 
 /// `roctxGetThreadId`. Markers may be heard only for the sake of a trigger or of kernels' names.
 #[inline(never)]
-pub fn other_marker_call(event: Event, start: &mut u64) -> Option<()> {
+pub fn other_marker_call(event: SourceEvent, start: &mut u64) -> Option<()> {
     ThreadRecorder::current().filter(|it| it.output().records(TraceKind::Markers))?;
     call(event, start, Arguments::default())
 }
@@ -146,7 +146,7 @@ pub fn name_thread(name: &[u8]) -> Option<()> {
 }
 
 /// `known` has what the payload says.
-pub fn allocation(event: Event, start: &mut u64, known: Allocation) -> Option<()> {
+pub fn allocation(event: SourceEvent, start: &mut u64, known: Allocation) -> Option<()> {
     let (recorder, start, duration) = timed(event, start)?;
     recorder.write(&Allocation {
         operation: event.operation,
@@ -161,7 +161,7 @@ pub fn allocation(event: Event, start: &mut u64, known: Allocation) -> Option<()
 }
 
 /// `known` has what the payload says.
-pub fn scratch(event: Event, start: &mut u64, known: Scratch) -> Option<()> {
+pub fn scratch(event: SourceEvent, start: &mut u64, known: Scratch) -> Option<()> {
     let (recorder, start, duration) = timed(event, start)?;
     recorder.write(&Scratch {
         operation: event.operation,

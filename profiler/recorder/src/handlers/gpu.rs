@@ -3,7 +3,7 @@
 use rocscope_abi::sdk::*;
 use rocscope_format::{Barrier, Dispatch, Encode, MemoryCopy, Record};
 
-use super::event::Event;
+use super::event::SourceEvent;
 use crate::blit::Transfer;
 use crate::counters;
 use crate::recorder::ThreadRecorder;
@@ -21,7 +21,7 @@ fn next_graph_node(recorder: ThreadRecorder) -> (u64, u64) {
 }
 
 /// The HIP call that asked for the work.
-fn launching_call(event: Event, recorder: ThreadRecorder) -> u64 {
+fn launching_call(event: SourceEvent, recorder: ThreadRecorder) -> u64 {
     let thread = recorder.thread();
     // With `AMD_DIRECT_DISPATCH=0` a thread of HIP's submits it, and the event has that call's id.
     if event.thread == thread.id.get() {
@@ -41,7 +41,7 @@ fn keep_open(recorder: ThreadRecorder, mut slot: CellSlot, record: &(impl Encode
 
 /// `known` has what the payload says. `transfer` is asked only of a dispatch that is recorded.
 pub fn dispatch_begins(
-    event: Event,
+    event: SourceEvent,
     slot: CellSlot,
     known: Dispatch,
     transfer: impl FnOnce() -> Option<Transfer>,
@@ -101,7 +101,7 @@ fn add_transfer(recorder: ThreadRecorder, dispatch: &mut Dispatch, transfer: Tra
 }
 
 /// `known` has what the payload says.
-pub fn copy_begins(event: Event, slot: CellSlot, known: MemoryCopy) -> Option<()> {
+pub fn copy_begins(event: SourceEvent, slot: CellSlot, known: MemoryCopy) -> Option<()> {
     let recorder = ThreadRecorder::for_new_event()?;
     let (thread, (graph, graph_node)) = (recorder.thread(), next_graph_node(recorder));
     recorder.capture().admit_work().then_some(())?;

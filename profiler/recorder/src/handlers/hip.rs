@@ -3,13 +3,13 @@
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
-use rocscope_abi::functions::hip_work::{self, Work};
+use rocscope_abi::functions::hip_work::{self, HipWork};
 use rocscope_abi::functions::{Function, hip_runtime};
 use rocscope_format::{GraphLaunch, Role};
 use rocscope_session::TraceKind;
 
 use super::calls;
-use super::event::{Event, Moment};
+use super::event::{Moment, SourceEvent};
 use crate::recorder::ThreadRecorder;
 use crate::sdk::arguments::Arguments;
 use crate::store::CellSlot;
@@ -56,9 +56,9 @@ impl BlockingFunction {
     pub fn new(function: &'static Function) -> Option<Self> {
         let name = function.name().to_str().ok()?;
         let role = match hip_work::work(function) {
-            Some(Work::Launch) => Role::Launch,
-            Some(Work::Copy) => Role::Copy,
-            Some(Work::Fill) => Role::Fill,
+            Some(HipWork::Launch) => Role::Launch,
+            Some(HipWork::Copy) => Role::Copy,
+            Some(HipWork::Fill) => Role::Fill,
             None => {
                 BLOCKING
                     .iter()
@@ -96,7 +96,7 @@ impl BlockingFunction {
     }
 
     #[inline(always)]
-    pub fn call(&self, event: Event, slot: CellSlot, arguments: Arguments) -> Option<()> {
+    pub fn call(&self, event: SourceEvent, slot: CellSlot, arguments: Arguments) -> Option<()> {
         let word = |offset: Option<u8>| arguments.word_at(offset?.into());
         let elements = (word(self.count).unwrap_or(0)).saturating_mul(word(self.rows).unwrap_or(1));
         calls::blocking_call(event, slot, arguments, |recorder, call| {
@@ -116,7 +116,7 @@ impl BlockingFunction {
 }
 
 /// A call on `stream` begins or ends. The SDK keeps the stream of the call around it in `outer`.
-pub fn stream(event: Event, outer: &mut u64, stream: u64, handle: u64) -> Option<()> {
+pub fn stream(event: SourceEvent, outer: &mut u64, stream: u64, handle: u64) -> Option<()> {
     let thread = ThreadRecorder::current()?.thread();
     thread.collectives.latest_stream.set(handle);
     *outer = thread.stream.replace(if event.moment == Moment::Begin {
@@ -127,7 +127,7 @@ pub fn stream(event: Event, outer: &mut u64, stream: u64, handle: u64) -> Option
     Some(())
 }
 
-pub fn graph_launch(event: Event, start: &mut u64, graph: u64) -> Option<()> {
+pub fn graph_launch(event: SourceEvent, start: &mut u64, graph: u64) -> Option<()> {
     let recorder = ThreadRecorder::current()?;
     let thread = recorder.thread();
     let graph_now = if event.moment == Moment::Begin {

@@ -9,7 +9,7 @@ use rocscope_recorder_core::output::Output;
 use rocscope_sync::{Lock, PerThread, ThreadSlot, per_thread};
 use rocscope_unwind::{ModuleFile, SourceLine, StackFrame, Unwinder};
 
-use super::event::{Event, Moment};
+use super::event::{Moment, SourceEvent};
 use super::hip::BlockingFunction;
 use crate::recorder::ThreadRecorder;
 use crate::store::Metadata;
@@ -57,7 +57,7 @@ impl PerThread for ThreadStacks {
 
 /// Records the stack as an operation begins, or else as it ends if a window opened meanwhile.
 /// `postponed` is the time at which it began, in that case.
-pub fn note(event: Event, postponed: &mut u64, subject: Subject) -> Option<()> {
+pub fn note(event: SourceEvent, postponed: &mut u64, subject: Subject) -> Option<()> {
     if event.moment == Moment::End && *postponed == 0 {
         return None;
     }

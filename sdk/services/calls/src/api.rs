@@ -1,7 +1,7 @@
 //! One call of any runtime, as tools see it.
 
 use rocscope_abi::functions::{self as lists, Function, FunctionList, TableId, Target};
-use rocscope_sdk_core::{Audience, Call, Domain, Operation, service};
+use rocscope_sdk_core::{Audience, Domain, Operation, TracedCall, service};
 
 #[inline(always)]
 pub const fn domain(table: TableId) -> Domain {
@@ -68,7 +68,7 @@ struct Payload<Arguments, Returned> {
 /// result and `exit`.
 pub struct ApiCall<Arguments, Returned> {
     target: Target,
-    call: Call,
+    call: TracedCall,
     payload: Payload<Arguments, Returned>,
 }
 
@@ -77,7 +77,7 @@ impl<Arguments: Default, Returned: Default> ApiCall<Arguments, Returned> {
     pub fn new(target: Target) -> Self {
         Self {
             target,
-            call: Call::default(),
+            call: TracedCall::default(),
             payload: Payload {
                 size: size_of::<Payload<Arguments, Returned>>() as u64,
                 arguments: Arguments::default(),

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::from_mut;
 
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::functions::*;
 use rocscope_abi::hsa::HsaApiTable;
 use rocscope_lean::hook::Hook;
@@ -78,7 +78,7 @@ pub fn wrap_subscribed() {
                 || has_subscribed_role(Roles::of(target));
             if subscribed && let (Some(slot), Some(hook)) = (slot(id.into()), hook(target)) {
                 // SAFETY: the wrapper has the slot's signature.
-                unsafe { hook.install(slot.as_ptr(), Layer::SdkCalls, wrapper) };
+                unsafe { hook.install(slot.as_ptr(), HookOrder::SdkCalls, wrapper) };
             }
         }
     }

@@ -112,7 +112,7 @@ impl Kind {
 }
 
 #[derive(Clone, Copy)]
-pub struct Counter {
+pub struct KnownCounter {
     pub(crate) id: u64,
     pub(crate) kind: &'static Kind,
     pub(crate) metric: &'static Metric,
@@ -151,7 +151,7 @@ fn keep_list<T>(items: impl Iterator<Item = T>) -> (u64, *mut *const T) {
     (pointers.len() as u64, pointers.as_mut_ptr())
 }
 
-impl Counter {
+impl KnownCounter {
     pub fn find(id: rocprofiler_counter_id_t) -> Result<Self> {
         let of_kind = |kind: &'static Kind| {
             let index = id.handle.checked_sub(kind.ids.start)? as usize;

@@ -1,6 +1,6 @@
 //! Sets of counters that are collected together, and the records that they give.
 
-use crate::catalogs::{self, Counter, Kind};
+use crate::catalogs::{self, Kind, KnownCounter};
 use crate::probe::Probe;
 use rocscope_abi::sdk::*;
 use rocscope_gpu::Agent;
@@ -16,14 +16,14 @@ use std::sync::{Arc, OnceLock};
 /// Far from other handles and from addresses, since tools pass in ids that they have not initialised.
 static NEXT_HANDLE: AtomicU64 = AtomicU64::new(0x5c03_0000_0000_0001);
 static CONFIGS: Lock<BTreeMap<u64, Arc<Config>>> = Lock::new(BTreeMap::new());
-static REGISTERED: Lock<Vec<(u64, aqlprofile::Gpu)>> = Lock::new(Vec::new());
+static REGISTERED: Lock<Vec<(u64, aqlprofile::RegisteredGpu)>> = Lock::new(Vec::new());
 
 pub(crate) struct Config {
     pub agent: rocprofiler_agent_id_t,
-    pub gpu: aqlprofile::Gpu,
+    pub gpu: aqlprofile::RegisteredGpu,
     pub kind: &'static Kind,
     pub program: Program,
-    counters: Vec<Counter>,
+    counters: Vec<KnownCounter>,
     record_ids: Vec<u64>,
     /// Where each of aqlprofile's samples goes in the program's memory.
     places: OnceLock<Vec<usize>>,
@@ -31,12 +31,12 @@ pub(crate) struct Config {
     pub has_counted: AtomicBool,
 }
 
-fn register(agent: &Agent, hardware: &Hardware) -> Result<aqlprofile::Gpu> {
+fn register(agent: &Agent, hardware: &Hardware) -> Result<aqlprofile::RegisteredGpu> {
     let mut registered = REGISTERED.lock();
     if let Some(&(_, gpu)) = registered.iter().find(|it| it.0 == agent.id.handle) {
         return Ok(gpu);
     }
-    let gpu = aqlprofile::Gpu::register(hardware);
+    let gpu = aqlprofile::RegisteredGpu::register(hardware);
     let gpu = gpu.map_err(|_| ROCPROFILER_STATUS_ERROR_AGENT_ARCH_NOT_SUPPORTED)?;
     registered.push((agent.id.handle, gpu));
     Ok(gpu)
@@ -49,9 +49,9 @@ pub fn create(
     earlier: rocprofiler_counter_config_id_t,
 ) -> Result<rocprofiler_counter_config_id_t> {
     let (agent, hardware) = catalogs::find_gpu(agent_id)?;
-    let (kind, mut counters) = (Kind::of(&hardware)?, Vec::<Counter>::new());
+    let (kind, mut counters) = (Kind::of(&hardware)?, Vec::<KnownCounter>::new());
     let inherited = Config::find(earlier).map(|it| it.counters.clone());
-    let asked = ids.iter().map(|&id| Counter::find(id));
+    let asked = ids.iter().map(|&id| KnownCounter::find(id));
     for counter in asked.chain(inherited.into_iter().flatten().map(Ok)) {
         let counter = counter?;
         if !std::ptr::eq(counter.kind, kind) {
@@ -68,7 +68,7 @@ pub fn create(
     let names = counters.iter().map(|it| it.metric.definition.name.as_str());
     let program = kind.catalog.compile(names, &hardware);
     let record_ids =
-        |&it: &Counter| (0..it.instances()).map(move |instance| it.record_id(instance));
+        |&it: &KnownCounter| (0..it.instances()).map(move |instance| it.record_id(instance));
     let config = Config {
         agent: agent_id,
         gpu: register(agent, &hardware)?,

@@ -8,7 +8,7 @@ use crate::probe::{Command, HsaGpu, Probe};
 use crate::sharing::{self, Claim};
 use rocscope_abi::hsa::rocscope_queue_work_t;
 use rocscope_abi::sdk::*;
-use rocscope_gpu::Session;
+use rocscope_gpu::HsaSession;
 use rocscope_hsa::commands::CommandQueue;
 use rocscope_sdk_core::buffer::Buffer;
 use rocscope_sdk_core::context::{Context, Measurement};
@@ -42,7 +42,7 @@ struct Channel {
     enabled_queues: BTreeSet<u64>,
 }
 
-pub struct Target {
+pub struct CountedAgent {
     pub agent: rocprofiler_agent_id_t,
     pub buffer: Option<&'static Buffer>,
     pub choose: (rocprofiler_device_counting_service_cb_t, Data),
@@ -58,14 +58,14 @@ struct Running {
 
 pub(crate) struct DeviceCounting {
     context: &'static Context,
-    targets: Registry<Target, 128>,
+    targets: Registry<CountedAgent, 128>,
     /// `None` while it is stopped, or waits for HSA. Not a `Lock`, since it is held while waiting.
     running: Mutex<Option<Vec<Running>>>,
 }
 
 /// # Safety
 /// The target's function may be called with its data until the tool is finalised.
-pub unsafe fn configure(context: &'static Context, target: Target) -> Result {
+pub unsafe fn configure(context: &'static Context, target: CountedAgent) -> Result {
     if context.measurement::<DispatchCounting>().is_some() {
         return Err(ROCPROFILER_STATUS_ERROR_AGENT_DISPATCH_CONFLICT);
     }
@@ -226,7 +226,7 @@ impl DeviceCounting {
         }
     }
 
-    fn ask(&self, target: &Target) -> Option<Arc<Config>> {
+    fn ask(&self, target: &CountedAgent) -> Option<Arc<Config>> {
         let ((choose, data), context) = (target.choose, self.context.id());
         let none = rocprofiler_counter_config_id_t { handle: 0 };
         let outer = QUESTION.replace(Some((context.handle, target.agent.handle, none)));
@@ -240,7 +240,7 @@ impl DeviceCounting {
     }
 
     fn begin(&self) -> Result {
-        Session::current().ok_or(ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED)?;
+        HsaSession::current().ok_or(ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED)?;
         let is_live = |it: &Running| it.probe.as_ref().is_none_or(|it| it.gpu().is_current());
         if (self.running(env::wait_limit())?.as_ref()).is_some_and(|all| all.iter().all(is_live)) {
             return Ok(());
@@ -306,7 +306,7 @@ pub fn sample(
             _ => ROCPROFILER_STATUS_ERROR_FINALIZED,
         });
     }
-    Session::current().ok_or(ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED)?;
+    HsaSession::current().ok_or(ROCPROFILER_STATUS_ERROR_HSA_NOT_LOADED)?;
     let mut guard = counting.running(Duration::ZERO)?;
     let all = guard
         .as_mut()

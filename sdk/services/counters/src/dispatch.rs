@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 type Described = rocprofiler_dispatch_counting_service_data_t;
 
-pub enum Destination {
+pub enum CounterSink {
     Callback(rocprofiler_dispatch_counting_record_cb_t, Data),
     Buffer(&'static Buffer),
 }
@@ -27,7 +27,7 @@ pub enum Destination {
 pub(crate) struct DispatchCounting {
     context: &'static Context,
     choose: (rocprofiler_dispatch_counting_service_cb_t, Data),
-    destination: Destination,
+    destination: CounterSink,
 }
 
 /// A dispatch between its launch and its end. It is leaked if that end is never seen.
@@ -50,7 +50,7 @@ thread_local! {
 pub unsafe fn configure(
     context: &'static Context,
     choose: (rocprofiler_dispatch_counting_service_cb_t, Data),
-    destination: Destination,
+    destination: CounterSink,
 ) -> Result {
     if context.measurement::<DeviceCounting>().is_some() {
         return Err(ROCPROFILER_STATUS_ERROR_AGENT_DISPATCH_CONFLICT);
@@ -60,7 +60,7 @@ pub unsafe fn configure(
     }
     sharing::prepare()?;
     let receiver = match destination {
-        Destination::Callback(Some(function), _) => function as usize,
+        CounterSink::Callback(Some(function), _) => function as usize,
         _ => 0,
     };
     let counting = context.measure(|| DispatchCounting {
@@ -182,7 +182,7 @@ impl DispatchCounting {
     #[cold]
     fn lose<T>(&self, cause: &str) -> Option<T> {
         warn_once!("the counters of a dispatch are lost: {cause}");
-        if let Destination::Buffer(buffer) = self.destination {
+        if let CounterSink::Buffer(buffer) = self.destination {
             buffer.count_lost(1);
         }
         None
@@ -214,9 +214,9 @@ impl DispatchCounting {
             return;
         };
         match self.destination {
-            Destination::Callback(None, _) => {}
+            CounterSink::Callback(None, _) => {}
             // SAFETY: the promise made to `configure`.
-            Destination::Callback(Some(receive), data) => unsafe {
+            CounterSink::Callback(Some(receive), data) => unsafe {
                 receive(
                     described,
                     records.as_mut_ptr(),
@@ -225,7 +225,7 @@ impl DispatchCounting {
                     data.0,
                 )
             },
-            Destination::Buffer(buffer) => {
+            CounterSink::Buffer(buffer) => {
                 let header = rocprofiler_dispatch_counting_service_record_t {
                     size: size_of::<rocprofiler_dispatch_counting_service_record_t>() as u64,
                     num_records: records.len() as u64,

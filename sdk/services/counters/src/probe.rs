@@ -4,7 +4,7 @@ use crate::config::Config;
 use crate::driver;
 use rocscope_abi::hsa::hsa_agent_t;
 use rocscope_abi::sdk::rocprofiler_agent_id_t;
-use rocscope_gpu::Session;
+use rocscope_gpu::HsaSession;
 use rocscope_hsa::Signal;
 use rocscope_hsa::commands::in_order;
 use rocscope_metrics::HardwareEvent;
@@ -21,14 +21,14 @@ const SPIN: Duration = Duration::from_micros(200);
 /// A GPU in one run of HSA.
 #[derive(Clone, Copy)]
 pub struct HsaGpu {
-    pub session: &'static Session,
+    pub session: &'static HsaSession,
     pub agent: hsa_agent_t,
 }
 
 impl HsaGpu {
     /// `None` if HSA isn't running, or hides this GPU.
     pub fn find(id: rocprofiler_agent_id_t) -> Option<Self> {
-        let session = Session::current()?;
+        let session = HsaSession::current()?;
         let &(agent, _) = session
             .agents()
             .iter()
@@ -38,7 +38,7 @@ impl HsaGpu {
 
     /// False once HSA has shut down, and in a forked child.
     pub fn is_current(self) -> bool {
-        Session::current().is_some_and(|current| std::ptr::eq(current, self.session))
+        HsaSession::current().is_some_and(|current| std::ptr::eq(current, self.session))
     }
 
     /// Runs `action` unless HSA has shut down, and keeps it from doing so meanwhile.

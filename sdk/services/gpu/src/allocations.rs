@@ -1,10 +1,10 @@
 //! Allocating and freeing memory through HSA.
 
-use crate::session::{LAYER, Session};
+use crate::session::{HsaSession, LAYER};
 use rocscope_abi::hsa::*;
 use rocscope_abi::sdk::*;
-use rocscope_hsa::{SlotHook, Tables};
-use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin, now};
+use rocscope_hsa::{HsaTables, SlotHook};
+use rocscope_sdk_core::{Audience, Domain, Operation, Origin, TracedEvent, now};
 use rocscope_sync::{Lock, memory};
 use std::collections::BTreeMap;
 
@@ -29,7 +29,7 @@ static CREATE_HANDLE: SlotHook<slots::hsa_amd_vmem_handle_create> =
 static RELEASE_HANDLE: SlotHook<slots::hsa_amd_vmem_handle_release> =
     SlotHook::new(slots::hsa_amd_vmem_handle_release);
 
-pub fn watch(tables: &Tables) {
+pub fn watch(tables: &HsaTables) {
     ALLOCATE.install(tables, LAYER, allocate);
     FREE.install(tables, LAYER, free);
     POOL_ALLOCATE.install(tables, LAYER, pool_allocate);
@@ -177,7 +177,7 @@ fn trace(
     if audience.is_empty() {
         return call();
     }
-    let mut event = Event::begin(audience, kind as Operation, Origin::current());
+    let mut event = TracedEvent::begin(audience, kind as Operation, Origin::current());
     let mut payload = Payload {
         size: size_of::<Payload>() as u64,
         ..describe()
@@ -195,7 +195,7 @@ fn trace(
     status
 }
 
-fn report(event: &mut Event, kind: Kind, payload: &Payload) {
+fn report(event: &mut TracedEvent, kind: Kind, payload: &Payload) {
     event.callback(kind as Operation, ROCPROFILER_CALLBACK_PHASE_EXIT, &mut {
         *payload
     });
@@ -214,7 +214,7 @@ fn report(event: &mut Event, kind: Kind, payload: &Payload) {
 }
 
 fn owner(source: u64) -> Option<rocprofiler_agent_id_t> {
-    let session = Session::current()?;
+    let session = HsaSession::current()?;
     let owners = session.memory_owners.get_or_init(|| {
         let (runtime, agents) = (&session.runtime, session.agents());
         let mut owners = Owners::new();

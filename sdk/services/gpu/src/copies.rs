@@ -5,31 +5,31 @@ use crate::agents::is_gpu;
 use crate::attribution::{self, Submitted};
 use crate::completion::{Prompt, Subject, Work, borrowed};
 use crate::losses::{self, GpuLoss};
-use crate::session::{LAYER, Session};
+use crate::session::{HsaSession, LAYER};
 use rocscope_abi::hsa::hsa_agent_t;
 use rocscope_abi::sdk::*;
-use rocscope_hsa::copy::{self, Observer, Transfer};
-use rocscope_hsa::{Interval, Relay, Runtime, Signal, Tables};
-use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin};
+use rocscope_hsa::copy::{self, CopyRequest, Observer};
+use rocscope_hsa::{HsaRuntime, HsaTables, Interval, Relay, Signal};
+use rocscope_sdk_core::{Audience, Domain, Operation, Origin, TracedEvent};
 use rocscope_sync::contain;
 
 type Payload = rocprofiler_callback_tracing_memory_copy_data_t;
 type Record = rocprofiler_buffer_tracing_memory_copy_record_t;
 
-pub fn watch(tables: &Tables) {
+pub fn watch(tables: &HsaTables) {
     copy::observe::<Submission>(tables, LAYER);
 }
 
 pub struct MemoryCopy {
-    pub event: Event,
+    pub event: TracedEvent,
     direction: rocprofiler_memory_copy_operation_t,
     agents: [rocprofiler_agent_id_t; 2],
-    transfer: Transfer,
+    transfer: CopyRequest,
 }
 
 impl MemoryCopy {
     /// Runs the ENTER callbacks. `None` if nobody traces this direction.
-    fn begin(session: &Session, transfer: &Transfer) -> Option<Self> {
+    fn begin(session: &HsaSession, transfer: &CopyRequest) -> Option<Self> {
         let from = session.agent(transfer.source_agent)?;
         let to = session.agent(transfer.destination_agent)?;
         let direction = match (is_gpu(from), is_gpu(to)) {
@@ -52,7 +52,7 @@ impl MemoryCopy {
             Origin::current(),
             |origin| {
                 let mut copy = Self {
-                    event: Event::begin(audience, direction as Operation, origin),
+                    event: TracedEvent::begin(audience, direction as Operation, origin),
                     direction,
                     agents: [from.id, to.id],
                     transfer: *transfer,
@@ -148,16 +148,16 @@ enum Submission {
 }
 
 impl Observer for Submission {
-    fn runtime() -> Option<&'static Runtime> {
-        Some(&Session::current()?.runtime)
+    fn runtime() -> Option<&'static HsaRuntime> {
+        Some(&HsaSession::current()?.runtime)
     }
 
     fn is_watching() -> bool {
         borrowed::any() || !across(Domain::MemoryCopy, Audience::of).is_empty()
     }
 
-    fn begin(transfers: &[Transfer], signal: Signal, count: i64) -> Option<(Self, Signal)> {
-        let session = Session::current()?;
+    fn begin(transfers: &[CopyRequest], signal: Signal, count: i64) -> Option<(Self, Signal)> {
+        let session = HsaSession::current()?;
         let is_alone = signal.value() == count;
         if is_alone {
             borrowed::before_reuse(session, signal, count);
@@ -172,7 +172,7 @@ impl Observer for Submission {
             return borrowed::watch(signal, work).then_some((Self::Borrowed(signal), signal));
         }
         let finished = |ours, _| {
-            _ = Session::current().inspect(|session| borrowed::end_if_finished(session, ours))
+            _ = HsaSession::current().inspect(|session| borrowed::end_if_finished(session, ours))
         };
         let Some(relay) = Relay::new(&session.runtime, signal, count, finished) else {
             work.lose(GpuLoss::NoResources);

@@ -8,7 +8,7 @@ use rocscope_abi::hsa::rocscope_queue_work_t;
 use rocscope_abi::sdk::*;
 use rocscope_hsa::Interval;
 use rocscope_hsa::packet::Launch;
-use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin};
+use rocscope_sdk_core::{Audience, Domain, Operation, Origin, TracedEvent};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::offset_of;
@@ -74,7 +74,7 @@ pub struct Packet {
     thread_id: u64,
     correlation_id: u64,
     pub services: Services,
-    pub event: Option<Event>,
+    pub event: Option<TracedEvent>,
 }
 
 impl Packet {
@@ -94,14 +94,14 @@ impl Packet {
     #[inline]
     pub fn dispatch(queue: Identity, launch: Launch, origin: Origin, audience: Audience) -> Self {
         let (thread_id, call) = (origin.thread_id(), origin.id());
-        let event = (!audience.is_empty()).then(|| Event::begin(audience, ENQUEUE, origin));
+        let event = (!audience.is_empty()).then(|| TracedEvent::begin(audience, ENQUEUE, origin));
         Self {
             queue,
             launch: Some(launch),
             dispatch_id: NEXT_ID.fetch_add(1, Relaxed),
             kernel_id: kernel_ids::of(launch.kernel_object),
             thread_id,
-            correlation_id: event.as_ref().map_or(call, Event::id),
+            correlation_id: event.as_ref().map_or(call, TracedEvent::id),
             services: Services::NONE,
             event,
         }
@@ -137,7 +137,8 @@ impl Packet {
 
     #[inline]
     pub fn needs_times(&self) -> bool {
-        let wanted = |event: &Event| event.wants_record(COMPLETE) || event.wants_callback(COMPLETE);
+        let wanted =
+            |event: &TracedEvent| event.wants_record(COMPLETE) || event.wants_callback(COMPLETE);
         self.event.as_ref().is_some_and(wanted) || self.services.hear_of_dispatches()
     }
 
@@ -151,7 +152,7 @@ impl Packet {
             times,
         );
         self.tell_services(self.services.within(prompt.services), times);
-        let is_owed = |event: &Event| {
+        let is_owed = |event: &TracedEvent| {
             event.wants_record(COMPLETE) || !event.audience().without(prompt.dispatches).is_empty()
         };
         self.event.as_ref().is_some_and(is_owed)

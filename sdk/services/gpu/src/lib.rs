@@ -33,7 +33,7 @@ pub use dispatch::{ThreadDispatches, thread_dispatches};
 pub use queue::services::{
     add_service, count_dispatches, publish_queue_services, serialize_every_gpu, switch_service,
 };
-pub use session::Session;
+pub use session::HsaSession;
 
 use rocscope_abi::bridge::rocscope_bridge_hsa_started_unseen;
 use rocscope_abi::hsa::{hsa_agent_t, hsa_queue_t};
@@ -84,7 +84,7 @@ impl Service for Gpu {
     }
 
     fn prepare(&self, _: Domain) -> Result {
-        if Session::current().is_none() && rocscope_bridge_hsa_started_unseen() {
+        if HsaSession::current().is_none() && rocscope_bridge_hsa_started_unseen() {
             warn_once!(
                 "HSA started before the SDK was loaded, so GPU work can't be traced: \
                  link or preload librocprofiler-sdk.so.1"
@@ -97,7 +97,7 @@ impl Service for Gpu {
     fn table_arrived(&self, table: &'static RegisteredTable) {
         match (table.runtime, table.pointers.first()) {
             // SAFETY: this is ROCr's table.
-            (Runtime::Hsa, Some(root)) => unsafe { Session::start(root.0) },
+            (Runtime::Hsa, Some(root)) => unsafe { HsaSession::start(root.0) },
             (Runtime::HipCompiler, Some(root)) => {
                 // SAFETY: this is HIP's compiler table.
                 unsafe { code_objects::host_symbols::watch(root.0) }
@@ -107,7 +107,7 @@ impl Service for Gpu {
     }
 
     fn audiences_changed(&self) {
-        let Some(session) = Session::current() else {
+        let Some(session) = HsaSession::current() else {
             return;
         };
         session.engage_if_wanted();
@@ -128,18 +128,18 @@ impl Service for Gpu {
     }
 
     fn forked(&self) {
-        Session::forked();
+        HsaSession::forked();
     }
 }
 
 /// `None` while HSA isn't running.
 pub fn agent_of_hsa(agent: hsa_agent_t) -> Option<&'static Agent> {
-    agent_by_node(Session::current()?.agent(agent)?.node_id)
+    agent_by_node(HsaSession::current()?.agent(agent)?.node_id)
 }
 
 /// # Safety
 /// `queue` is a live queue of a GPU.
 pub unsafe fn agent_of_queue(queue: *const hsa_queue_t) -> Option<&'static Agent> {
     // SAFETY: the queue is live.
-    agent_of_hsa(unsafe { Session::current()?.runtime.queue_agent(queue) }?)
+    agent_of_hsa(unsafe { HsaSession::current()?.runtime.queue_agent(queue) }?)
 }

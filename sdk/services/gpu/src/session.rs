@@ -3,9 +3,9 @@
 use crate::agents::{self, Agent};
 use crate::{DOMAINS, across, allocations, code_objects, completion, copies, losses, queue};
 use once_cell::race::OnceBox;
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::hsa::{HSA_STATUS_SUCCESS, hsa_agent_t, hsa_status_t, slots};
-use rocscope_hsa::{Runtime, SlotHook, Tables};
+use rocscope_hsa::{HsaRuntime, HsaTables, SlotHook};
 use rocscope_sdk_core::Audience;
 use rocscope_sync::{Lock, LockGuard, warn_once};
 use std::ffi::c_void;
@@ -15,18 +15,18 @@ use std::sync::atomic::{
 };
 
 /// Our wrappers sit next to the runtime, so that tools see the program's own arguments.
-pub const LAYER: Layer = Layer::SdkWork;
+pub const LAYER: HookOrder = HookOrder::SdkWork;
 
 const UNKNOWN: u32 = u32::MAX;
 
-static CURRENT: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
+static CURRENT: AtomicPtr<HsaSession> = AtomicPtr::new(ptr::null_mut());
 static INIT: SlotHook<slots::hsa_init> = SlotHook::new(slots::hsa_init);
 static SHUT_DOWN: SlotHook<slots::hsa_shut_down> = SlotHook::new(slots::hsa_shut_down);
 
 /// Never freed: a wrapper on another thread may still hold it.
-pub struct Session {
-    pub runtime: Runtime,
-    pub tables: Tables,
+pub struct HsaSession {
+    pub runtime: HsaRuntime,
+    pub tables: HsaTables,
     agents: OnceBox<Vec<(hsa_agent_t, &'static Agent)>>,
     /// For each of `agents`, what is added to the times that it measures, in nanoseconds.
     clock_offsets: OnceBox<Vec<AtomicI64>>,
@@ -42,9 +42,9 @@ pub struct Session {
 }
 
 // SAFETY: the tables and the agents are never freed, and the bridge guards changes to the tables.
-unsafe impl Sync for Session {}
+unsafe impl Sync for HsaSession {}
 
-impl Session {
+impl HsaSession {
     #[inline]
     pub fn current() -> Option<&'static Self> {
         // SAFETY: the pointer is null or a leaked session.
@@ -62,8 +62,8 @@ impl Session {
             return;
         }
         // SAFETY: this is ROCr's table.
-        let tables = unsafe { Tables::new(root) };
-        let Some((runtime, tables)) = tables.and_then(|t| Some((Runtime::new(&t)?, t))) else {
+        let tables = unsafe { HsaTables::new(root) };
+        let Some((runtime, tables)) = tables.and_then(|t| Some((HsaRuntime::new(&t)?, t))) else {
             return warn_once!("HSA has shut down or lacks functions: GPU work is not traced");
         };
         let session: &'static Self = Box::leak(Box::new(Self {
@@ -154,7 +154,7 @@ impl Session {
 
 unsafe extern "C-unwind" fn init() -> hsa_status_t {
     // Read first: the call that starts a session is not a further user of it.
-    let session = Session::current();
+    let session = HsaSession::current();
     // SAFETY: this is the hook's wrapper, and the function has no arguments.
     let status = unsafe { INIT.next()() };
     if let (HSA_STATUS_SUCCESS, Some(session)) = (status, session) {
@@ -170,7 +170,7 @@ unsafe extern "C-unwind" fn init() -> hsa_status_t {
 unsafe extern "C-unwind" fn shut_down() -> hsa_status_t {
     // SAFETY: this is the hook's wrapper, and the function has no arguments.
     let shut_down = || unsafe { SHUT_DOWN.next()() };
-    let Some(session) = Session::current() else {
+    let Some(session) = HsaSession::current() else {
         return shut_down();
     };
     let leave = |users: u32| (users != UNKNOWN).then(|| users.wrapping_sub(1));

@@ -6,7 +6,7 @@ macro_rules! variants {
         static $hooks: [SlotHook<slots::$first>; [$($position),+].len()] =
             [SlotHook::new(slots::$first), $(SlotHook::new(slots::$rest)),*];
 
-        fn $install(tables: &Tables) {
+        fn $install(tables: &HsaTables) {
             $($hooks[$position].install(tables, LAYER, $wrapper::<$position>);)+
         }
     };

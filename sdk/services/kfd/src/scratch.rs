@@ -3,7 +3,7 @@
 use rocscope_abi::hsa::{ApiTableVersion, HsaApiTable, hsa_queue_t};
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::service::short_name;
-use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin, now};
+use rocscope_sdk_core::{Audience, Domain, Operation, Origin, TracedEvent, now};
 use rocscope_sync::{Lock, memory};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
@@ -41,7 +41,7 @@ struct Notice {
 struct Begun {
     /// An allocation may free the queue's earlier one, so the queue alone isn't enough.
     key: (u64, Operation),
-    event: Event,
+    event: TracedEvent,
     agent: rocprofiler_agent_id_t,
     start: u64,
 }
@@ -160,8 +160,8 @@ fn begin(operation: Operation, payload: &mut Payload) {
     let agent = payload.agent_id;
     let key = (payload.queue_id.handle, operation);
     let mut event = match Origin::current() {
-        origin if origin.id() == 0 => Event::notice_with_external_ids(audience),
-        origin => Event::begin(audience, operation, origin),
+        origin if origin.id() == 0 => TracedEvent::notice_with_external_ids(audience),
+        origin => TracedEvent::begin(audience, operation, origin),
     };
     event.callback(operation, ROCPROFILER_CALLBACK_PHASE_ENTER, payload);
     let begun = Begun {

@@ -3,7 +3,7 @@
 use crate::hooks::{Wrappers, hook};
 use crate::{Payload, libraries, new_payload};
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Audience, Call, Domain, LoneCall, Operation};
+use rocscope_sdk_core::{Audience, Domain, LoneCall, Operation, TracedCall};
 use std::ffi::{c_char, c_int, c_void};
 
 /// A roctx function's result, as it goes into a payload.
@@ -76,7 +76,7 @@ fn report<R: Returned>(
     }
     let mut payload = new_payload();
     fill(&mut payload);
-    let mut call = Call::default();
+    let mut call = TracedCall::default();
     call.enter(audience, operation, &mut payload);
     let result = next();
     result.store(&mut payload);

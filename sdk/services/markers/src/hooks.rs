@@ -1,7 +1,7 @@
 //! Putting wrappers into the tables of each roctx library, once a tool wants their operations.
 
 use crate::libraries::{self, MAX_LIBRARIES};
-use rocscope_abi::bridge::Layer;
+use rocscope_abi::bridge::HookOrder;
 use rocscope_lean::hook::Hook;
 use rocscope_sdk_core::{Audience, Domain, Operation};
 
@@ -78,7 +78,7 @@ pub fn install_wanted<'a>(all: impl Iterator<Item = &'a Wrappers>) {
                 if entry.offset + size_of::<usize>() <= table.0.cast::<usize>().read() {
                     hook.install(
                         table.0.byte_add(entry.offset).cast(),
-                        Layer::SdkCalls,
+                        HookOrder::SdkCalls,
                         wrapper,
                     );
                 }

@@ -3,13 +3,13 @@
 use crate::calls::Returned;
 use crate::message::Message;
 use crate::{Payload, new_payload};
-use rocscope_sdk_core::{Audience, Call, Nesting, Operation};
+use rocscope_sdk_core::{Audience, Nesting, Operation, TracedCall};
 use rocscope_sync::warn_once;
 use std::ffi::{CStr, c_char};
 
 #[derive(Default)]
 pub struct Range {
-    pub call: Call,
+    pub call: TracedCall,
     message: Message,
 }
 

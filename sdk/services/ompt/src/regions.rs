@@ -2,7 +2,7 @@
 
 use crate::{Payload, new_payload, report};
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Audience, Call, Domain, Nesting, Operation};
+use rocscope_sdk_core::{Audience, Domain, Nesting, Operation, TracedCall};
 use rocscope_sync::{PerThread, StableArray, ThreadSlot};
 use std::cell::{Cell, RefCell};
 
@@ -25,7 +25,7 @@ struct Region {
     construct: Cell<Construct>,
     /// Closed if nobody listened at the beginning. The region is kept all the same, or its end
     /// would be taken for that of one further out.
-    call: RefCell<Call>,
+    call: RefCell<TracedCall>,
     audience: Cell<Option<Audience>>,
     /// The arguments of shared work, whose end we may have to make up.
     work: Cell<Option<OmptWork>>,

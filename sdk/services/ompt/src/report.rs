@@ -2,7 +2,7 @@
 
 use crate::Payload;
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin, Stamp, now};
+use rocscope_sdk_core::{Audience, Domain, Operation, Origin, Stamp, TracedEvent, now};
 
 type Record = rocprofiler_buffer_tracing_ompt_record_t;
 
@@ -18,7 +18,7 @@ pub fn instant_to(audience: Audience, operation: Operation, payload: &mut Payloa
     if audience.is_empty() {
         return;
     }
-    let mut event = Event::begin(audience, operation, Origin::nested());
+    let mut event = TracedEvent::begin(audience, operation, Origin::nested());
     event.callback(operation, ROCPROFILER_CALLBACK_PHASE_NONE, payload);
     if event.wants_record(operation) {
         let time = now();

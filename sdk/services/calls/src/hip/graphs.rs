@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use rocscope_abi::sdk::*;
 use rocscope_gpu::{count_dispatches, thread_dispatches};
-use rocscope_sdk_core::{Audience, Domain, Event, Operation, Origin, now, service};
+use rocscope_sdk_core::{Audience, Domain, Operation, Origin, TracedEvent, now, service};
 use rocscope_sync::Lock;
 
 use super::ids::{HandleNumbers, Numbered};
@@ -91,7 +91,7 @@ pub struct Launch {
     graph: Numbered,
     /// The graph was made before anybody watched, or is no graph at all.
     was_unknown: bool,
-    event: Event,
+    event: TracedEvent,
     earlier_dispatches: u64,
     start: u64,
 }
@@ -156,11 +156,11 @@ fn audience(operation: GraphOperation) -> Audience {
 }
 
 /// Shares the id of the call around it, and takes none of its own.
-fn event(operation: GraphOperation) -> Event {
+fn event(operation: GraphOperation) -> TracedEvent {
     let origin = Origin::current();
     match origin.id() {
-        0 => Event::notice_with_external_ids(audience(operation)),
-        _ => Event::begin(audience(operation), operation as Operation, origin),
+        0 => TracedEvent::notice_with_external_ids(audience(operation)),
+        _ => TracedEvent::begin(audience(operation), operation as Operation, origin),
     }
 }
 
@@ -179,7 +179,7 @@ fn announce(operation: GraphOperation, graph: Numbered) {
 }
 
 fn call_back(
-    event: &mut Event,
+    event: &mut TracedEvent,
     operation: GraphOperation,
     phase: rocprofiler_callback_phase_t,
     graph: Numbered,

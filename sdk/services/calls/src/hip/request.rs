@@ -1,6 +1,6 @@
 //! Turns the arguments of a HIP call into values that safe code can use.
 
-use rocscope_abi::functions::hip_work::Work;
+use rocscope_abi::functions::hip_work::HipWork;
 use rocscope_abi::functions::{Target, rocprofiler_hip_api_args_t};
 use rocscope_abi::sdk::ROCPROFILER_AGENT_TYPE_GPU;
 
@@ -104,7 +104,7 @@ impl Request {
 #[cold]
 fn addresses(
     target: Target,
-    work: Option<Work>,
+    work: Option<HipWork>,
     arguments: &rocprofiler_hip_api_args_t,
 ) -> Addresses {
     let word = |name| {
@@ -112,15 +112,15 @@ fn addresses(
         arguments.0.get(argument.offset / size_of::<u64>()).copied()
     };
     match (work, word(c"src"), word(c"dst"), word(c"sizeBytes")) {
-        (Some(Work::Copy), Some(source), Some(destination), Some(bytes)) => Addresses::Linear {
+        (Some(HipWork::Copy), Some(source), Some(destination), Some(bytes)) => Addresses::Linear {
             source,
             destination,
             bytes,
         },
-        (Some(Work::Copy | Work::Launch), .., bytes) => Addresses::Unknown {
+        (Some(HipWork::Copy | HipWork::Launch), .., bytes) => Addresses::Unknown {
             max_bytes: bytes.unwrap_or(u64::MAX),
         },
-        (Some(Work::Fill) | None, ..) => Addresses::NoCopy,
+        (Some(HipWork::Fill) | None, ..) => Addresses::NoCopy,
     }
 }
 

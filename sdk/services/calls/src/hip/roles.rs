@@ -1,6 +1,6 @@
 //! What each of HIP's functions does to streams and graphs, worked out at compile time.
 
-use rocscope_abi::functions::hip_work::{self, Work};
+use rocscope_abi::functions::hip_work::{self, HipWork};
 use rocscope_abi::functions::{Function, Shape, TableId, Target, Type, hip_runtime};
 use rocscope_sdk_core::Domain;
 
@@ -11,7 +11,7 @@ use crate::api::is_subscribed;
 pub struct Roles {
     pub stream: Option<StreamRole>,
     pub graph: Option<GraphRole>,
-    pub work: Option<Work>,
+    pub work: Option<HipWork>,
 }
 
 /// Which 64-bit word of a call's arguments holds a value.
@@ -223,7 +223,7 @@ mod tests {
     fn every_launch_and_every_asynchronous_copy_or_fill_names_its_stream() {
         for (function, roles) in hip_runtime::TABLE.functions.iter().zip(ROLES) {
             let name = function.name().to_str().unwrap();
-            let needs_stream = roles.work == Some(Work::Launch)
+            let needs_stream = roles.work == Some(HipWork::Launch)
                 || roles.work.is_some() && (name.contains("Async") || name.ends_with("_spt"));
             assert!(!needs_stream || roles.stream.is_some(), "{name}");
         }

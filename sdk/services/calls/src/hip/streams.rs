@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
 
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Audience, Domain, Event, Operation, service};
+use rocscope_sdk_core::{Audience, Domain, Operation, TracedEvent, service};
 use rocscope_sync::{Lock, PerThread, ThreadSlot};
 
 use super::ids::{HandleNumbers, Numbered};
@@ -58,7 +58,7 @@ pub fn uses_are_traced() -> bool {
 pub enum StreamStep {
     Create(NewHandle),
     Destroy(Numbered),
-    Use(Numbered, Event),
+    Use(Numbered, TracedEvent),
     /// Each is set only while its kernel is submitted.
     UseEach(Vec<Numbered>),
 }
@@ -130,8 +130,8 @@ pub fn while_set(stream: Numbered, work: impl FnOnce()) {
 }
 
 #[inline(always)]
-fn set(stream: Numbered) -> Event {
-    let mut event = Event::notice_with_external_ids(audience(ROCPROFILER_HIP_STREAM_SET));
+fn set(stream: Numbered) -> TracedEvent {
+    let mut event = TracedEvent::notice_with_external_ids(audience(ROCPROFILER_HIP_STREAM_SET));
     call_back(
         &mut event,
         ROCPROFILER_HIP_STREAM_SET,
@@ -142,7 +142,7 @@ fn set(stream: Numbered) -> Event {
 }
 
 #[inline(always)]
-fn unset(stream: Numbered, event: &mut Event) {
+fn unset(stream: Numbered, event: &mut TracedEvent) {
     call_back(
         event,
         ROCPROFILER_HIP_STREAM_SET,
@@ -191,7 +191,7 @@ fn audience(operation: StreamOperation) -> Audience {
 }
 
 fn announce(operation: StreamOperation, stream: Numbered) {
-    let mut event = Event::notice_with_external_ids(audience(operation));
+    let mut event = TracedEvent::notice_with_external_ids(audience(operation));
     call_back(
         &mut event,
         operation,
@@ -201,7 +201,7 @@ fn announce(operation: StreamOperation, stream: Numbered) {
 }
 
 fn call_back(
-    event: &mut Event,
+    event: &mut TracedEvent,
     operation: StreamOperation,
     phase: rocprofiler_callback_phase_t,
     stream: Numbered,

@@ -6,7 +6,7 @@ pub mod kernel_ids;
 mod notices;
 mod registers;
 
-use crate::session::{LAYER, Session};
+use crate::session::{HsaSession, LAYER};
 use notices::{Listeners, Notice};
 use rocscope_abi::hsa::*;
 use rocscope_hsa::SlotHook;
@@ -83,7 +83,7 @@ impl Executables {
 
 impl Executable {
     /// Gives its kernels their ids. The lock keeps the executable from being destroyed meanwhile.
-    fn read(&mut self, session: &Session) {
+    fn read(&mut self, session: &HsaSession) {
         if let (Contents::Unread, Some(handle)) = (&self.contents, self.handle) {
             // SAFETY: the executable is frozen, and hasn't been destroyed.
             let read = |loader: Loader| unsafe { loader.code_objects(handle) };
@@ -127,7 +127,7 @@ impl Drop for Loan {
     }
 }
 
-pub fn watch(session: &Session) {
+pub fn watch(session: &HsaSession) {
     DESTROY.install(&session.tables, LAYER, destroy);
     FREEZE.install(&session.tables, LAYER, freeze);
     // The table comes late to an SDK that is loaded after HSA has started.
@@ -146,7 +146,7 @@ unsafe extern "C-unwind" fn freeze(
 ) -> hsa_status_t {
     // SAFETY: the arguments are the program's.
     let status = unsafe { FREEZE.next()(handle, options) };
-    if let (HSA_STATUS_SUCCESS, Some(session)) = (status, Session::current()) {
+    if let (HSA_STATUS_SUCCESS, Some(session)) = (status, HsaSession::current()) {
         // This thread must tell the tools itself, before it can launch one of the kernels.
         let mut executables = EXECUTABLES.lock();
         let listeners = executables.listeners();
@@ -201,7 +201,7 @@ fn unload_destroyed() {
     }
 }
 
-pub fn read_all(session: &Session) {
+pub fn read_all(session: &HsaSession) {
     EXECUTABLES
         .lock()
         .list

@@ -2,10 +2,10 @@
 
 use super::{host_symbols, kernel_ids, registers};
 use crate::agents::Agent;
-use crate::session::Session;
+use crate::session::HsaSession;
 use rocscope_abi::sdk::*;
-use rocscope_hsa::loader::{CodeObject, Kernel, Storage};
-use rocscope_sdk_core::{Audience, Domain, Event, Finalizing, Operation};
+use rocscope_hsa::loader::{LoadedKernel, LoadedObject, ObjectStorage};
+use rocscope_sdk_core::{Audience, Domain, Finalizing, Operation, TracedEvent};
 use rocscope_sync::Lock;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
@@ -71,7 +71,7 @@ enum Payload {
 pub struct Notice {
     payload: Payload,
     /// Keeps each listener's user data from LOAD to UNLOAD.
-    event: Option<Box<Event>>,
+    event: Option<Box<TracedEvent>>,
     unloaded_for: Audience,
 }
 
@@ -117,7 +117,7 @@ pub fn load(notices: &mut [Notice], listeners: Listeners) {
             let nobody = Audience::nobody(Domain::CodeObject);
             let event = notice
                 .event
-                .get_or_insert_with(|| Box::new(Event::notice(nobody)));
+                .get_or_insert_with(|| Box::new(TracedEvent::notice(nobody)));
             let newcomers = event.admit(audience);
             notice.call_back(newcomers, ROCPROFILER_CALLBACK_PHASE_LOAD);
         }
@@ -148,7 +148,7 @@ pub fn forget_kernels(notices: &[Notice]) {
 }
 
 /// Gives out the ids. Each object comes before its kernels, and each kernel before its host function.
-pub fn describe(session: &Session, objects: Vec<CodeObject>) -> Vec<Notice> {
+pub fn describe(session: &HsaSession, objects: Vec<LoadedObject>) -> Vec<Notice> {
     let mut notices = Vec::new();
     for mut object in objects {
         let Some(agent) = session.agent(object.agent) else {
@@ -180,15 +180,17 @@ pub fn keep(text: &CStr) -> &'static CStr {
     })
 }
 
-fn object_data(object: CodeObject, agent: &Agent) -> ObjectData {
+fn object_data(object: LoadedObject, agent: &Agent) -> ObjectData {
     let (storage_type, memory_base, memory_size) = match object.storage {
         // In C the descriptor shares its place with the base address.
-        Storage::File { descriptor } => (
+        ObjectStorage::File { descriptor } => (
             ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_FILE,
             (descriptor as u32).into(),
             0,
         ),
-        Storage::Memory { base, size } => (ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY, base, size),
+        ObjectStorage::Memory { base, size } => {
+            (ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY, base, size)
+        }
     };
     ObjectData {
         size: size_of::<ObjectData>() as u64,
@@ -206,7 +208,7 @@ fn object_data(object: CodeObject, agent: &Agent) -> ObjectData {
 }
 
 fn kernel_data(
-    kernel: &Kernel,
+    kernel: &LoadedKernel,
     name: &'static CStr,
     code_object_id: u64,
     agent: &Agent,

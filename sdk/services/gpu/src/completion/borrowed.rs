@@ -8,7 +8,7 @@ use super::{
     BACKLOG, Depth, Finished, OVERTAKEN, Subject, Work, collector, correct_times, delivery,
 };
 use crate::losses::GpuLoss;
-use crate::session::Session;
+use crate::session::HsaSession;
 use rocscope_abi::sdk::rocprofiler_queue_id_t;
 use rocscope_hsa::{Interval, Signal};
 use rocscope_sync::Lock;
@@ -68,7 +68,7 @@ impl Loans {
     /// Ends the loan of `signal`, if there is one. `ended` says whether its times can be read.
     fn end(
         &mut self,
-        session: &Session,
+        session: &HsaSession,
         signal: Signal,
         ended: impl FnOnce() -> Result<(), GpuLoss>,
     ) {
@@ -81,7 +81,7 @@ impl Loans {
         }
     }
 
-    fn end_finished(&mut self, session: &Session, depth: Depth) {
+    fn end_finished(&mut self, session: &HsaSession, depth: Depth) {
         let (mut ended, mut from) = (Vec::new(), None);
         while let Some((&(lane, _), _)) = self.order.range((from, 0)..).next() {
             let mut patience = match (depth, lane) {
@@ -108,7 +108,7 @@ impl Loans {
 }
 
 impl Loan {
-    fn times(&self, session: &Session, signal: Signal) -> Option<Interval> {
+    fn times(&self, session: &HsaSession, signal: Signal) -> Option<Interval> {
         let Subject::Packet(packet) = &self.work.subject else {
             // For a copy that wasn't timed, the runtime converts two ticks of 0 without complaint.
             let is_measured = |times: &Interval| {
@@ -176,7 +176,7 @@ pub fn cancel(signal: Signal) {
 
 /// The signal is read only if it is borrowed.
 #[inline]
-pub fn end_if_finished(session: &Session, signal: Signal) {
+pub fn end_if_finished(session: &HsaSession, signal: Signal) {
     if any() {
         let mut loans = LOANS.lock();
         if loans.running.contains_key(&signal) && has_ended(signal).is_ok() {
@@ -185,14 +185,14 @@ pub fn end_if_finished(session: &Session, signal: Signal) {
     }
 }
 
-pub fn before_destruction(session: &Session, signal: Signal) {
+pub fn before_destruction(session: &HsaSession, signal: Signal) {
     LOANS.lock().end(session, signal, || has_ended(signal));
 }
 
 /// New work will take `count` from `signal` and overwrite its times. Whatever is left above that
 /// belongs to work that is still running.
 #[inline]
-pub fn before_reuse(session: &Session, signal: Signal, count: i64) {
+pub fn before_reuse(session: &HsaSession, signal: Signal, count: i64) {
     if any() {
         let ended = || {
             (signal.value() <= count)
@@ -205,7 +205,11 @@ pub fn before_reuse(session: &Session, signal: Signal, count: i64) {
 
 /// What a destroyed queue hasn't finished never will. `rest` is its work that had signals of ours,
 /// and waits here to be collected too.
-pub fn queue_destroyed(session: &Session, queue: rocprofiler_queue_id_t, mut rest: Vec<Finished>) {
+pub fn queue_destroyed(
+    session: &HsaSession,
+    queue: rocprofiler_queue_id_t,
+    mut rest: Vec<Finished>,
+) {
     let mut loans = LOANS.lock();
     for signal in loans.lane(Some(queue.handle)).collect::<Vec<_>>() {
         loans.end(session, signal, || has_ended(signal));
@@ -219,7 +223,7 @@ pub fn queue_destroyed(session: &Session, queue: rocprofiler_queue_id_t, mut res
 
 /// Adds the finished work to `batch`, in the order in which it ended, and returns whether any is
 /// left. Without a session, no signal is read.
-pub fn collect(session: Option<&Session>, depth: Depth, batch: &mut Vec<Finished>) -> bool {
+pub fn collect(session: Option<&HsaSession>, depth: Depth, batch: &mut Vec<Finished>) -> bool {
     let mut loans = LOANS.lock();
     session.inspect(|session| loans.end_finished(session, depth));
     loans

@@ -8,7 +8,7 @@ use super::work::Prompt;
 use super::{BACKLOG, Depth, Finished, Work, borrowed, delivery};
 use crate::bounded_lock::bounded_lock;
 use crate::queue;
-use crate::session::Session;
+use crate::session::HsaSession;
 use atomic::Atomic;
 use rocscope_sync::{Lock, contain, locking_is_safe};
 use std::cell::Cell;
@@ -132,7 +132,7 @@ fn take_finished(depth: Depth, batch: &mut Vec<Finished>) -> bool {
     if !has_room() {
         return true;
     }
-    let held = Session::current().and_then(|session| Some((session, session.hold()?)));
+    let held = HsaSession::current().and_then(|session| Some((session, session.hold()?)));
     let session = held.as_ref().map(|&(session, _)| session);
     let mut has_more = false;
     for queue in queue::all().filter(|queue| queue.has_running()) {

@@ -5,11 +5,11 @@
 
 use super::{Depth, borrowed, collector};
 use crate::dispatch;
-use crate::session::{LAYER, Session};
+use crate::session::{HsaSession, LAYER};
 use crate::variants::{variant, variants};
 use rocscope_abi::hsa::slots::hsa_amd_signal_handler;
 use rocscope_abi::hsa::*;
-use rocscope_hsa::{Signal, SlotHook, Tables};
+use rocscope_hsa::{HsaTables, Signal, SlotHook};
 use rocscope_sync::{env, locking_is_safe, memory};
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -31,7 +31,7 @@ thread_local! {
     static LAST_SEEN: Cell<(u64, i64, u64)> = const { Cell::new((0, 0, 0)) };
 }
 
-pub fn watch(tables: &Tables) {
+pub fn watch(tables: &HsaTables) {
     wrap_load(tables);
     wrap_wait(tables);
     wrap_wait_for_group(tables);
@@ -44,7 +44,7 @@ pub fn watch(tables: &Tables) {
 #[inline(never)]
 unsafe fn collect_for(handle: hsa_signal_t) {
     // SAFETY: the caller's promise.
-    if let Some((session, signal)) = Session::current().zip(unsafe { Signal::new(handle) })
+    if let Some((session, signal)) = HsaSession::current().zip(unsafe { Signal::new(handle) })
         && locking_is_safe()
     {
         // It may have overtaken any amount of other work.

@@ -8,7 +8,7 @@ use super::rewrite::Rewrite;
 use crate::losses::{self, GpuLoss};
 use rocscope_abi::hsa::aql_packet_t;
 use rocscope_hsa::packet::EMPTY;
-use rocscope_hsa::{ProxyQueue, Ring, Runtime};
+use rocscope_hsa::{HsaRuntime, ProxyQueue, Ring};
 use rocscope_sdk_core::Origin;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -413,7 +413,7 @@ impl Forwarder {
     }
 
     #[inline]
-    pub fn ring(&self, runtime: &Runtime) {
+    pub fn ring(&self, runtime: &HsaRuntime) {
         if let Some(last) = self.published.checked_sub(1) {
             runtime.store(self.hardware.doorbell(), last as i64);
         }

@@ -2,10 +2,10 @@
 
 use super::{Mechanism, Queue};
 use crate::completion::borrowed;
-use crate::session::{LAYER, Session};
+use crate::session::{HsaSession, LAYER};
 use crate::variants::{variant, variants};
 use rocscope_abi::hsa::*;
-use rocscope_hsa::{Ring, Signal, SlotHook, Tables};
+use rocscope_hsa::{HsaTables, Ring, Signal, SlotHook};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
@@ -28,7 +28,7 @@ variants!(LOAD_READ_INDEX, wrap_load_read_index, load_read_index:
 static DESTROY_SIGNAL: SlotHook<slots::hsa_signal_destroy> =
     SlotHook::new(slots::hsa_signal_destroy);
 
-pub fn watch(tables: &Tables) {
+pub fn watch(tables: &HsaTables) {
     DESTROY_SIGNAL.install(tables, LAYER, destroy_signal);
     wrap_store_signal(tables);
     wrap_load_read_index(tables);
@@ -126,7 +126,7 @@ unsafe extern "C-unwind" fn load_read_index<const VARIANT: usize>(
 
 unsafe extern "C-unwind" fn store_signal<const VARIANT: usize>(handle: hsa_signal_t, value: i64) {
     // SAFETY: the argument is the program's.
-    if let Some((signal, session)) = unsafe { Signal::new(handle) }.zip(Session::current()) {
+    if let Some((signal, session)) = unsafe { Signal::new(handle) }.zip(HsaSession::current()) {
         if signal.queue().is_null() {
             borrowed::end_if_finished(session, signal);
         } else if let Some(entry) = Queue::find(signal.queue())
@@ -143,7 +143,7 @@ unsafe extern "C-unwind" fn destroy_signal(handle: hsa_signal_t) -> hsa_status_t
     // SAFETY: the argument is the program's. The signal is read only if we know it.
     unsafe {
         if let (true, Some(session), Some(signal)) =
-            (borrowed::any(), Session::current(), Signal::new(handle))
+            (borrowed::any(), HsaSession::current(), Signal::new(handle))
         {
             borrowed::before_destruction(session, signal);
         }

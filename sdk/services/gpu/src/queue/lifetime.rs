@@ -2,9 +2,9 @@
 //! its own queue, and the program its proxy.
 
 use super::{Mechanism, Queue};
-use crate::session::{LAYER, Session};
+use crate::session::{HsaSession, LAYER};
 use rocscope_abi::hsa::*;
-use rocscope_hsa::{ProxyQueue, SlotHook, Tables};
+use rocscope_hsa::{HsaTables, ProxyQueue, SlotHook};
 use rocscope_sync::{contain, memory};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicPtr, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
@@ -36,7 +36,7 @@ macro_rules! on_hardware_queue {
     }};
 }
 
-pub fn watch(tables: &Tables) {
+pub fn watch(tables: &HsaTables) {
     on_hardware_queue!(tables, hsa_queue_inactivate());
     on_hardware_queue!(tables, hsa_amd_queue_set_priority(priority: u32));
     on_hardware_queue!(tables, hsa_amd_queue_cu_set_mask(bits: u32, mask: *mut c_void));
@@ -101,7 +101,7 @@ impl ErrorRoute {
 /// # Safety
 /// The runtime has just created `queue`.
 unsafe fn adopt(
-    session: &Session,
+    session: &HsaSession,
     queue: *const hsa_queue_t,
     agent: hsa_agent_t,
     route: Option<Box<ErrorRoute>>,
@@ -139,7 +139,7 @@ unsafe extern "C-unwind" fn create(
     group_size: u32,
     queue: *mut *const hsa_queue_t,
 ) -> hsa_status_t {
-    let session = Session::current();
+    let session = HsaSession::current();
     let route = session.and_then(|_| ErrorRoute::insert(&mut on_error, &mut data));
     // SAFETY: the arguments are the program's, and on success `queue` points to a live queue.
     unsafe {
@@ -169,7 +169,7 @@ unsafe extern "C-unwind" fn create_many(
     // SAFETY: the arguments are the program's. Another version may have another size, so the walk
     // ends at one.
     unsafe {
-        let Some(session) = Session::current().filter(|_| !requests.is_null()) else {
+        let Some(session) = HsaSession::current().filter(|_| !requests.is_null()) else {
             return CREATE_MANY.next()(agent, requests, count);
         };
         let routes: Vec<_> = (0..count as usize)
@@ -206,7 +206,7 @@ unsafe extern "C-unwind" fn destroy(queue: *const hsa_queue_t) -> hsa_status_t {
     let hardware = hardware(queue);
     // SAFETY: the argument is the program's.
     let destroy = || unsafe { DESTROY.next()(hardware) };
-    let Some((session, entry)) = Session::current().zip(Queue::find(queue)) else {
+    let Some((session, entry)) = HsaSession::current().zip(Queue::find(queue)) else {
         return destroy();
     };
     let mut intake = entry.intake();

@@ -19,7 +19,7 @@ pub use poller::wait_until_out;
 
 use crate::completion::borrowed;
 use crate::losses::{self, GpuLoss};
-use crate::session::Session;
+use crate::session::HsaSession;
 use atomic::Atomic;
 use forwarder::Forwarder;
 use rocscope_abi::hsa::{hsa_agent_t, hsa_queue_t};
@@ -112,7 +112,7 @@ struct Intake {
 
 type IntakeGuard<'a> = MutexGuard<'a, Intake>;
 
-pub fn watch(session: &Session) {
+pub fn watch(session: &HsaSession) {
     // Nothing is adopted until every wrapper is in place.
     let _adopting = ADOPTING.lock();
     hooks::watch(&session.tables);
@@ -176,7 +176,7 @@ impl Queue {
         queue: *const hsa_queue_t,
         agent: Option<hsa_agent_t>,
     ) -> Option<&'static Self> {
-        let session = Session::current().filter(|_| !queue.is_null())?;
+        let session = HsaSession::current().filter(|_| !queue.is_null())?;
         // SAFETY: the queue is live, and `destroy` drops the ring when it no longer is.
         let Some(ring) = (unsafe { Ring::of(queue) }) else {
             return Self::add_entry(queue, Err(GpuLoss::UnreadableQueue));
@@ -203,7 +203,7 @@ impl Queue {
     /// # Safety
     /// `queue` is live.
     unsafe fn adopt_new(
-        session: &Session,
+        session: &HsaSession,
         queue: *const hsa_queue_t,
         agent: hsa_agent_t,
     ) -> Option<(&'static Self, *const hsa_queue_t)> {
@@ -276,7 +276,7 @@ impl Queue {
     /// Kernels must have their ids before a dispatch is traced.
     #[inline]
     fn is_traceable(&self) -> bool {
-        Session::current().is_some_and(Session::is_engaged)
+        HsaSession::current().is_some_and(HsaSession::is_engaged)
     }
 
     #[inline]
@@ -291,7 +291,7 @@ impl Queue {
     ///
     /// # Safety
     /// `destroy` destroys the hardware queue, or gives up the last use of it that we know of.
-    unsafe fn destroy<T>(&self, session: &Session, destroy: impl FnOnce() -> T) -> T {
+    unsafe fn destroy<T>(&self, session: &HsaSession, destroy: impl FnOnce() -> T) -> T {
         let mut intake = mem::take(&mut *self.intake());
         // The runtime may give the address to a new queue at once, but the entry isn't free yet.
         self.address.store(RETIRED, Release);
@@ -317,7 +317,7 @@ impl Queue {
 
 impl Identity {
     /// Also has the queue timed: the firmware may decide that once, at the first dispatch.
-    fn of(session: &Session, ring: &Ring, hsa_agent: hsa_agent_t) -> Result<Self, GpuLoss> {
+    fn of(session: &HsaSession, ring: &Ring, hsa_agent: hsa_agent_t) -> Result<Self, GpuLoss> {
         let agent_id = session.agent(hsa_agent).ok_or(GpuLoss::UnknownGpu)?.id;
         // SAFETY: a ring's queue is live.
         unsafe { session.runtime.time_packets(ring.queue()) };

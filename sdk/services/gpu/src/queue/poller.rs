@@ -7,7 +7,7 @@
 use super::forwarder::Claimant;
 use super::{Mechanism, Queue};
 use crate::bounded_lock::bounded_lock;
-use crate::session::Session;
+use crate::session::HsaSession;
 use rocscope_sdk_core::{internal_thread, thread_id};
 use rocscope_sync::{Notifier, contain};
 use std::sync::Mutex;
@@ -91,7 +91,7 @@ fn run() {
 /// Returns the longest pause that the queues allow.
 fn look() -> Duration {
     let _looking = bounded_lock(&LOOKING, WHILE_IDLE);
-    let session = Session::current().filter(|session| session.hold().is_some());
+    let session = HsaSession::current().filter(|session| session.hold().is_some());
     session
         .and_then(|session| {
             super::live()
@@ -124,7 +124,7 @@ impl Observations {
 }
 
 impl Queue {
-    fn poll_relays(&self, session: &Session) -> Duration {
+    fn poll_relays(&self, session: &HsaSession) -> Duration {
         match self.has_relays() {
             false => WHILE_IDLE,
             true if self.relay_finished(session) => AFTER_PROGRESS,
@@ -132,7 +132,7 @@ impl Queue {
         }
     }
 
-    fn poll(&'static self, session: &'static Session) -> Duration {
+    fn poll(&'static self, session: &'static HsaSession) -> Duration {
         let mut guard = self.intake();
         let intake = &mut *guard;
         let (Some(forwarder), seen) = (&mut intake.forwarder, &mut intake.observations) else {

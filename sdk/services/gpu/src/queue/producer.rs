@@ -8,7 +8,7 @@ use super::rewrite::{Rewrite, Submission};
 use super::services::Services;
 use super::{Intake, IntakeGuard, Mechanism, Queue, poller};
 use crate::losses::{self, GpuLoss};
-use crate::session::Session;
+use crate::session::HsaSession;
 use rocscope_hsa::Ring;
 use rocscope_sdk_core::{Origin, thread_id};
 use rocscope_sync::contain;
@@ -23,7 +23,7 @@ const WAIT_FOR_ROOM: Duration = Duration::from_secs(1);
 
 /// Returns a claimed packet to its queue, also when a tool's exception passes through.
 struct Rewriting<'a> {
-    session: &'static Session,
+    session: &'static HsaSession,
     queue: &'static Queue,
     claim: &'a Claim,
 }
@@ -208,7 +208,7 @@ impl Queue {
 
     /// The program has rung, through HSA, for the packet `index`.
     #[inline]
-    pub(super) fn ring(&'static self, session: &'static Session, index: u64) {
+    pub(super) fn ring(&'static self, session: &'static HsaSession, index: u64) {
         let mut intake = self.intake();
         let Intake {
             forwarder: Some(forwarder),
@@ -266,7 +266,7 @@ impl Queue {
     #[inline(never)]
     pub(super) fn forward(
         &'static self,
-        session: &'static Session,
+        session: &'static HsaSession,
         mut intake: IntakeGuard,
         claimant: Claimant,
         has_rung: bool,
@@ -324,7 +324,7 @@ impl Queue {
 
     /// Shows the GPU what is ready, and leaves the rest to the poller.
     #[inline]
-    fn commit(&self, session: &Session, mut intake: IntakeGuard, has_rung: bool) {
+    fn commit(&self, session: &HsaSession, mut intake: IntakeGuard, has_rung: bool) {
         let Some(forwarder) = &mut intake.forwarder else {
             return;
         };
@@ -357,7 +357,7 @@ impl Queue {
         let mut intake = self.intake();
         let forwarder = intake.forwarder.as_mut()?;
         // The program may be waiting for packets that only now have room.
-        if let Some(session) = Session::current()
+        if let Some(session) = HsaSession::current()
             && forwarder.publish()
         {
             forwarder.ring(&session.runtime);
@@ -367,7 +367,7 @@ impl Queue {
 
     /// In place, lets everything that has been reserved through untraced.
     #[cold]
-    pub(super) fn give_up(&self, session: &Session, mut intake: IntakeGuard) {
+    pub(super) fn give_up(&self, session: &HsaSession, mut intake: IntakeGuard) {
         let Some(forwarder) = &mut intake.forwarder else {
             return;
         };

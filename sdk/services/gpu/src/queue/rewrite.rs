@@ -6,7 +6,7 @@ use crate::attribution::{self, Submitted};
 use crate::completion::{Subject, Work, borrowed};
 use crate::dispatch::{self, Packet};
 use crate::losses::{self, GpuLoss};
-use crate::session::Session;
+use crate::session::HsaSession;
 use rocscope_abi::hsa::aql_packet_t;
 use rocscope_hsa::packet::{self, Kind, Launch};
 use rocscope_hsa::{Interval, Signal};
@@ -14,7 +14,7 @@ use rocscope_sdk_core::Origin;
 
 /// A packet's circumstances.
 pub struct Submission {
-    pub session: &'static Session,
+    pub session: &'static HsaSession,
     pub queue: &'static Queue,
     pub identity: Identity,
     /// How many packets can be added.

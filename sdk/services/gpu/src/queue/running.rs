@@ -3,9 +3,9 @@
 use super::{Queue, poller};
 use crate::completion::{self, BACKLOG, Depth, Finished, OVERTAKEN, Work};
 use crate::losses::GpuLoss;
-use crate::session::Session;
+use crate::session::HsaSession;
 use rocscope_abi::hsa::hsa_agent_t;
-use rocscope_hsa::{Interval, Runtime, Signal, Timeline};
+use rocscope_hsa::{HsaRuntime, Interval, Signal, Timeline};
 use std::collections::VecDeque;
 use std::mem;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -20,7 +20,7 @@ struct Running {
 /// Completes shared signals for dispatches that have finished. Neighbours take one step together,
 /// since each step is a system call.
 struct Relaying<'a> {
-    runtime: &'a Runtime,
+    runtime: &'a HsaRuntime,
     queue: &'a Queue,
     pending: Option<(Signal, i64)>,
 }
@@ -129,7 +129,7 @@ impl Queue {
     #[inline(always)]
     pub(super) fn track(
         &self,
-        session: &Session,
+        session: &HsaSession,
         work: Work,
         theirs: Option<Signal>,
     ) -> Option<Signal> {
@@ -162,7 +162,7 @@ impl Queue {
     }
 
     #[cold]
-    fn another_signal(&self, session: &Session) -> Option<Signal> {
+    fn another_signal(&self, session: &HsaSession) -> Option<Signal> {
         let has_room = || {
             let pool = self.launched.lock();
             !pool.spare_signals.is_empty() || pool.signals_made < pool.signal_limit
@@ -200,7 +200,7 @@ impl Queue {
         agent
     }
 
-    fn relaying<T>(&self, session: &Session, find: impl FnOnce(&mut Relaying) -> T) -> T {
+    fn relaying<T>(&self, session: &HsaSession, find: impl FnOnce(&mut Relaying) -> T) -> T {
         let mut relaying = Relaying {
             runtime: &session.runtime,
             queue: self,
@@ -213,14 +213,14 @@ impl Queue {
 
     /// Completes the program's shared signals, whether or not any tool takes records. Returns
     /// whether it did. The caller keeps HSA from shutting down.
-    pub(super) fn relay_finished(&self, session: &Session) -> bool {
+    pub(super) fn relay_finished(&self, session: &HsaSession) -> bool {
         let watched = &mut *self.watched.lock();
         self.take_launched(watched);
         self.relaying(session, |relaying| watched.relay(relaying))
     }
 
     /// Adds finished work to `batch`. The caller keeps HSA from shutting down.
-    pub fn collect(&self, session: &Session, depth: Depth, batch: &mut Vec<Finished>) {
+    pub fn collect(&self, session: &HsaSession, depth: Depth, batch: &mut Vec<Finished>) {
         let watched = &mut *self.watched.lock();
         let (agent, before) = (self.take_launched(watched), batch.len());
         self.relaying(session, |relaying| watched.collect(depth, relaying, batch));
@@ -247,7 +247,7 @@ impl Queue {
     }
 
     /// All the work of a queue that has been destroyed.
-    pub(super) fn take_running(&self, session: &Session) -> Vec<Finished> {
+    pub(super) fn take_running(&self, session: &HsaSession) -> Vec<Finished> {
         let mut batch = Vec::new();
         self.collect(session, Depth::Everything, &mut batch);
         let mut watched = self.watched.lock();

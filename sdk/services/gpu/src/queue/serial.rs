@@ -8,7 +8,7 @@
 use super::Queue;
 use super::rewrite::Rewrite;
 use crate::losses::{self, GpuLoss};
-use crate::session::Session;
+use crate::session::HsaSession;
 use rocscope_abi::sdk::rocprofiler_agent_id_t;
 use rocscope_hsa::{Signal, packet};
 use rocscope_sync::{Lock, warn_once};
@@ -38,7 +38,7 @@ struct Gpu {
 }
 
 pub struct Turnstile {
-    session: &'static Session,
+    session: &'static HsaSession,
     gpu: rocprofiler_agent_id_t,
     signal: Signal,
     /// Its queue is gone. Changed under the lock of `GPUS`.
@@ -64,7 +64,7 @@ pub fn switch(chosen: &[rocprofiler_agent_id_t], who: u8, on: bool, note: impl F
 
 /// Adds the turnstile's packets outside all others, if the GPU is serialised.
 pub fn surround(
-    session: &'static Session,
+    session: &'static HsaSession,
     queue: &Queue,
     gpu: rocprofiler_agent_id_t,
     rewrite: &mut Rewrite,
@@ -98,7 +98,7 @@ pub fn clear() {
 }
 
 impl Turnstile {
-    fn new(session: &'static Session, gpu: rocprofiler_agent_id_t) -> Option<Arc<Self>> {
+    fn new(session: &'static HsaSession, gpu: rocprofiler_agent_id_t) -> Option<Arc<Self>> {
         let signal = session.runtime.waking_signal(IDLE)?;
         let turnstile = Arc::new(Self {
             session,

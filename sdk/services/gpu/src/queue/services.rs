@@ -4,7 +4,7 @@ use super::rewrite::Rewrite;
 use super::{Mechanism, Queue, serial};
 use crate::agents::{self, is_gpu};
 use crate::completion::{self, Prompt};
-use crate::session::Session;
+use crate::session::HsaSession;
 use crate::{across, dispatch, losses};
 use rocscope_abi::bridge::rocscope_bridge_publish;
 use rocscope_abi::hsa::*;
@@ -166,7 +166,7 @@ fn switch(bit: u32, on: bool) {
 }
 
 fn engage() {
-    Session::current().inspect(|session| session.engage_if_wanted());
+    HsaSession::current().inspect(|session| session.engage_if_wanted());
 }
 
 /// While this is on, [`crate::thread_dispatches`] counts.
@@ -276,7 +276,7 @@ extern "C" fn complete_before_waits(function: *const c_void, id: u32) -> bool {
 }
 
 extern "C" fn memory_owner(address: u64) -> u64 {
-    let owner = Session::current().and_then(|it| it.agent(it.runtime.memory_owner(address)?));
+    let owner = HsaSession::current().and_then(|it| it.agent(it.runtime.memory_owner(address)?));
     owner.map_or(0, |agent| agent.id.handle)
 }
 

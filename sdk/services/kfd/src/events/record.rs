@@ -2,7 +2,7 @@
 
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::service::short_name;
-use rocscope_sdk_core::{Audience, Domain, Event, Operation};
+use rocscope_sdk_core::{Audience, Domain, Operation, TracedEvent};
 use std::ffi::CStr;
 
 macro_rules! records {
@@ -23,7 +23,7 @@ macro_rules! records {
             }
 
             pub fn deliver(self, audience: Audience) {
-                let event = Event::notice(audience);
+                let event = TracedEvent::notice(audience);
                 match self {
                     $(Self::$alias(record) => event.record(record.operation as Operation, |stamp| $alias {
                         size: size_of::<$alias>() as u64,
