@@ -182,6 +182,18 @@ def by_address(report):
     page.reload()
     assert everything() == shown
 
+    # An address that arrives just as the page is about to save its own must win.
+    page.evaluate("""() => {
+      const real = setTimeout;
+      let save;
+      window.setTimeout = (callback) => (save = callback) && 0;
+      change({ frame: 1 });
+      window.setTimeout = real;
+      location.hash = "#find=relu";
+      save();
+    }""")
+    report.says("#matches", "10 matches")
+
 
 def a_cause_is_found_by_mouse_by_keyboard_and_by_address(report):
     page, address, seen = report.page, report.page.url, report.seen()

@@ -92,6 +92,9 @@ export function followAddress() {
   addEventListener("hashchange", open);
   watch(Object.keys(state), () => {
     clearTimeout(saveTimer);
-    saveTimer = setTimeout(() => history.replaceState(null, "", currentAddress()), SAVE_DELAY);
+    const { hash } = location;
+    // A pasted address is there some time before its event is, and must not be overwritten.
+    const save = () => location.hash === hash && history.replaceState(null, "", currentAddress());
+    saveTimer = setTimeout(save, SAVE_DELAY);
   });
 }
