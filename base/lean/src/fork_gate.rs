@@ -11,7 +11,7 @@ use crate::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst, compiler_fence};
 ///
 /// The owner calls the three fork methods from its `pthread_atfork` handlers.
 pub struct ForkGate {
-    own_state: fn() -> &'static Cell<GateState>,
+    own_state: OwnState,
     timeout: Duration,
     threads_inside: AtomicU32,
     forks_under_way: AtomicU32,
@@ -19,6 +19,9 @@ pub struct ForkGate {
     timed_out: AtomicBool,
     changed: Notifier,
 }
+
+/// `extern "C"` says that it can't unwind. Otherwise fork handlers would link Rust's panic machinery.
+type OwnState = extern "C" fn() -> &'static Cell<GateState>;
 
 /// Where one thread stands with one gate. It starts as zeroes.
 #[derive(Clone, Copy, Default)]
@@ -35,7 +38,7 @@ pub struct ForkGuard {
 
 impl ForkGate {
     /// `own_state` gives the calling thread a cell of its own, for this gate alone.
-    pub const fn new(own_state: fn() -> &'static Cell<GateState>, timeout: Duration) -> Self {
+    pub const fn new(own_state: OwnState, timeout: Duration) -> Self {
         Self {
             own_state,
             timeout,

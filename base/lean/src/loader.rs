@@ -4,6 +4,7 @@
 //! that, `dl_iterate_phdr` hangs in the child, and so does loading a library. So a child reads the list
 //! as a debugger would while it has one thread, and otherwise has a thread of ours try the lock first.
 
+use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr;
@@ -37,7 +38,11 @@ pub(crate) struct LinkMap {
 }
 
 crate::thread_word!(mod loader_gate: GateState);
-static GATE: ForkGate = ForkGate::new(loader_gate::of_this_thread, wait::TIMEOUT);
+static GATE: ForkGate = ForkGate::new(own_state, wait::TIMEOUT);
+
+extern "C" fn own_state() -> &'static Cell<GateState> {
+    loader_gate::of_this_thread()
+}
 
 /// Found when this library is loaded, since a child can't search for it. Null with another C library.
 static RENDEZVOUS: AtomicPtr<Rendezvous> = AtomicPtr::new(ptr::null_mut());

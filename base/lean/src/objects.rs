@@ -37,7 +37,7 @@ pub struct Object<'a> {
 /// The first answer that `visit` gives, in load order. It must not call the loader.
 pub fn find<T>(mut visit: impl FnMut(&Object) -> Option<T>) -> Option<T> {
     let mut found = None;
-    walk(&mut |object| {
+    walk(|object| {
         found = visit(object);
         found.is_some()
     });
@@ -74,9 +74,8 @@ impl UnloadCounter {
     }
 }
 
-type Stop<'a> = &'a mut dyn FnMut(&Object) -> bool;
-
-fn walk(stop: Stop) {
+/// Not `dyn`: a call that might unwind would link Rust's panic machinery into the smallest libraries.
+fn walk(mut stop: impl FnMut(&Object) -> bool) {
     match loader::way_to_walk() {
         Walk::Locked => walk_locked(stop),
         Walk::Unlocked(first) => {
@@ -115,8 +114,12 @@ fn headers_in_image<'a>(address: *const c_void) -> Option<&'a [Elf64_Phdr]> {
     }
 }
 
-fn walk_locked(mut stop: Stop) {
-    unsafe extern "C" fn each(info: *mut dl_phdr_info, _: usize, stop: *mut c_void) -> c_int {
+fn walk_locked<Stop: FnMut(&Object) -> bool>(mut stop: Stop) {
+    unsafe extern "C" fn each<Stop: FnMut(&Object) -> bool>(
+        info: *mut dl_phdr_info,
+        _: usize,
+        stop: *mut c_void,
+    ) -> c_int {
         // SAFETY: the loader passes a valid description, and the pointer given below.
         let (info, stop) = unsafe { (&*info, &mut *stop.cast::<Stop>()) };
         let mut object = Object {
@@ -132,7 +135,7 @@ fn walk_locked(mut stop: Stop) {
     }
     // SAFETY: `stop` outlives the call.
     loader::holding_off_forks(|| unsafe {
-        libc::dl_iterate_phdr(Some(each), (&raw mut stop).cast())
+        libc::dl_iterate_phdr(Some(each::<Stop>), (&raw mut stop).cast())
     });
 }
 

@@ -3,11 +3,16 @@
 
 use crate::sys;
 use rocscope_lean::fork_gate::{ForkGate, GateState};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 crate::thread_word!(mod lock_gate: GateState);
-pub(crate) static GATE: ForkGate = ForkGate::new(lock_gate::of_this_thread, Duration::from_secs(2));
+pub(crate) static GATE: ForkGate = ForkGate::new(own_state, Duration::from_secs(2));
+
+extern "C" fn own_state() -> &'static Cell<GateState> {
+    lock_gate::of_this_thread()
+}
 
 static LOCKS_LOST: AtomicBool = AtomicBool::new(false);
 

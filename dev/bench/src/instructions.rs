@@ -1,10 +1,11 @@
 //! Guards the hot paths by instruction counts, which unlike times repeat on a busy machine.
 
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use rocscope_abi_tests::provision::apt;
-use rocscope_abi_tests::{Scratch, prefix};
+use rocscope_abi_tests::{Scratch, host, library, prefix};
 
 use crate::measure::{Install, measure};
 use crate::rows::ranges;
@@ -12,6 +13,14 @@ use crate::workload::Roctx::{Roctx64, Sdk};
 use crate::workload::{Format, Hip, Tool, Work, Workload};
 
 const COUNT: u64 = 20_000;
+
+/// One reachable panic makes any of these ten times larger, and only an optimised build shows it.
+const LEAN_LIBRARIES: [&str; 4] = [
+    "libroctx64.so.4",
+    "librocprofiler-sdk-roctx.so.1",
+    "librocprofiler-register.so.0",
+    "librocscope-bridge.so.0",
+];
 
 /// The most instructions that the calling thread may spend on one operation, on x86-64. They cover
 /// the benchmark's loop and tool, and leave a sixth or so for other compilers and C libraries.
@@ -46,6 +55,13 @@ pub fn check_instructions() -> Result<()> {
         println!("| {name} | {instructions} | {budget} |");
         if instructions > budget {
             over_budget.push(name);
+        }
+    }
+    for name in LEAN_LIBRARIES {
+        let symbols = host::output(Command::new("nm").arg(library(name)))?;
+        if symbols.contains("panicking") {
+            over_budget.push(name);
+            println!("{name} links Rust's panic machinery");
         }
     }
     ensure!(
