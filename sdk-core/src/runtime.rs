@@ -111,10 +111,10 @@ pub fn table_arrived(name: &CStr, version: u64, instance: u64, pointers: &[Data]
         return Err(ROCPROFILER_STATUS_ERROR_INVALID_ARGUMENT);
     };
     let is_same = |known: &RegisteredTable| {
-        // ROCr reuses its table when it restarts.
+        // ROCr reuses its table when it restarts. Register counts the runs, and `OnLoad` says 0.
         known.current.load(Acquire)
             && known.pointers == pointers
-            && (known.instance == instance || known.runtime != Runtime::Hsa)
+            && (known.instance >= instance || known.runtime != Runtime::Hsa)
     };
     let new = |_| RegisteredTable {
         runtime: facts.runtime,

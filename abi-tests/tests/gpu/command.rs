@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use rocscope_abi_tests::{Client, Run, Runtime, Scratch, prefix, runtimes};
+use rocscope_abi_tests::{Client, Run, Runtime, Scratch, hip_major, prefix, runtimes};
 use rocscope_vgpu_log::Log;
 
 use crate::trace::TOLERANCE_NS;
@@ -70,13 +70,19 @@ fn work_that_was_waited_for_is_finished_however_the_process_ends_next() {
             assert!(!folder.join("x_unfinished.csv").exists(), "{output}");
             let logged = Log::read_dir(&folder).unwrap().remove(0).kernels;
             let traced = spans(folder.join("x_kernel_trace.csv"));
-            assert_eq!((traced.len(), logged.len()), (5, 5), "{output}");
+            // HIP 7 makes the last copy with a kernel, after ROCr has refused it an engine.
+            let by_kernel = usize::from(wait == "copy" && hip_major() >= 7);
+            assert_eq!([traced.len(), logged.len()], [5 + by_kernel; 2], "{output}");
             for ([start, end], kernel) in traced.into_iter().zip(logged) {
                 let error = start.abs_diff(kernel.start).max(end.abs_diff(kernel.end));
                 assert!(error <= TOLERANCE_NS, "{start} {end} {kernel:?} {output}");
             }
             let copies = spans(folder.join("x_memory_copy_trace.csv"));
-            assert_eq!(copies.len(), if wait == "copy" { 2 } else { 1 }, "{output}");
+            assert_eq!(
+                copies.len() + by_kernel,
+                1 + usize::from(wait == "copy"),
+                "{output}"
+            );
         }
     }
 }

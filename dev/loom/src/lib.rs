@@ -79,7 +79,7 @@ pub fn side_by_side<S: Send + Sync + 'static>(state: S, one: fn(&S), other: fn(&
 }
 
 /// This thread's state for a fork gate. Loom's threads all run on one real thread.
-pub fn gate_state() -> &'static Cell<GateState> {
+pub extern "C" fn gate_state() -> &'static Cell<GateState> {
     loom::thread_local!(static STATE: &'static Cell<GateState> = Box::leak(Box::default()));
     STATE.with(|state| *state)
 }

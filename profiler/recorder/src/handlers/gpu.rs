@@ -137,7 +137,8 @@ pub fn work_ends(mut slot: CellSlot, start: u64, end: u64) -> Option<()> {
             duration,
             ..open
         }),
-        Some(Record::MemoryCopy(open)) => recorder.write(&MemoryCopy {
+        // Without times it never ran: HIP tries a kernel next if ROCr refuses a copy.
+        Some(Record::MemoryCopy(open)) if end != 0 => recorder.write(&MemoryCopy {
             start,
             duration,
             ..open
