@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         Some(file) => Ok(file.to_vec()),
         None => Err(ErrorKind::NotFound.into()),
     };
-    let agents = topology::nodes(&read);
+    let agents = topology::nodes(&read, |minor| minor % 3 != 0);
     assert!(agents.is_sorted_by(|a, b| a.id.handle < b.id.handle && a.node_id < b.node_id));
     for agent in &agents {
         let parts = topology::parts(agent, &read);
