@@ -3,6 +3,8 @@
 //! A [`workload`] is something to run, and [`rows`] says which of its figures to show and what they
 //! must reach. Installs take turns, so that a slow spell of the machine hits both.
 
+#![forbid(unsafe_code)]
+
 mod clients;
 mod instructions;
 mod measure;

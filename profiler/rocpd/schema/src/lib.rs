@@ -1,5 +1,7 @@
 //! The tables and views of rocpd databases, as SQL templates.
 
+#![forbid(unsafe_code)]
+
 /// One file of the schema.
 #[derive(Clone, Copy, Debug)]
 pub struct Part {
