@@ -1,8 +1,10 @@
-//! Runs HSA's signal handlers oldest first, which HIP 7.2 relies on while it has a tracer.
+//! Runs HSA's signal handlers before HIP 7.2 frees what they read for its tracer.
 //!
-//! A graph launch adds two handlers. The first reads the graph's kernel names for the tracer, and the
-//! second releases the graph. ROCr runs ready handlers in any order, so the first may read freed
-//! memory. Here a handler starts by running the older ones that are ready. Nothing waits.
+//! A handler reads the stream of the work that has finished, and a graph's kernel names. Two things
+//! let it come too late:
+//! - A later handler releases the graph, and ROCr runs ready handlers in any order. So here a handler
+//!   starts by running the older ones that are ready.
+//! - A synchronised stream is destroyed at once. So [`run_ready`] must come first.
 //!
 //! ROCr calls all handlers from one thread. Other threads only add to the front of the list.
 
@@ -11,12 +13,14 @@ use core::ffi::c_void;
 use core::mem::offset_of;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicPtr, AtomicUsize};
 
 use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::hsa::slots::{self, hsa_amd_signal_handler};
 use rocscope_abi::hsa::*;
-use rocscope_lean::objects;
+use rocscope_lean::library::AtomicFn;
+
+use rocscope_lean::{Notifier, env, objects, thread_word, warning};
 
 use crate::chains;
 
@@ -25,12 +29,17 @@ type Add = slots::hsa_amd_signal_async_handler;
 /// `hsa_amd_signal_async_handler` in the running ROCr's table.
 static ENTRY: AtomicPtr<AtomicPtr<c_void>> = AtomicPtr::new(ptr::null_mut());
 static NEXT: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+/// ROCr's own `hsa_amd_async_function`, which no tool sees, and the process that has its thread.
+static CALL_ON_HANDLER_THREAD: AtomicFn<slots::hsa_amd_async_function> = AtomicFn::none();
+static PROCESS: AtomicI32 = AtomicI32::new(0);
 /// Counts the starts of HSA. The signals of an earlier one are gone.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 static NEWEST: AtomicPtr<Handler> = AtomicPtr::new(ptr::null_mut());
 /// The handler that is running, and ROCr's thread.
 static RUNNING: AtomicPtr<Handler> = AtomicPtr::new(ptr::null_mut());
 static HANDLER_THREAD: AtomicUsize = AtomicUsize::new(0);
+
+thread_word!(mod RUNS_READY_AT_EXIT: bool);
 
 /// Once it is in the list, its cells belong to ROCr's thread, which also frees it.
 struct Handler {
@@ -53,34 +62,106 @@ struct Handler {
 /// # Safety
 /// `root` is ROCr's table.
 pub unsafe fn hsa_started(root: *const HsaApiTable) {
-    let offset = slots::hsa_amd_signal_async_handler.offset;
-    // SAFETY: each table starts with its version, which has its size.
-    let entry = unsafe {
+    // SAFETY: each table starts with its version, which has its size. ROCr's tables are statics.
+    unsafe {
         let reaches_past = |table: *const ApiTableVersion, offset| {
             !table.is_null() && (*table).minor_id as usize > offset
         };
-        let has_it = reaches_past(root.cast(), offset_of!(HsaApiTable, amd_ext_))
-            && reaches_past((*root).amd_ext_, offset);
-        has_it.then(|| (*root).amd_ext_.wrapping_byte_add(offset).cast())
-    };
-    GENERATION.fetch_add(1, SeqCst);
-    ENTRY.store(entry.unwrap_or_default(), SeqCst);
+        let entry = |offset| -> *mut AtomicPtr<c_void> {
+            let has_it = reaches_past(root.cast(), offset_of!(HsaApiTable, amd_ext_))
+                && reaches_past((*root).amd_ext_, offset);
+            let entry = has_it.then(|| (*root).amd_ext_.wrapping_byte_add(offset).cast());
+            entry.unwrap_or_default()
+        };
+        let call = entry(slots::hsa_amd_async_function.offset).as_ref();
+        let call = call.map(chains::original).unwrap_or_default();
+        CALL_ON_HANDLER_THREAD.set(core::mem::transmute::<
+            *mut c_void,
+            Option<slots::hsa_amd_async_function>,
+        >(call));
+        PROCESS.store(libc::getpid(), SeqCst);
+        GENERATION.fetch_add(1, SeqCst);
+        ENTRY.store(entry(slots::hsa_amd_signal_async_handler.offset), SeqCst);
+    }
     enforce_if_needed();
 }
 
 pub fn hsa_stopped() {
     ENTRY.store(ptr::null_mut(), SeqCst);
+    CALL_ON_HANDLER_THREAD.set(None);
+}
+
+pub fn is_needed() -> bool {
+    // Every HIP after 7.0 has this function.
+    objects::any(|object| object.defines(b"hipStreamGetId"))
 }
 
 /// It doesn't wait for a tracer, since one may be set while a launch is running.
 pub fn enforce_if_needed() {
-    // Every HIP after 7.0 has this function.
-    let is_affected = || objects::any(|object| object.defines(b"hipStreamGetId"));
     // SAFETY: ROCr's table is a static.
     if let Some(entry) = unsafe { ENTRY.load(SeqCst).as_ref() }
-        && is_affected()
+        && is_needed()
     {
         chains::wrap(entry, add as Add as _, &NEXT, HookOrder::SdkWork);
+    }
+}
+
+/// Returns once ROCr's thread has run the handlers that are ready now.
+pub fn run_ready() {
+    static ASKED: AtomicUsize = AtomicUsize::new(0);
+    static ANSWERED: AtomicUsize = AtomicUsize::new(0);
+    static ANSWER: Notifier = Notifier::new();
+
+    unsafe extern "C-unwind" fn answer(ticket: *mut c_void) {
+        HANDLER_THREAD.store(this_thread(), Relaxed);
+        // SAFETY: this is ROCr's thread, and the newest handler is never freed.
+        unsafe {
+            if let Some(newest) = NEWEST.load(Acquire).as_ref() {
+                Handler::call_each(newest.ready_before().unwrap_or(newest));
+            }
+        }
+        ANSWERED.fetch_max(ticket.addr(), SeqCst);
+        ANSWER.notify_all();
+    }
+
+    // SAFETY: no preconditions.
+    let is_forked = PROCESS.load(SeqCst) != unsafe { libc::getpid() };
+    let is_on_handler_thread = HANDLER_THREAD.load(Relaxed) == this_thread();
+    if NEWEST.load(Acquire).is_null() || is_forked || is_on_handler_thread {
+        return;
+    }
+    let ticket = ASKED.fetch_add(1, SeqCst).wrapping_add(1);
+    if let Some(call) = CALL_ON_HANDLER_THREAD.get()
+        // SAFETY: HSA is running.
+        && unsafe { call(answer, ptr::without_provenance_mut(ticket)) } == HSA_STATUS_SUCCESS
+        && !ANSWER.wait_for(env::wait_limit(), || ANSWERED.load(SeqCst) >= ticket)
+    {
+        warning::warn(&[
+            b"a stream is destroyed while a host function keeps HIP from finishing its work",
+        ]);
+    }
+}
+
+/// HIP destroys a thread's own stream when the thread ends. A destructor that is added later runs earlier.
+fn run_ready_at_thread_exit() {
+    unsafe extern "C" {
+        fn __cxa_thread_atexit_impl(
+            destructor: extern "C-unwind" fn(*mut c_void),
+            data: *mut c_void,
+            in_library: *const c_void,
+        ) -> i32;
+    }
+    extern "C-unwind" fn at_exit(_: *mut c_void) {
+        // SAFETY: no preconditions.
+        let is_main = unsafe { libc::gettid() == libc::getpid() };
+        // The process ends with its main thread, and a host function must not hold that up.
+        if crate::hip::has_tracer() && !is_main {
+            run_ready();
+        }
+    }
+    if !RUNS_READY_AT_EXIT::of_this_thread().replace(true) {
+        // SAFETY: glibc keeps the library that holds the last argument until the destructor has run.
+        unsafe { __cxa_thread_atexit_impl(at_exit, ptr::null_mut(), (&raw const NEWEST).cast()) };
     }
 }
 
@@ -102,6 +183,7 @@ unsafe extern "C-unwind" fn add(
         else {
             return next(signal, condition, below, function, data);
         };
+        run_ready_at_thread_exit();
         let status = next(signal, condition, below, Some(run), handler.as_ptr().cast());
         let answer = match status {
             HSA_STATUS_SUCCESS => &(*handler.as_ptr()).is_accepted,
@@ -118,16 +200,9 @@ unsafe extern "C-unwind" fn run(value: i64, handler: *mut c_void) -> bool {
     unsafe {
         let handler = &*handler.cast::<Handler>();
         if !handler.is_finished.get() {
-            let mut ready = handler.ready_before();
-            if ready.is_null() {
-                handler.call(value);
-            }
-            // One handler may change another's signal, so each is read again.
-            while let Some(next) = ready.as_ref() {
-                ready = next.next_ready.get();
-                if let Some(value) = next.value_if_ready() {
-                    next.call(value);
-                }
+            match handler.ready_before() {
+                Some(oldest) => Handler::call_each(oldest),
+                None => handler.call(value),
             }
         }
         handler.is_released.set(handler.is_finished.get());
@@ -178,48 +253,57 @@ impl Handler {
         }
     }
 
-    /// The older handlers that are ready, oldest first and followed by this one, or null if there are
-    /// none. It frees those that are over.
+    /// The older handlers that are ready, oldest first and followed by this one, if there are any.
+    /// It frees those that are over.
     ///
     /// Signals are read newest first: once one has completed, so have those before it in its queue.
     ///
     /// # Safety
     /// This is ROCr's thread.
-    unsafe fn ready_before(&self) -> *mut Self {
+    unsafe fn ready_before(&self) -> Option<&Self> {
         let this = ptr::from_ref(self).cast_mut();
         let (mut first, mut link) = (this, &self.older);
         self.next_ready.set(ptr::null_mut());
         // SAFETY: only this thread unlinks and frees, and never the newest handler.
         unsafe {
             while let Some(older) = link.get().as_ref() {
-                let is_accepted = older.is_accepted.load(Acquire);
-                let is_over =
-                    older.is_refused.load(Acquire) || is_accepted && older.is_released.get();
+                let is_over = older.is_refused.load(Acquire)
+                    || older.is_accepted.load(Acquire) && older.is_released.get();
                 if is_over {
                     libc::free(link.replace(older.older.get()).cast());
                     continue;
                 }
-                if is_accepted
-                    && older.generation == self.generation
-                    && older.value_if_ready().is_some()
-                {
+                if older.value_if_ready().is_some() {
                     older.next_ready.set(first);
                     first = link.get();
                 }
                 link = &older.older;
             }
-        }
-        if first == this {
-            ptr::null_mut()
-        } else {
-            first
+            first.as_ref().filter(|_| first != this)
         }
     }
 
     /// # Safety
-    /// ROCr has accepted it since HSA last started.
+    /// This is ROCr's thread, and `oldest` comes from [`Self::ready_before`].
+    unsafe fn call_each(oldest: &Self) {
+        let mut ready = Some(oldest);
+        // SAFETY: the caller's promise.
+        unsafe {
+            // One handler may change another's signal, so each is read again.
+            while let Some(handler) = ready {
+                ready = handler.next_ready.get().as_ref();
+                if let Some(value) = handler.value_if_ready() {
+                    handler.call(value);
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// This is ROCr's thread.
     unsafe fn value_if_ready(&self) -> Option<i64> {
-        if self.is_finished.get() {
+        let is_held = self.is_accepted.load(Acquire) && self.generation == GENERATION.load(Relaxed);
+        if !is_held || self.is_finished.get() {
             return None;
         }
         let signal = self.signal.handle as *mut amd_signal_t;

@@ -7,9 +7,12 @@ use core::sync::atomic::Ordering::SeqCst;
 use rocscope_abi::bridge::{
     HIP_API_DOMAIN, HIP_CALL_HIDDEN, HipPhase, HipSlot, HipTraceData, HipTracer, TracerCallback,
 };
+use rocscope_abi::functions::hip_runtime;
 use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_lean::owner_lock::OwnerLock;
 use rocscope_lean::{objects, warning};
+
+use crate::handler_order;
 
 static SDK: AtomicFn<TracerCallback> = AtomicFn::none();
 static ROCTRACER: AtomicFn<TracerCallback> = AtomicFn::none();
@@ -31,13 +34,17 @@ pub fn was_shared() -> bool {
     WAS_SHARED.load(SeqCst)
 }
 
+pub fn has_tracer() -> bool {
+    occupant().is_some()
+}
+
 pub fn attach_if_waiting() {
-    if SET_SLOT.get().is_none() && occupant().is_some() {
+    if SET_SLOT.get().is_none() && has_tracer() {
         attach();
     }
 }
 
-/// A lone client goes straight into the slot, and pays nothing for the bridge.
+/// A lone client pays nothing for sharing.
 fn occupant() -> Option<TracerCallback> {
     match (SDK.get(), ROCTRACER.get()) {
         (Some(_), Some(_)) => Some(ask_both),
@@ -57,10 +64,29 @@ fn attach() -> HipSlot {
         return HipSlot::Waiting;
     };
     // HIP may have been loaded after HSA started.
-    crate::handler_order::enforce_if_needed();
+    handler_order::enforce_if_needed();
+    let guard = handler_order::is_needed().then_some(guard_streams as TracerCallback);
     // SAFETY: this only stores the pointer.
-    UPDATE.run(|| unsafe { set_slot(occupant()) });
+    UPDATE.run(|| unsafe { set_slot(occupant().map(|occupant| guard.unwrap_or(occupant))) });
     HipSlot::Attached
+}
+
+/// Lets HIP report a stream's finished work before it destroys the stream.
+unsafe extern "C-unwind" fn guard_streams(domain: u32, operation: u32, data: *mut c_void) -> c_int {
+    const fn tracer_id(function: u32) -> Option<u32> {
+        #[allow(clippy::indexing_slicing, reason = "it runs while compiling")]
+        match hip_runtime::TABLE.functions[function as usize].tracer {
+            Some(id) => Some(id as u32),
+            None => None,
+        }
+    }
+    const STREAM_DESTROY: Option<u32> = tracer_id(hip_runtime::hipStreamDestroy);
+    const DEVICE_RESET: Option<u32> = tracer_id(hip_runtime::hipDeviceReset);
+    if domain == HIP_API_DOMAIN && matches!(Some(operation), STREAM_DESTROY | DEVICE_RESET) {
+        handler_order::run_ready();
+    }
+    // SAFETY: HIP's own arguments.
+    occupant().map_or(-1, |tracer| unsafe { tracer(domain, operation, data) })
 }
 
 /// Tools bind to the first roctracer that was loaded. A later one of AMD's stays unused.
@@ -69,7 +95,7 @@ fn left_to_foreign_roctracer() -> bool {
     let first_is_foreign = objects::find(|object| {
         object.name().starts_with(b"libroctracer64").then_some(())?;
         let foreign = !object.needs(b"librocscope-bridge");
-        if foreign && occupant().is_some() && !WARNED.swap(true, SeqCst) {
+        if foreign && has_tracer() && !WARNED.swap(true, SeqCst) {
             let consequence =
                 b" keeps HIP's one tracer slot, so other tools will not see HIP calls";
             warning::warn(&[object.path(), consequence]);

@@ -1,7 +1,8 @@
-// Destroys executable graphs whose launches are still running, or have only just ended.
+// Destroys executable graphs, or with an argument streams, whose work is still running or has only just ended.
 #include <hip/hip_runtime.h>
 
 #include <atomic>
+#include <chrono>
 #include <thread>
 
 #include "../vgpu/require.h"
@@ -30,17 +31,18 @@ static hipGraphExec_t make_graph(hipStream_t stream) {
     return executable;
 }
 
-int main() {
-    hipStream_t stream, other;
-    HIP(hipStreamCreate(&stream));
-    HIP(hipStreamCreate(&other));
+static void start_holding(hipStream_t stream, int round) {
+    // In HIP 6 a launch doesn't end until that thread has seen it.
+    if (HIP_VERSION_MAJOR < 7) let_go = round;
+    HIP(hipLaunchHostFunc(stream, hold, nullptr));
+    while (held < round) std::this_thread::yield();
+}
+
+static void destroy_graphs(hipStream_t stream, hipStream_t other) {
     for (int round = 1; round <= ROUNDS; ++round) {
         hipGraphExec_t graphs[GRAPHS];
         for (auto &graph : graphs) graph = make_graph(stream);
-        // In HIP 6 a launch doesn't end until that thread has seen it.
-        if (HIP_VERSION_MAJOR < 7) let_go = round;
-        HIP(hipLaunchHostFunc(other, hold, nullptr));
-        while (held < round) std::this_thread::yield();
+        start_holding(other, round);
 
         for (auto graph : graphs) {
             HIP(hipGraphLaunch(graph, stream));
@@ -54,6 +56,37 @@ int main() {
         HIP(hipDeviceSynchronize());
     }
     REQUIRE(host_calls == ROUNDS);
+}
+
+static void destroy_streams(hipStream_t stream, hipStream_t other) {
+    hipGraphExec_t graph = make_graph(stream);
+    hipEvent_t event;
+    HIP(hipEventCreate(&event));
+    for (int round = 1; round <= 3; ++round) {
+        std::atomic<bool> is_synchronised{false};
+        std::thread user([&] {
+            hipStream_t own = hipStreamPerThread;
+            if (round < 3) HIP(hipStreamCreate(&own));
+            start_holding(other, round);
+            HIP(round == 2 ? hipEventRecord(event, own) : hipGraphLaunch(graph, own));
+            HIP(hipStreamSynchronize(own));
+            is_synchronised = true;
+            if (round < 3) HIP(hipStreamDestroy(own));
+        });
+        while (!is_synchronised) std::this_thread::yield();
+        // Only a failure needs this time: the stream is then gone before its handler runs.
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        let_go = round;
+        user.join();
+        HIP(hipStreamSynchronize(other));
+    }
+}
+
+int main(int count, char **) {
+    hipStream_t stream, other;
+    HIP(hipStreamCreate(&stream));
+    HIP(hipStreamCreate(&other));
+    (count > 1 ? destroy_streams : destroy_graphs)(stream, other);
     HIP(hipStreamDestroy(stream));
     HIP(hipStreamDestroy(other));
 }

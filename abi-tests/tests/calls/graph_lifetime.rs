@@ -1,4 +1,5 @@
-//! A program may destroy a graph as soon as it has launched it, whoever traces it.
+//! A program may destroy a graph as soon as it has launched it, and a stream as soon as it has
+//! waited for it, whoever traces it.
 
 use std::path::PathBuf;
 
@@ -63,5 +64,19 @@ fn nor_does_a_roctracer_tool() {
             "{}",
             runtime.name
         );
+    }
+}
+
+#[test]
+fn a_synchronised_stream_outlives_the_report_of_its_work() {
+    for (runtime, route) in both_routes() {
+        let run = Run::new(program()).arg("streams").tool(tool());
+        // Freed memory is overwritten, so that reading it crashes.
+        let run = run.env("MALLOC_PERTURB_", "165");
+        let subscription = "buffer:HIP_RUNTIME_API:hipStreamDestroy";
+        let trace = Trace::run(run, Some(&runtime), route, subscription);
+        let calls = trace.select("buffer", "HIP_RUNTIME_API");
+        assert_eq!(calls.len(), 4, "{trace}");
+        assert!(!trace.stderr.contains("rocscope"), "{}", trace.stderr);
     }
 }

@@ -119,6 +119,7 @@ slots! { AmdExt in hsa_amd_ext:
     hsa_amd_profiling_convert_tick_to_system_domain(hsa_agent_t, u64, *mut u64) -> Status;
     hsa_amd_signal_async_handler(hsa_signal_t, u32, i64, Option<hsa_amd_signal_handler>, Data)
         -> Status;
+    hsa_amd_async_function(unsafe extern "C-unwind" fn(Data), Data) -> Status;
     hsa_amd_signal_wait_any(u32, Data, Data, Data, u64, u32, Data) -> u32;
     hsa_amd_signal_wait_all(u32, Data, Data, Data, u64, u32, Data) -> u32;
     hsa_amd_queue_cu_set_mask(Queue, u32, Data) -> Status;

@@ -1,6 +1,7 @@
 //! Settings from the environment, all of which a privileged process ignores.
 
 use core::ffi::{CStr, c_char};
+use core::time::Duration;
 
 use crate::text;
 
@@ -21,6 +22,15 @@ pub fn variable(name: &CStr) -> Option<&'static [u8]> {
     raw(name)
         .map(CStr::to_bytes)
         .filter(|value| !value.is_empty())
+}
+
+pub fn number(name: &CStr) -> Option<u64> {
+    raw(name)?.to_str().ok()?.trim_ascii().parse().ok()
+}
+
+/// How long one of the program's threads waits for a tool or the GPU before it carries on.
+pub fn wait_limit() -> Duration {
+    Duration::from_millis(number(c"ROCSCOPE_WAIT_LIMIT_MS").unwrap_or(30_000))
 }
 
 /// A variable that turns something on or off.
