@@ -1,7 +1,7 @@
 //! Takes the calling thread's stack without frame pointers, and weaves CPython's frames into it.
 //!
 //! The way from each return address to its caller is worked out from `.eh_frame` once. A stack that
-//! has been seen before costs a look-up for each frame, and neither allocates nor makes a system call.
+//! has been seen before costs a few loads for each frame, and neither allocates nor makes a system call.
 
 #![cfg_attr(
     not(test),

@@ -68,6 +68,15 @@ impl StackMemory {
         }
     }
 
+    /// The words at `low` and `high`, if those are in that order and in the part that is in use.
+    #[inline(always)]
+    pub fn read_both(&self, low: usize, high: usize) -> Option<[usize; 2]> {
+        (self.in_use.start <= low && low <= high && high < self.in_use.end).then(|| {
+            // SAFETY: both lie between the stack pointer and the stack's end.
+            [low, high].map(|address| unsafe { (address as *const usize).read_unaligned() })
+        })
+    }
+
     #[inline(always)]
     pub fn read(&self, address: usize) -> Option<usize> {
         if !self.in_use.contains(&address) {

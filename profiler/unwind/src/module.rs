@@ -10,14 +10,15 @@ use std::os::unix::fs::MetadataExt;
 use rocscope_lean::objects::Object;
 
 /// What lies between a program's call and the recorder, by how the libraries' names begin.
-const RUNTIMES: [&[u8]; 7] = [
+const RUNTIMES: [&[u8]; 8] = [
     b"librocscope-",
     b"librocprofiler-",
     b"libroctracer64",
     b"libamdhip64",
     b"libhsa-runtime64",
     b"libcuda.",
-    b"libcupti.",
+    b"libcudart",
+    b"libcupti",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,12 +85,16 @@ impl LoadedModule {
 }
 
 fn mapped_file(address: usize) -> Option<Vec<u8>> {
-    let maps = fs::read("/proc/thread-self/maps").ok()?;
+    path_in_maps(&fs::read("/proc/thread-self/maps").ok()?, address).map(Vec::from)
+}
+
+/// What the kernel's list of mappings names at `address`.
+pub fn path_in_maps(maps: &[u8], address: usize) -> Option<&[u8]> {
     maps.split(|&byte| byte == b'\n').find_map(|line| {
         let mut fields = line.splitn(6, |&byte| byte == b' ');
         let (start, end) = str::from_utf8(fields.next()?).ok()?.split_once('-')?;
         let [start, end] = [start, end].map(|it| usize::from_str_radix(it, 16).ok());
         (start?..end?).contains(&address).then_some(())?;
-        Some(fields.nth(4)?.trim_ascii_start().into())
+        Some(fields.nth(4)?.trim_ascii_start())
     })
 }

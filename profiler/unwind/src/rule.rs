@@ -10,6 +10,8 @@ use rocscope_lean::objects::Object;
 
 use crate::machine::{Registers, StackMemory};
 
+const WORD: i32 = 8;
+
 #[derive(Clone, Copy)]
 enum Base {
     /// The canonical frame address, which is the caller's stack pointer.
@@ -42,6 +44,36 @@ impl Place {
     }
 }
 
+/// What nearly every [`Rule`] comes to: the return address lies just below the CFA.
+#[derive(Clone, Copy)]
+pub struct PlainRule {
+    is_from_bp: bool,
+    saves_bp: bool,
+    /// From the register to the return address.
+    return_address: i32,
+    /// From there to the caller's frame pointer, or 0.
+    bp: i32,
+}
+
+impl PlainRule {
+    /// The same as [`Rule::apply`], or `None` where that has more to check.
+    #[inline(always)]
+    pub fn apply(&self, registers: Registers, memory: &StackMemory) -> Option<Registers> {
+        let base = if self.is_from_bp {
+            registers.bp
+        } else {
+            registers.sp
+        };
+        let place = base.wrapping_add_signed(self.return_address as isize);
+        let [bp, pc] = memory.read_both(place.wrapping_add_signed(self.bp as isize), place)?;
+        (place >= registers.sp).then_some(Registers {
+            pc,
+            sp: place + WORD as usize,
+            bp: if self.saves_bp { bp } else { registers.bp },
+        })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Rule {
     cfa: Place,
@@ -63,7 +95,15 @@ impl Rule {
             // SAFETY: a segment with unwind tables is readable while the loader shows us its object.
             Some(unsafe { slice::from_raw_parts(start as *const u8, length) })
         };
-        let (index, address) = (object.unwind_index()?, address as u64);
+        Self::parse(object.unwind_index()?, address as u64, bytes_from)
+    }
+
+    /// `index` is the address of `.eh_frame_hdr`, and `bytes_from` gives what lies at an address.
+    pub fn parse<'a>(
+        index: usize,
+        address: u64,
+        bytes_from: impl Fn(usize) -> Option<&'a [u8]>,
+    ) -> Option<Self> {
         let bases = BaseAddresses::default().set_eh_frame_hdr(index as u64);
         let index = EhFrameHdr::new(bytes_from(index)?, NativeEndian);
         let index = index.parse(&bases, 8).ok()?;
@@ -101,8 +141,24 @@ impl Rule {
         })
     }
 
+    pub fn to_plain(self) -> Option<PlainRule> {
+        let below_return_address = |place| match place {
+            Place(Base::Cfa, offset) => offset.checked_add(WORD),
+            Place(Base::Sp | Base::Bp, _) => None,
+        };
+        let is_plain = !self.is_cfa_indirect
+            && !self.is_signal_frame
+            && below_return_address(self.return_address?)? == 0;
+        is_plain.then_some(PlainRule {
+            is_from_bp: matches!(self.cfa.0, Base::Bp),
+            saves_bp: self.bp.is_some(),
+            return_address: self.cfa.1.checked_sub(WORD)?,
+            bp: self.bp.map_or(Some(0), below_return_address)?,
+        })
+    }
+
     /// The caller's registers, whose `pc` is 0 if there is no caller. `None` if the stack makes no sense.
-    #[inline(always)]
+    #[inline(never)]
     pub fn apply(&self, registers: Registers, memory: &StackMemory) -> Option<Registers> {
         let Some(return_address) = self.return_address else {
             return Some(Registers { pc: 0, ..registers });

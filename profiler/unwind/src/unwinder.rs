@@ -1,5 +1,6 @@
 //! Walks one thread's stacks, and remembers those that it has seen.
 
+use std::hint::cold_path;
 use std::ops::Range;
 
 use rocscope_lean::objects::{self, Object, UnloadCounter};
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::machine::{self, Registers, StackMemory};
 use crate::module::{LoadedModule, ModuleFile, Owner};
 use crate::python::{Interpreter, SourceLine, Visit};
-use crate::rule::Rule;
+use crate::rule::{PlainRule, Rule};
 
 /// A deeper stack keeps its innermost frames.
 pub const MAX_DEPTH: usize = 256;
@@ -28,44 +29,73 @@ pub enum StackFrame<'a> {
 }
 
 /// What is known of a return address.
-#[derive(Clone, Copy)]
 struct Step {
-    rule: Option<Rule>,
-    module: u32,
+    pc: usize,
+    plain_rule: Option<PlainRule>,
+    /// The index of the step that followed it last time, which mostly does so again.
+    caller: u32,
     owner: Owner,
+    module: u32,
+    rule: Option<Rule>,
+}
+
+impl Step {
+    #[inline(always)]
+    fn unwind(&self, registers: Registers, memory: &StackMemory) -> Option<Registers> {
+        let plain = self.plain_rule.as_ref();
+        (plain.and_then(|rule| rule.apply(registers, memory))).or_else(|| {
+            cold_path();
+            self.rule.as_ref()?.apply(registers, memory)
+        })
+    }
 }
 
 /// All that holds only until a library is unloaded.
 #[derive(Default)]
 struct LoadedCode {
-    steps: FxHashMap<usize, Step>,
+    steps: Vec<Step>,
+    indices: FxHashMap<usize, u32>,
+    /// The index of the step that walks begin with.
+    first: u32,
     modules: Vec<LoadedModule>,
     interpreter: Option<Interpreter>,
     stack_ids: FxHashMap<Box<[usize]>, u32>,
 }
 
 impl LoadedCode {
-    /// `None` outside any module, as in code that the program has generated.
-    #[inline(always)]
-    fn step(&mut self, pc: usize) -> Option<Step> {
-        self.steps.get(&pc).copied().or_else(|| self.learn(pc))
+    /// The index of the step at `pc`, which follows that at `callee`. `None` outside any module, as in
+    /// code that the program has generated.
+    #[inline(never)]
+    fn look_up(&mut self, pc: usize, callee: u32) -> Option<u32> {
+        let index = self.indices.get(&pc).copied().or_else(|| self.learn(pc))?;
+        match self.steps.get_mut(callee as usize) {
+            Some(callee) => callee.caller = index,
+            None => self.first = index,
+        }
+        Some(index)
     }
 
     #[cold]
-    fn learn(&mut self, pc: usize) -> Option<Step> {
+    fn learn(&mut self, pc: usize) -> Option<u32> {
         let address = pc.checked_sub(1).filter(|_| !memory::is_short())?;
         let step = objects::find(|object| {
             object.contains(address).then_some(())?;
             let known = self.modules.iter().position(|it| it.bias == object.bias());
             let module = known.unwrap_or_else(|| self.add_module(object, address));
+            let rule = Rule::find(object, address);
             Some(Step {
-                rule: Rule::find(object, address),
-                module: module as u32,
+                pc,
+                plain_rule: rule.and_then(Rule::to_plain),
+                caller: 0,
                 owner: self.modules.get(module)?.owner,
+                module: module as u32,
+                rule,
             })
         })?;
-        self.steps.insert(pc, step);
-        Some(step)
+        let index = self.steps.len() as u32;
+        self.steps.push(step);
+        self.indices.insert(pc, index);
+        Some(index)
     }
 
     fn add_module(&mut self, object: &Object, address: usize) -> usize {
@@ -140,7 +170,13 @@ impl Unwinder {
         name: impl FnOnce(&[StackFrame], bool) -> Option<u32>,
     ) -> Option<u32> {
         self.forget_unloaded_code();
-        self.walk();
+        // The walk that comes upon an interpreter has not read its frames.
+        if self.code.interpreter.is_none() {
+            self.walk::<false>();
+        }
+        if self.code.interpreter.is_some() {
+            self.walk::<true>();
+        }
         if let Some(&id) = self.code.stack_ids.get(self.words.as_slice()) {
             return Some(id);
         }
@@ -166,34 +202,46 @@ impl Unwinder {
         if word & PYTHON != 0 {
             return (self.python.lines.get(word & !PYTHON)).map(StackFrame::Python);
         }
-        let module = self.code.steps.get(&word)?.module;
+        let index = *self.code.indices.get(&word)?;
+        let module = self.code.steps.get(index as usize)?.module;
         let module = self.code.modules.get(module as usize)?;
         let offset = (word - 1).wrapping_sub(module.bias);
         Some(StackFrame::Native(&module.file, offset as u64))
     }
 
     #[inline(never)]
-    fn walk(&mut self) {
+    fn walk<const HAS_PYTHON: bool>(&mut self) {
         let (code, python, words) = (&mut self.code, &mut self.python, &mut self.words);
         words.clear();
         python.current.clear();
+        if HAS_PYTHON && let Some(interpreter) = &code.interpreter {
+            python.read(interpreter);
+        }
         let stack = self.thread_stack.get_or_insert_with(machine::thread_stack);
         let mut registers = Registers::here();
         // SAFETY: this frame lasts for the walk, and lies on no other thread's stack.
         let memory = unsafe { StackMemory::new(stack, registers.sp) };
-        let (mut has_read_python, mut woven) = (false, 0);
+        let (mut callee, mut index, mut woven) = (u32::MAX, code.first, 0);
         for _ in 0..MAX_STEPS {
-            let Some(step) = code.step(registers.pc) else {
-                break;
+            let step = match code.steps.get(index as usize) {
+                Some(step) if step.pc == registers.pc => step,
+                _ => {
+                    cold_path();
+                    if registers.pc == 0 {
+                        break;
+                    }
+                    index = code.look_up(registers.pc, callee).unwrap_or(u32::MAX);
+                    let Some(step) = code.steps.get(index as usize) else {
+                        break;
+                    };
+                    step
+                }
             };
-            if !has_read_python && let Some(interpreter) = &code.interpreter {
-                python.read(interpreter);
-                has_read_python = true;
-            }
-            let caller = step.rule.and_then(|rule| rule.apply(registers, &memory));
+            let caller = step.unwind(registers, &memory);
             let own_stack = registers.sp..caller.map_or(0, |it| it.sp);
             // What is further in than this frame has no place of its own, as on another stack.
-            while let Some(&(word, run_by)) = python.current.get(woven)
+            while HAS_PYTHON
+                && let Some(&(word, run_by)) = python.current.get(woven)
                 && (own_stack.contains(&run_by) || woven > 0 && run_by < own_stack.start)
             {
                 words.push(word);
@@ -202,18 +250,16 @@ impl Unwinder {
             let is_hidden = match step.owner {
                 Owner::Program => false,
                 Owner::Runtime => words.is_empty(),
-                Owner::Interpreter => !python.current.is_empty(),
+                Owner::Interpreter => HAS_PYTHON && !python.current.is_empty(),
             };
             if !is_hidden {
                 words.push(registers.pc);
             }
             match caller {
-                Some(caller) => registers = caller,
-                None => break,
+                Some(caller) if words.len() <= MAX_DEPTH => registers = caller,
+                _ => break,
             }
-            if registers.pc == 0 || words.len() > MAX_DEPTH {
-                break;
-            }
+            (callee, index) = (index, step.caller);
         }
         // Python's frames are known even where the native ones could not be followed.
         words.extend(python.current.iter().skip(woven).map(|&(word, _)| word));
