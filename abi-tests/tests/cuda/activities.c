@@ -72,6 +72,17 @@ static void windows(void) {
     launch("after", 3);
 }
 
+static void external_ids(void) {
+    uint64_t id;
+    cuptiActivityPushExternalCorrelationId(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0, 77);
+    launch("beside a range", 1);
+    cuptiActivityPopExternalCorrelationId(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0, &id);
+    launch("without", 2);
+    cuptiActivityPushExternalCorrelationId(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM2, 88);
+    launch("of the tool's kind", 3);
+    cuptiActivityPopExternalCorrelationId(CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM2, &id);
+}
+
 static void losses(void) {
     launch("whole", 1);
     drop_records(17);
@@ -93,6 +104,7 @@ int main(int argc, char** argv) {
     inject();
     if (!strcmp(scene, "everything")) everything();
     else if (!strcmp(scene, "windows")) windows();
+    else if (!strcmp(scene, "external")) external_ids();
     else if (!strcmp(scene, "losses")) losses();
     else launch("only", 1);
     if (!strcmp(scene, "killed")) wait_for_flush();

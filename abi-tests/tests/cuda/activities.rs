@@ -149,6 +149,35 @@ fn work_belongs_to_the_window_of_its_launch() {
 }
 
 #[test]
+fn calls_have_the_programs_own_external_ids() {
+    let run = play(&[], "external").succeeded();
+    let calls = run.all("cuda_runtime").into_iter();
+    let ids: Vec<_> = calls.map(|it| it["args"]["External id"].as_u64()).collect();
+    assert_eq!(ids, [Some(77), None, Some(88)]);
+    assert_eq!(run.names("gpu_user_annotation"), ["main"]);
+}
+
+#[test]
+fn calls_and_their_work_have_stacks() {
+    let run = play(&["--call-stacks"], "everything").succeeded();
+    for name in [
+        "scale(float*, int)",
+        "triton_add",
+        "Memset (Device)",
+        "cudaMemcpyAsync",
+        "cudaDeviceSynchronize",
+    ] {
+        let stack = run.named(name)["args"]["Call stack"].as_str().expect(name);
+        let function = |frame: &'_ str| frame.split(' ').next().map(String::from);
+        let functions: Vec<_> = stack.lines().filter_map(function).collect();
+        assert!(functions.contains(&"main".into()), "{name}: {stack}");
+        assert_eq!(functions.last().unwrap(), "_start");
+    }
+    let unasked = play(&[], "one").succeeded();
+    assert!(unasked.named("only")["args"]["Call stack"].is_null());
+}
+
+#[test]
 fn records_are_flushed_by_a_timer_and_before_a_reset() {
     for scene in ["killed", "reset"] {
         assert_eq!(play(&[], scene).names("kernel"), ["only"], "{scene}");

@@ -59,16 +59,46 @@ fn the_wheels_libcupti_is_found_beside_their_runtime() {
 fn options_for_amds_gpus_are_refused() {
     for (option, named) in [
         ("--scratch-memory-trace", "tracing scratch memory"),
+        ("--kfd-trace", "tracing page faults"),
         ("--serialize-kernels", "--serialize-kernels"),
         (
             "--capture-kernel=only",
             "a capture window that counts dispatches",
         ),
     ] {
-        let run = Traced::new(&[option], activities::program(Cuda::V13), "one");
+        // With an AMD GPU at hand, only the process knows that it uses CUDA.
+        let options = [option, "--virtual-gpu"];
+        let run = Traced::new(&options, activities::program(Cuda::V13), "one");
         assert_runs_on(&run, &format!("{named} needs an AMD GPU"));
     }
     Traced::new(&["--sys-trace"], activities::program(Cuda::V13), "one").succeeded();
+}
+
+#[test]
+fn a_program_that_links_cuda_does_not_start_with_those_options() {
+    let runtime = Cuda::V13.runtime();
+    let program = Client::program("cuda/driver.c").link_flag(&runtime).build();
+    for (options, named) in [
+        ("--rccl-trace", "--rccl-trace needs"),
+        ("--pmc=SQ_WAVES", "--pmc needs"),
+        (
+            "--kernel-rename --scratch-memory-trace",
+            "--scratch-memory-trace, --kernel-rename need",
+        ),
+    ] {
+        let command = rocscope().library_path(runtime.parent().unwrap());
+        let output = command
+            .args(options.split(' '))
+            .arg("--")
+            .arg(&program)
+            .output();
+        assert!(!output.status.success(), "{output}");
+        if !std::path::Path::new("/dev/kfd").exists() {
+            let line = format!("{named} an AMD GPU, and {} uses CUDA\n", program.display());
+            assert!(output.stderr.ends_with(&line), "{output}");
+            assert_eq!((output.stderr.lines().count(), &*output.stdout), (1, ""));
+        }
+    }
 }
 
 #[test]

@@ -18,14 +18,13 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static CUpti_TimestampCallbackFunc clock_ns;
 static CUpti_CallbackFunc subscriber;
-static bool enabled[CUPTI_ACTIVITY_KIND_COUNT], subscribed[3][1024], has_system_ids;
+static bool enabled[CUPTI_ACTIVITY_KIND_COUNT], subscribed[3][2048], has_system_ids;
 static uint8_t* buffer;
 static size_t capacity, used;
 static _Atomic size_t dropped, flushes;
 static _Atomic long spent;
-static __thread uint64_t external_ids[64];
-static __thread int external_depth;
-static __thread CUpti_ExternalCorrelationKind external_kind;
+static __thread uint64_t external_ids[CUPTI_EXTERNAL_CORRELATION_KIND_SIZE][64];
+static __thread int external_depths[CUPTI_EXTERNAL_CORRELATION_KIND_SIZE];
 
 void inject(void) {
     void* real = dlopen(REAL_CUPTI, RTLD_LAZY | RTLD_DEEPBIND);
@@ -68,11 +67,23 @@ void emit(const void* record, size_t size) {
     pthread_mutex_unlock(&lock);
 }
 
+static void tell_subscriber(CUpti_CallbackDomain domain, CUpti_CallbackId function, uint32_t correlation) {
+    if (!subscribed[domain][function]) return;
+    uint64_t word = -1;
+    CUpti_CallbackData data = {.callbackSite = CUPTI_API_ENTER, .correlationId = correlation, .correlationData = &word};
+    subscriber(NULL, domain, function, &data);
+    data.callbackSite = CUPTI_API_EXIT;
+    subscriber(NULL, domain, function, &data);
+}
+
 void emit_call(CUpti_ActivityKind kind, CUpti_CallbackId function, uint32_t correlation) {
-    if (external_depth > 0)
-        EMIT(CUpti_ActivityExternalCorrelation, .kind = CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION,
-             .externalKind = external_kind, .externalId = external_ids[external_depth - 1],
-             .correlationId = correlation);
+    bool is_driver = kind == CUPTI_ACTIVITY_KIND_DRIVER;
+    tell_subscriber(is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, function, correlation);
+    for (int external = 0; external < CUPTI_EXTERNAL_CORRELATION_KIND_SIZE; external++)
+        if (external_depths[external] > 0)
+            EMIT(CUpti_ActivityExternalCorrelation, .kind = CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION,
+                 .externalKind = external, .externalId = external_ids[external][external_depths[external] - 1],
+                 .correlationId = correlation);
     uint64_t start = cupti_now();
     while (clock_ns && cupti_now() < start + 1000) {}
     EMIT(CUpti_ActivityAPI, .kind = kind, .cbid = function, .start = start, .end = start + 1000,
@@ -84,9 +95,7 @@ void enable_unasked(CUpti_ActivityKind kind) {
 }
 
 void call_subscriber(CUpti_CallbackDomain domain, CUpti_CallbackId function) {
-    if (!subscribed[domain][function]) return;
-    subscriber(NULL, domain, function, &(CUpti_CallbackData){.callbackSite = CUPTI_API_ENTER});
-    subscriber(NULL, domain, function, &(CUpti_CallbackData){.callbackSite = CUPTI_API_EXIT});
+    tell_subscriber(domain, function, 0);
 }
 
 void drop_records(size_t count) {
@@ -164,13 +173,12 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 }
 
 CUptiResult cuptiActivityPushExternalCorrelationId(CUpti_ExternalCorrelationKind kind, uint64_t id) {
-    external_kind = kind;
-    external_ids[external_depth++] = id;
+    external_ids[kind][external_depths[kind]++] = id;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityPopExternalCorrelationId(CUpti_ExternalCorrelationKind kind, uint64_t* id) {
-    assert(kind == external_kind && external_depth > 0);
-    *id = external_ids[--external_depth];
+    assert(external_depths[kind] > 0);
+    *id = external_ids[kind][--external_depths[kind]];
     return CUPTI_SUCCESS;
 }

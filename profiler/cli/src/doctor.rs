@@ -14,6 +14,7 @@ use anyhow::{Context, Result};
 
 use crate::executable::{Obstacle, locate, why_untraceable};
 use crate::launch::{self, INTERPOSER, REGISTER, ROCTRACER, ROCTX, SDK};
+use crate::nvidia::NVIDIA_DEVICE;
 use crate::{nvidia, print_to, status};
 
 /// How a runtime offers itself where it was built without rocprofiler-register.
@@ -53,8 +54,6 @@ const LOADED_LATER: [&str; 5] = [
     "libamdhip64.so",
     "libhsa-runtime64.so.1",
 ];
-
-const NVIDIA_DEVICE: &str = "/dev/nvidiactl";
 
 /// A library by the name that was asked for, and where the loader found it.
 struct Library {

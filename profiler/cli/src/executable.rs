@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use object::read::elf::{FileHeader, ProgramHeader};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, elf};
 
 use crate::sys;
@@ -57,4 +57,21 @@ pub fn why_untraceable(path: &Path) -> Option<Obstacle> {
     let mut segments = header.program_headers(endian, data).ok()?.iter();
     let has_loader = segments.any(|segment| segment.p_type(endian) == elf::PT_INTERP);
     (!has_loader).then_some(Obstacle::Static)
+}
+
+/// The libraries that it names itself.
+pub fn needed_libraries(path: &Path) -> Option<Vec<String>> {
+    let data = &ReadCache::new(File::open(path).ok()?);
+    let header = elf::FileHeader64::<Endianness>::parse(data).ok()?;
+    let endian = header.endian().ok()?;
+    let sections = header.sections(endian, data).ok()?;
+    let (entries, strings) = sections.dynamic(endian, data).ok()??;
+    let strings = sections.strings(endian, data, strings).ok()?;
+    (entries.iter())
+        .filter(|entry| entry.tag32(endian) == Some(elf::DT_NEEDED))
+        .map(|entry| {
+            let name = strings.get(entry.val32(endian)?).ok()?;
+            Some(String::from_utf8_lossy(name).into_owned())
+        })
+        .collect()
 }

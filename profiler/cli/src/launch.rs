@@ -16,7 +16,7 @@ use crate::{masked, nvidia, say, sys};
 pub const TOOLS_VARIABLE: &str = "ROCP_TOOL_LIBRARIES";
 
 const RECORDER: &str = "rocscope/librocscope-recorder.so";
-const VIRTUAL_GPU: &str = "rocscope/librocscope-vgpu.so";
+pub const VIRTUAL_GPU: &str = "rocscope/librocscope-vgpu.so";
 /// Stands in front of the functions of runtimes that offer no table.
 pub const INTERPOSER: &str = "rocscope/librocscope-interpose.so";
 pub const SDK: &str = "librocprofiler-sdk.so.1";

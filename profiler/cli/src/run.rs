@@ -23,7 +23,7 @@ use crate::run_id::wall_clock;
 use crate::session::{Aftermath, Job};
 use crate::signals::{Program, Signals};
 use crate::untraced::Untraced;
-use crate::{attach, masked, output, plan, print_to, say, status, sys};
+use crate::{attach, masked, nvidia, output, plan, print_to, say, status, sys};
 
 /// How often the job's processes are looked at: often at first, when most of them start.
 const FIRST_LOOK: Duration = Duration::from_millis(5);
@@ -31,6 +31,7 @@ const LATER_LOOKS: Duration = Duration::from_millis(500);
 
 pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
     let jobs = jobs(given)?;
+    (jobs.iter()).try_for_each(|job| nvidia::refuse_amd_options(job, program))?;
     let passes = jobs
         .iter()
         .map(counters::plan_passes)

@@ -32,6 +32,8 @@ facts! {
     PROFILER_START: u32 = 308, "CUPTI_DRIVER_TRACE_CBID_cuProfilerStart";
     PROFILER_STOP: u32 = 309, "CUPTI_DRIVER_TRACE_CBID_cuProfilerStop";
     CALLBACK_SITE: usize = 0, "offsetof(CUpti_CallbackData, callbackSite)";
+    CALLBACK_WORD: usize = 56, "offsetof(CUpti_CallbackData, correlationData)";
+    CALLBACK_CORRELATION: usize = 64, "offsetof(CUpti_CallbackData, correlationId)";
     CALLBACK_ENTER: u32 = 0, "CUPTI_API_ENTER";
 
     DRIVER: u32 = 4, "CUPTI_ACTIVITY_KIND_DRIVER";

@@ -21,3 +21,4 @@ mod entry;
 mod layout;
 mod nvtx;
 mod options;
+mod range_ids;

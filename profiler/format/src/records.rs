@@ -335,6 +335,8 @@ records! {
         strings: &'a [u8],
         /// The first bytes of its result, at least one. Empty while it is open, or if it is not known.
         result: &'a [u8],
+        /// The external id that the program had pushed, through CUPTI.
+        external: u64,
     }
 
     /// Event: a kernel. While it is open, `start` and `duration` are 0.

@@ -52,6 +52,8 @@ pub struct Call<'a> {
     /// For a collective, its count of elements times their size.
     pub bytes: Option<u64>,
     pub communicator: Option<u64>,
+    /// The id by which the program knows the operation that made the call.
+    pub external: Option<u64>,
     pub arguments: Option<&'a dyn Arguments>,
     pub result: Option<u64>,
 }

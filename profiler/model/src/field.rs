@@ -52,6 +52,7 @@ fields! {
     State "state",
     QueuedFor "queued ns",
     Communicator "communicator",
+    External "External id",
     Collective "collective correlation",
 }
 
@@ -90,6 +91,7 @@ impl Process<'_> {
                 known(Field::Stream, number(it.stream));
                 known(Field::Bytes, number(it.bytes));
                 known(Field::Communicator, it.communicator.map(Value::Address));
+                known(Field::External, number(it.external));
             }
             Detail::Kernel(work, it) => {
                 let blocks = it.grid.zip(it.workgroup).map(|(grid, workgroup)| {

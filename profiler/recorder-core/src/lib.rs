@@ -5,7 +5,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `ranges` | Makes records of ranges and marks |
+//! | `ranges`, `stacks` | Make records of ranges and marks, and of call stacks |
 //! | `recorder` | Begins and ends a process's part in a session |
 //! | `capture` | Decides what falls inside a window |
 //! | `thread` | Each thread's chunks and open ranges |
@@ -40,6 +40,7 @@ pub mod range_stack;
 pub mod ranges;
 pub mod recorder;
 pub mod source;
+pub mod stacks;
 pub mod store;
 pub mod sys;
 pub mod thread;

@@ -21,6 +21,7 @@
 
 mod control;
 mod cupti;
+mod nvidia;
 mod plan;
 mod problem;
 mod rank;

@@ -241,8 +241,19 @@ impl<A: Codec, B: Codec> Codec for (A, B) {
     }
 }
 
+pub(crate) trait FieldNames {
+    fn fields_that_differ(&self, other: &Self) -> Vec<&'static str>;
+}
+
 macro_rules! struct_codecs {
     ($($name:ident { $($field:tt),* })*) => {$(
+        impl FieldNames for $name {
+            fn fields_that_differ(&self, other: &Self) -> Vec<&'static str> {
+                let fields = [$((self.$field != other.$field).then_some(stringify!($field))),*];
+                fields.into_iter().flatten().collect()
+            }
+        }
+
         impl Codec for $name {
             fn put(&self, out: &mut Vec<u8>) {
                 $(self.$field.put(out);)*

@@ -230,6 +230,15 @@ impl Settings {
             .fold(TraceKinds::NONE, TraceKinds::with)
     }
 
+    /// The switches that are on and trace any of `kinds`.
+    pub fn options_that_trace(&self, kinds: TraceKinds) -> Vec<String> {
+        table::all()
+            .filter(|spec| spec.switch(self).is_some_and(Switch::is_on))
+            .filter(|spec| TraceKinds::of(spec.domains).overlaps(kinds))
+            .map(|spec| format!("--{}", spec.long()))
+            .collect()
+    }
+
     /// Whether both lists of ranks are absent or have `rank`.
     pub fn selects_rank(&self, rank: u32) -> bool {
         [&self.rank, &self.profile_mpi_ranks]

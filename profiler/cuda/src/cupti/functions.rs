@@ -2,24 +2,39 @@
 
 use rocscope_format::{Call, KindNames, Role};
 use rocscope_recorder_core::output::Output;
+use rocscope_recorder_core::stacks;
 
-use super::library::Cupti;
 use crate::layout::*;
 
 /// More than any release has in one domain.
 const MAX_FUNCTIONS: u32 = 2048;
+
+/// Gives the name of a domain's function, which is empty if there is none with that number.
+pub type FunctionNames<'a> = &'a dyn Fn(u32, u32) -> &'static [u8];
+
+/// The domains and numbers of the functions that give a GPU work, may wait for one, or allocate.
+pub fn with_stacks(names: FunctionNames) -> Vec<(u32, u32)> {
+    let all = |domain| (0..MAX_FUNCTIONS).map(move |function| (domain, function));
+    let has_stack = |&(domain, function): &(u32, u32)| {
+        let name = names(domain, function);
+        let frees = name.starts_with(b"cudaFree") || name.starts_with(b"cuMemFree");
+        role(name) != Role::Other || frees || stacks::allocates(name)
+    };
+    let functions = all(RUNTIME_DOMAIN).chain(all(DRIVER_DOMAIN));
+    functions.filter(has_stack).collect()
+}
 
 /// The roles of one domain's functions, by their numbers.
 pub struct Functions(Vec<Role>);
 
 impl Functions {
     /// Also puts their names in the recording.
-    pub fn describe(cupti: &Cupti, domain: u32, output: &Output) -> Self {
+    pub fn describe(names: FunctionNames, domain: u32, output: &Output) -> Self {
         let (kind, kind_name) = match domain {
             RUNTIME_DOMAIN => (Call::CUDA_RUNTIME, "CUDA_RUNTIME_API"),
             _ => (Call::CUDA_DRIVER, "CUDA_DRIVER_API"),
         };
-        let name = |function| without_release(cupti.function_name(domain, function));
+        let name = |function| without_release(names(domain, function));
         let mut names: Vec<_> = (0..MAX_FUNCTIONS).map(name).collect();
         while names.pop_if(|name| name.is_empty()).is_some() {}
         let mut operations = Vec::new();

@@ -16,9 +16,11 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use rocscope_format::LossCause;
+use rocscope_recorder_core::event::{Moment, SourceEvent};
 use rocscope_recorder_core::problem;
 use rocscope_recorder_core::recorder::{ThreadRecorder, count_lost, guarded};
-use rocscope_session::{Session, Trigger};
+use rocscope_recorder_core::stacks::{self, Subject};
+use rocscope_session::{Session, TraceKind, Trigger};
 use rocscope_sync::clock::boottime_ns;
 use rocscope_sync::{env, exit, thread};
 
@@ -71,7 +73,7 @@ pub fn start(session: &'static Session) {
             &format!("{option} needs an AMD GPU, and this process uses CUDA"),
         );
     }
-    let is_wanted = plan.domains.overlaps(options::FROM_CUPTI) && !options::counts_dispatches(plan);
+    let is_wanted = plan.domains.overlaps(options::FROM_CUPTI) && !plan.counts_dispatches();
     if is_wanted
         && TRACER.get().is_none()
         && let Err(cause) = try_start(session)
@@ -82,16 +84,21 @@ pub fn start(session: &'static Session) {
 
 fn try_start(session: &'static Session) -> Result<(), String> {
     let cupti = Cupti::open()?;
-    let functions = [
+    let names = |domain, function| cupti.function_name(domain, function);
+    let mut functions = vec![
         (RUNTIME_DOMAIN, DEVICE_RESET),
         (DRIVER_DOMAIN, PROFILER_START),
         (DRIVER_DOMAIN, PROFILER_STOP),
     ];
+    if session.plan.domains.has(TraceKind::CallStacks) {
+        functions.extend(functions::with_stacks(&names));
+    }
     cupti.subscribe(on_call, &functions)?;
     cupti.configure(clock, buffer_requested, buffer_completed)?;
     let recorder = ThreadRecorder::current().ok_or("the recording has ended")?;
+    let translator = Mutex::new(Translator::new(&names, recorder.output()));
     let tracer = TRACER.get_or_init(|| Tracer {
-        translator: Mutex::new(Translator::new(&cupti, recorder.output())),
+        translator,
         cupti,
         session,
     });
@@ -183,21 +190,49 @@ extern "C" fn clock() -> u64 {
 /// `data` is CUPTI's description of a call.
 #[expect(unsafe_code)]
 unsafe extern "C" fn on_call(_: *mut c_void, domain: u32, function: u32, data: *const c_void) {
-    // SAFETY: the caller's promise.
-    let site = unsafe { data.byte_add(CALLBACK_SITE).cast::<u32>().read() };
+    // SAFETY: the caller's promise. The word is ours from the call's entry to its exit.
+    let (site, id, word) = unsafe {
+        (
+            data.byte_add(CALLBACK_SITE).cast::<u32>().read(),
+            data.byte_add(CALLBACK_CORRELATION).cast::<u32>().read(),
+            (data.byte_add(CALLBACK_WORD).cast::<*mut u64>().read()).as_mut(),
+        )
+    };
+    let moment = match site {
+        CALLBACK_ENTER => Moment::Begin,
+        _ => Moment::End,
+    };
     guarded(|| {
-        let tracer = tracer().filter(|_| site == CALLBACK_ENTER)?;
-        if domain == RUNTIME_DOMAIN {
+        let (tracer, recorder) = (tracer()?, ThreadRecorder::current()?);
+        let has_regions = matches!(tracer.session.plan.trigger, Trigger::SelectedRegions { .. });
+        match (domain, function) {
             // The reset destroys the records that are still on the device.
-            tracer.flush(0, 0);
-        } else if matches!(tracer.session.plan.trigger, Trigger::SelectedRegions { .. }) {
-            let recorder = ThreadRecorder::current()?;
-            recorder
-                .capture()
-                .program_asks(function == PROFILER_START, recorder.now());
+            (RUNTIME_DOMAIN, DEVICE_RESET) => (moment == Moment::Begin).then(|| tracer.flush(0, 0)),
+            (DRIVER_DOMAIN, PROFILER_START | PROFILER_STOP) => {
+                (moment == Moment::Begin && has_regions).then(|| {
+                    (recorder.capture()).program_asks(function == PROFILER_START, recorder.now());
+                })
+            }
+            _ => stacks::note(
+                event_here(recorder, moment, id.into()),
+                word?,
+                Subject::Call,
+            ),
         }
-        Some(())
     });
+}
+
+/// An event of the calling thread's, of which only the id matters.
+#[inline(always)]
+pub fn event_here(recorder: ThreadRecorder, moment: Moment, id: u64) -> SourceEvent {
+    SourceEvent {
+        moment,
+        kind: 0,
+        operation: 0,
+        thread: recorder.thread().id.get(),
+        id,
+        ancestor: 0,
+    }
 }
 
 /// Without memory, CUPTI drops records and counts them.

@@ -7,12 +7,12 @@ use rocscope_recorder_core::problem;
 use rocscope_session::{TraceKind, TraceKinds};
 
 use super::devices::{Devices, HOST};
-use super::functions::Functions;
-use super::join::{Destination, Joiner, Partial};
+use super::functions::{FunctionNames, Functions};
+use super::join::{Destination, Joiner, PartialCall};
 use super::kernels::Kernels;
-use super::library::Cupti;
 use super::record::RawRecord;
 use crate::layout::*;
+use crate::range_ids;
 
 /// The kinds of record that CUPTI must make. Calls are always among them, as work has no thread without.
 pub fn kinds_to_enable(wanted: TraceKinds) -> impl Iterator<Item = u32> {
@@ -39,11 +39,11 @@ pub struct Translator {
 }
 
 impl Translator {
-    pub fn new(cupti: &Cupti, output: &'static Output) -> Self {
+    pub fn new(names: FunctionNames, output: &'static Output) -> Self {
         Self {
             output,
-            runtime: Functions::describe(cupti, RUNTIME_DOMAIN, output),
-            driver: Functions::describe(cupti, DRIVER_DOMAIN, output),
+            runtime: Functions::describe(names, RUNTIME_DOMAIN, output),
+            driver: Functions::describe(names, DRIVER_DOMAIN, output),
             devices: Devices::new(output),
             kernels: Kernels::default(),
             joiner: Joiner::default(),
@@ -101,25 +101,19 @@ impl Translator {
                 true
             }
         };
-        let call = Call {
+        let call = PartialCall {
             kind,
             operation,
             thread,
-            id: id.into(),
+            id,
             role,
             start,
             duration,
-            ..Call::default()
+            result,
+            awaits_effect,
         };
         if is_wanted {
-            self.joiner.add(
-                Partial::Call {
-                    call,
-                    result,
-                    awaits_effect,
-                },
-                to,
-            );
+            self.joiner.add_call(call, to);
         }
         Some(())
     }
@@ -173,7 +167,7 @@ impl Translator {
             graph_node: self.note_work(call, stream, 0, graph),
             ..Dispatch::default()
         };
-        self.joiner.add(Partial::Dispatch(dispatch), to);
+        self.joiner.add_dispatch(dispatch, to);
         Some(())
     }
 
@@ -213,7 +207,7 @@ impl Translator {
             duration,
             ..StreamTransfer::default()
         };
-        self.joiner.add(Partial::Transfer(transfer), to);
+        self.joiner.add_transfer(transfer, to);
         Some(())
     }
 
@@ -228,12 +222,16 @@ impl Translator {
         }
     }
 
-    /// It comes just before its call.
+    /// One for each kind of id comes just before the call. A program may push ids of our kind too.
     fn external_id(&mut self, record: RawRecord) {
-        if record.u32(EXTERNAL_KIND) == OUR_EXTERNAL_KIND
-            && let Some(facts) = self.joiner.facts(record.u32(EXTERNAL_CORRELATION))
-        {
-            facts.range = record.u64(EXTERNAL_ID);
+        let id = record.u64(EXTERNAL_ID);
+        let Some(facts) = self.joiner.facts(record.u32(EXTERNAL_CORRELATION)) else {
+            return;
+        };
+        if record.u32(EXTERNAL_KIND) == OUR_EXTERNAL_KIND && range_ids::is_given_out(id) {
+            facts.range = id;
+        } else if facts.external == 0 {
+            facts.external = id;
         }
     }
 

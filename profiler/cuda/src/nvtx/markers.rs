@@ -3,8 +3,6 @@
 use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::ffi::c_int;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
 use rocscope_format::{LossCause, Thread};
 use rocscope_recorder_core::event::{Moment, SourceEvent};
@@ -13,10 +11,7 @@ use rocscope_recorder_core::recorder::{ThreadRecorder, count_lost};
 use rocscope_recorder_core::store::CellSlot;
 use rocscope_sync::{Lock, PerThread, ThreadSlot, per_thread};
 
-use crate::cupti;
-
-/// Ranges and calls have one set of ids, and CUPTI gives calls all those of 32 bits.
-static NEXT_ID: AtomicU64 = AtomicU64::new(1 << 32);
+use crate::{cupti, range_ids};
 
 /// The cell of each range that has started. A program may end a range twice, or one that never began.
 static STARTED: Lock<BTreeMap<u64, u64>> = Lock::new(BTreeMap::new());
@@ -87,25 +82,13 @@ fn stack() -> Option<RefMut<'static, Stack>> {
 }
 
 #[inline(always)]
-fn event(recorder: ThreadRecorder, moment: Moment, id: u64) -> SourceEvent {
-    SourceEvent {
-        moment,
-        kind: 0,
-        operation: 0,
-        thread: recorder.thread().id.get(),
-        id,
-        ancestor: 0,
-    }
-}
-
-#[inline(always)]
 fn new_event() -> Option<SourceEvent> {
     NvtxThread::current()?;
     let recorder = ThreadRecorder::for_new_event()?;
-    Some(event(
+    Some(cupti::event_here(
         recorder,
         Moment::Begin,
-        NEXT_ID.fetch_add(1, Relaxed),
+        range_ids::next(),
     ))
 }
 
@@ -127,7 +110,7 @@ pub fn push(domain: usize, text: &[u8]) -> Option<c_int> {
 #[inline(always)]
 pub fn pop(domain: usize) -> Option<c_int> {
     let Pushed { id, level, .. } = stack()?.remove_innermost(domain)?;
-    let event = event(ThreadRecorder::current()?, Moment::End, id);
+    let event = cupti::event_here(ThreadRecorder::current()?, Moment::End, id);
     ranges::pop_quickly(event).or_else(|| ranges::pop(event));
     Some(level)
 }

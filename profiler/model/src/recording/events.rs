@@ -265,6 +265,7 @@ impl Translator<'_> {
             event: it.event,
             bytes: known(it.bytes),
             communicator: None,
+            external: known(it.external),
             arguments: (!it.arguments.is_empty()).then_some(it as &dyn Arguments),
             result: arguments::result(it),
         };

@@ -81,12 +81,13 @@ fn read(recording: &Recording) -> io::Result<BTreeMap<u64, Stack>> {
 /// More than compilers nest. It keeps a damaged file from multiplying its frames.
 const MAX_INLINED: usize = 256;
 
-/// What the compiler and HIP's headers put between a line of the program and the runtime.
+/// What the compiler and the runtime's headers put between a line of the program and the runtime.
 fn is_launch_glue(frame: &Frame) -> bool {
     let has = |text: &Option<String>, part: &str| text.as_ref().is_some_and(|it| it.contains(part));
     has(&frame.function, "__device_stub__")
         || has(&frame.file, "/hip/hip_runtime_api.h")
         || has(&frame.file, "/hip/amd_detail/")
+        || has(&frame.file, "/cuda_runtime.h")
 }
 
 struct WithStacks<'s> {

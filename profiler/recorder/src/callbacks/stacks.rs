@@ -2,21 +2,27 @@
 
 use std::ffi::c_void;
 
-use rocscope_abi::functions::hip_runtime;
+use rocscope_abi::functions::{Function, hip_runtime};
 use rocscope_abi::sdk::*;
+use rocscope_recorder_core::stacks::{self, Subject};
 use rocscope_session::TraceKind::*;
 use rocscope_session::TraceKinds;
 
 use super::Source;
 use super::records::event_of;
 use crate::handlers::event::{Moment, SourceEvent};
-use crate::handlers::stacks::{self, Subject};
+use crate::handlers::hip::BlockingFunction;
 use crate::recorder::guarded;
 use crate::sdk::contexts::{Context, Result};
 
+/// Whether a function of HIP's gives a GPU work, may wait for one, or allocates.
+fn has_stack(function: &'static Function) -> bool {
+    BlockingFunction::new(function).is_some() || stacks::allocates(function.name().to_bytes())
+}
+
 pub fn subscribe(wanted: TraceKinds) -> Vec<Result<Context>> {
     let functions = (0..).zip(hip_runtime::TABLE.operations());
-    let functions = functions.filter(|(_, function)| stacks::has_stack(function));
+    let functions = functions.filter(|(_, function)| has_stack(function));
     let functions: Vec<i32> = functions.map(|(operation, _)| operation).collect();
     #[rustfmt::skip]
     let sources = [
@@ -52,7 +58,7 @@ macro_rules! callbacks {
 
 callbacks! {
     fn hip_call(_, _) {
-        Some(Subject::HipCall)
+        Some(Subject::Call)
     }
 
     fn dispatch(_, payload) {

@@ -6,6 +6,5 @@ pub mod calls;
 pub mod code_objects;
 pub mod gpu;
 pub mod hip;
-pub mod stacks;
 
 pub use rocscope_recorder_core::{event, ranges};

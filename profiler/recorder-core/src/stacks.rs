@@ -3,41 +3,38 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use rocscope_abi::functions::Function;
 use rocscope_format::{CallSite, FrameAddress, Module, Stack, Symbol};
-use rocscope_recorder_core::output::Output;
 use rocscope_sync::{Lock, PerThread, ThreadSlot, per_thread};
 use rocscope_unwind::{ModuleFile, SourceLine, StackFrame, Unwinder};
 
-use super::event::{Moment, SourceEvent};
-use super::hip::BlockingFunction;
+use crate::event::{Moment, SourceEvent};
+use crate::output::Output;
 use crate::recorder::ThreadRecorder;
 use crate::store::Metadata;
 use crate::sys::Errno;
 
-/// Whether a function of HIP's gives a GPU work, may wait for one, or allocates.
-pub fn has_stack(function: &'static Function) -> bool {
-    let name = function.name().to_string_lossy();
-    let allocates = ["Malloc", "Alloc", "hipMemCreate"]
-        .iter()
-        .any(|part| name.contains(part));
-    BlockingFunction::new(function).is_some() || allocates && !name.contains("Get")
+/// Whether the function of HIP or CUDA with this name allocates memory.
+pub fn allocates(name: &[u8]) -> bool {
+    let name = String::from_utf8_lossy(name);
+    let mut parts = ["Malloc", "Alloc", "MemCreate"].iter();
+    parts.any(|part| name.contains(part)) && !name.contains("Get")
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Subject {
-    HipCall,
+    /// Of HIP or CUDA.
+    Call,
     /// With its own id: outside a traced call, it shares its correlation id with the range around it.
     Dispatch(u64),
     Memory,
 }
 
 #[derive(Default)]
-pub struct ThreadStacks {
+struct ThreadStacks {
     /// That of the store that the other fields belong to.
     generation: Cell<u32>,
-    /// The id of the latest HIP call whose stack was recorded, which its work shares.
-    hip_call: Cell<u64>,
+    /// The id of the latest call whose stack was recorded, which its work shares.
+    call: Cell<u64>,
     unwinder: RefCell<Unwinder>,
 }
 
@@ -74,10 +71,10 @@ pub fn note(event: SourceEvent, postponed: &mut u64, subject: Subject) -> Option
     let mut unwinder = thread.unwinder.try_borrow_mut().ok()?;
     if thread.generation.replace(output.store.generation) != output.store.generation {
         *unwinder = Unwinder::default();
-        thread.hip_call.set(0);
+        thread.call.set(0);
     }
     // With `AMD_DIRECT_DISPATCH=0` a thread of HIP's submits the work, under the id of the call.
-    if event.id == thread.hip_call.get() || event.thread != recorder.thread().id.get() {
+    if event.id == thread.call.get() || event.thread != recorder.thread().id.get() {
         return None;
     }
     let stack = unwinder.identify(|frames, is_cut| {
@@ -86,10 +83,10 @@ pub fn note(event: SourceEvent, postponed: &mut u64, subject: Subject) -> Option
     })?;
     let (call, dispatch) = match subject {
         Subject::Dispatch(id) => (0, id),
-        Subject::HipCall | Subject::Memory => (event.id, 0),
+        Subject::Call | Subject::Memory => (event.id, 0),
     };
-    if subject == Subject::HipCall {
-        thread.hip_call.set(event.id);
+    if subject == Subject::Call {
+        thread.call.set(event.id);
     }
     recorder.write(&CallSite {
         stack,
