@@ -1,4 +1,4 @@
-//! conda-forge's HIP and ROCr.
+//! Packages from conda-forge.
 
 use std::fs;
 use std::path::PathBuf;
@@ -19,7 +19,12 @@ pub fn client() -> Option<PathBuf> {
 
 /// A prefix with the runtimes and all they need.
 pub fn runtime() -> Result<PathBuf> {
-    cached(&format!("conda-runtime-{VERSION}"), |prefix| {
+    let packages = ["hip-runtime-amd", "rocr-runtime"].map(|name| format!("{name}={VERSION}"));
+    environment(&format!("conda-runtime-{VERSION}"), &packages)
+}
+
+pub fn environment(name: &str, packages: &[String]) -> Result<PathBuf> {
+    cached(name, |prefix| {
         let client = client().context("there is no micromamba, mamba or conda in PATH")?;
         // Clients refuse a folder that exists and isn't an environment.
         fs::remove_dir(prefix)?;
@@ -32,7 +37,7 @@ pub fn runtime() -> Result<PathBuf> {
             "--channel=conda-forge",
         ]);
         command.arg("--prefix").arg(prefix);
-        command.args(["hip-runtime-amd", "rocr-runtime"].map(|name| format!("{name}={VERSION}")));
+        command.args(packages);
         host::output(&mut command).map(drop)
     })
 }

@@ -6,6 +6,7 @@ pub(crate) mod conda;
 pub mod debian;
 mod older_glibc;
 pub mod python;
+pub mod pytorch;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,7 @@
-//! `--call-stacks`: programs whose launch sites are known.
+//! `--call-stacks` and `--pytorch`: programs whose launch sites are known.
 
 mod native;
+mod outputs;
 mod python;
+mod pytorch;
 mod support;

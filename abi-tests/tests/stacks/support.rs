@@ -1,7 +1,7 @@
 //! Runs programs with `--call-stacks`, and reads their recordings through the model.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rocscope_abi_tests::*;
 use rocscope_model::{Detail, Frame, Input, Stack, Trace, View};
@@ -47,6 +47,13 @@ pub fn functions(stack: &Stack) -> Vec<&str> {
     stack.frames.iter().map(function).collect()
 }
 
+pub fn recordings(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
+    paths
+        .filter(|it| it.extension().is_some_and(|it| it == "rocscope"))
+        .collect()
+}
+
 /// Each activity's stack, under a label such as `kernel 3`, `copy`, `allocation 4096` or a call's name.
 pub struct Stacks {
     pub all: Vec<(String, Option<Stack>)>,
@@ -56,10 +63,7 @@ pub struct Stacks {
 impl Stacks {
     /// Of every recording in `folder`.
     pub fn read(folder: &Path) -> Self {
-        let paths = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
-        let paths: Vec<_> = paths
-            .filter(|it| it.extension().is_some_and(|it| it == "rocscope"))
-            .collect();
+        let paths = recordings(folder);
         let (view, mut all, mut distinct) = (View::default(), Vec::new(), Vec::new());
         let trace = Trace::new(Input::recordings(&paths), &view);
         for process in trace.processes() {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use rocscope_session::SESSION_VARIABLE;
 
 use crate::options::Settings;
-use crate::{masked, nvidia, say, sys};
+use crate::{masked, nvidia, pytorch, say, sys};
 
 pub const TOOLS_VARIABLE: &str = "ROCP_TOOL_LIBRARIES";
 
@@ -130,6 +130,11 @@ impl Launcher {
         );
         let cuda = self.installed(nvidia::LIBRARY)?;
         nvidia::inject(&mut self.command, &cuda);
+        if settings.pytorch.is_on() {
+            let hooks = pytorch::write_hooks(session)?;
+            let folders = join([hooks.into(), inherited("PYTHONPATH")]);
+            self.command.env("PYTHONPATH", folders);
+        }
         if settings.kokkos_trace.is_on() {
             self.command.env("KOKKOS_TOOLS_LIBS", recorder);
         }

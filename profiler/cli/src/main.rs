@@ -16,6 +16,7 @@ mod options;
 mod output;
 mod plan;
 mod procfs;
+mod pytorch;
 mod rocpd;
 mod run;
 mod run_id;

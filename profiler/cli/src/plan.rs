@@ -31,6 +31,9 @@ pub fn resolve(settings: &mut Settings) {
         settings.memory_allocation_trace.imply();
         settings.apply_implications();
     }
+    if settings.pytorch.is_on() {
+        settings.marker_trace.imply();
+    }
     if needs_kernels(settings).is_some() {
         settings.kernel_trace.imply();
     }
@@ -71,6 +74,10 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
     if let Some(name) = needs_kernels(settings).filter(|_| !domains.has(TraceKind::Kernels)) {
         bail!("--{name} needs --kernel-trace, which is switched off");
     }
+    ensure!(
+        !settings.pytorch.is_on() || settings.attach.is_none(),
+        "--pytorch cannot reach a program that is already running"
+    );
     ensure!(
         cfg!(target_arch = "x86_64") || !settings.call_stacks.is_on(),
         "--call-stacks works only on x86-64"

@@ -227,8 +227,9 @@ impl Interpreter {
             self.copy_text(field(code, layout.name), &mut out.function);
             self.copy_text(field(code, layout.file), &mut out.file);
         }
-        // From 3.13 on, a constructor is called through a hidden frame with this for a file.
-        out.file != b"__init__"
+        // From 3.13 on, a constructor is called through a hidden frame with the first for a file.
+        // The second is that of the wrappers of `--pytorch`.
+        !matches!(out.file.as_slice(), b"__init__" | b"<rocscope>")
     }
 
     /// Gives a file's name the bytes that it has on disk. An instance of a subclass of `str` is empty.

@@ -21,6 +21,8 @@ options! {
         runtime_trace: Switch => short('r').implied_by(|it| it.sys_trace.is_on());
         /// Also the call stack of each launch, copy, allocation and wait, with Python's frames
         call_stacks: Switch;
+        /// Also PyTorch's labels, modules, backward passes, optimiser steps and data loading, as ranges
+        pytorch: Switch;
         /// Kokkos kernels and regions, as ranges; implies --marker-trace and --kernel-rename
         kokkos_trace: Switch;
         /// roctx ranges and marks

@@ -12,7 +12,7 @@ use super::Job;
 use crate::output::{Identity, Written};
 use crate::signals::Signals;
 use crate::untraced::Untraced;
-use crate::{plan, say};
+use crate::{plan, pytorch, say};
 
 /// Helpers such as Python's resource tracker end just after their program.
 const HELPERS_DELAY: Duration = Duration::from_millis(300);
@@ -50,6 +50,9 @@ impl Job {
         let written = self.write_outputs(true).with_context(|| self.recovery())?;
         let mut is_complete = written.is_complete();
         if !written.reader_left {
+            if self.description.settings.pytorch.is_on() && running == 0 {
+                pytorch::report_if_unused(&self.session.folder);
+            }
             is_complete &= self.report_losses() && aftermath.untraced.reported.is_empty();
             if written.processes == 0 && is_complete {
                 is_complete = self.explain_emptiness(&written, aftermath, running);
