@@ -15,6 +15,7 @@ pub struct Settings {
     pub durations: Rules,
     pub log_directory: Option<PathBuf>,
     pub strict: Strictness,
+    pub counter_lock: CounterLock,
     /// Those of the driver's devices and top folders that don't exist.
     missing: Vec<String>,
 }
@@ -30,6 +31,18 @@ pub struct Strictness {
     pub overlap: bool,
     /// The second half of a slot is fetched as soon as the doorbell covers it.
     pub fetch: bool,
+}
+
+/// What the driver does when it is asked for a GPU's counters.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CounterLock {
+    Amd,
+    Linux,
+    /// The process lacks `CAP_PERFMON`.
+    Denied,
+    /// Another process has them.
+    Busy,
+    Absent,
 }
 
 impl Settings {
@@ -48,6 +61,7 @@ impl Settings {
         let mut durations = Rules::parse("")?;
         let mut log_directory = None;
         let mut strict = Strictness::default();
+        let mut counter_lock = CounterLock::Amd;
         let mut missing = Vec::new();
         for (name, value) in variables.filter(|(_, value)| !value.is_empty()) {
             let (name, text) = (name.to_string_lossy(), value.to_string_lossy());
@@ -58,9 +72,10 @@ impl Settings {
                 Some("KERNELS") => durations = Rules::parse(&text).map_err(blame)?,
                 Some("LOG") => log_directory = Some(PathBuf::from(&value)),
                 Some("STRICT") => strict = parse_strictness(&text).map_err(blame)?,
+                Some("LOCK") => counter_lock = parse_counter_lock(&text).map_err(blame)?,
                 Some("MISSING") => missing = parse_missing(&text).map_err(blame)?,
                 Some(_) => crate::warn(format_args!(
-                    "ignoring {name}: the settings are {PREFIX}GPUS, ARCH, KERNELS, LOG, STRICT and MISSING"
+                    "ignoring {name}: the settings are {PREFIX}GPUS, ARCH, KERNELS, LOG, STRICT, LOCK and MISSING"
                 )),
                 None => {}
             }
@@ -71,6 +86,7 @@ impl Settings {
             durations,
             log_directory,
             strict,
+            counter_lock,
             missing,
         })
     }
@@ -97,6 +113,19 @@ fn parse_strictness(text: &str) -> Result<Strictness, String> {
         overlap: has("overlap"),
         fetch: has("fetch"),
     })
+}
+
+fn parse_counter_lock(text: &str) -> Result<CounterLock, String> {
+    match text.trim() {
+        "amd" => Ok(CounterLock::Amd),
+        "linux" => Ok(CounterLock::Linux),
+        "denied" => Ok(CounterLock::Denied),
+        "busy" => Ok(CounterLock::Busy),
+        "none" => Ok(CounterLock::Absent),
+        _ => Err(format!(
+            "'{text}' is not one of amd, linux, denied, busy, none"
+        )),
+    }
 }
 
 fn parse_missing(text: &str) -> Result<Vec<String>, String> {

@@ -36,6 +36,9 @@ pub const SET_XNACK_MODE: u8 = 0x21;
 pub const AVAILABLE_MEMORY: u8 = 0x23;
 pub const EXPORT_DMABUF: u8 = 0x24;
 pub const RUNTIME_ENABLE: u8 = 0x25;
+/// One request, as Linux and as AMD's own driver number it.
+pub const LINUX_PROFILER: u8 = 0x28;
+pub const AMD_PROFILER: u8 = 0x86;
 // Only AMD's own builds of the driver have these two.
 pub const IPC_IMPORT_HANDLE: u8 = 0x80;
 pub const IPC_EXPORT_HANDLE: u8 = 0x81;

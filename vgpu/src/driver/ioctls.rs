@@ -71,6 +71,8 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
             let handle = *argument!();
             device.with_buffers(|buffers, memory| buffers.free(handle, memory))?;
         }
+        LINUX_PROFILER => device.linux_profiler(argument!())?,
+        AMD_PROFILER => device.amd_profiler(argument!())?,
         EXPORT_DMABUF => device.export_dma_buf(argument!())?,
         GET_DMABUF_INFO => describe_dma_buf(argument!())?,
         IMPORT_DMABUF => device.import_dma_buf(argument!())?,

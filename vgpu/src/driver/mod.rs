@@ -3,6 +3,7 @@
 mod arguments;
 #[allow(unsafe_code)]
 mod buffers;
+mod counter_lock;
 #[allow(unsafe_code)]
 mod current;
 mod doorbells;
@@ -13,6 +14,7 @@ mod queues;
 mod shared_buffer;
 mod smi;
 
+use std::collections::BTreeSet;
 use std::ffi::c_int;
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -41,6 +43,8 @@ pub struct Device {
     doorbells: Doorbells,
     events: Arc<Events>,
     processor: Processor,
+    /// The GPUs whose counters this process has locked.
+    locked_counters: Mutex<BTreeSet<u32>>,
     buffers: Mutex<Buffers>,
     smi: Mutex<SmiEvents>,
 }
@@ -63,6 +67,7 @@ impl Device {
             file,
             processor: Processor::new(settings, events.clone())?,
             events,
+            locked_counters: Mutex::default(),
             buffers: Mutex::new(Buffers::new(video_memory.collect())),
             smi: Mutex::default(),
         })
