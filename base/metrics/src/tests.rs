@@ -165,6 +165,11 @@ fn every_built_in_row_parses_and_the_corrected_ones_are_usable() {
         let (catalog, _) = catalog(&definitions, architecture);
         assert_eq!(catalog.find(name).unwrap().events.len(), events);
     }
+    for architecture in "gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1170 gfx1171".split(' ') {
+        let (catalog, _) = catalog(&definitions, architecture);
+        assert_eq!(catalog.unusable.first().map(|it| &it.1), None);
+        assert!(catalog.find("OccupancyPercent").is_some(), "{architecture}");
+    }
 }
 
 #[test]
