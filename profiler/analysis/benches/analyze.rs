@@ -5,6 +5,7 @@
 
 use std::mem::offset_of;
 use std::path::Path;
+use std::time::Instant;
 use std::{env, fs, io};
 
 use rocscope_abi::sdk::*;
@@ -98,15 +99,17 @@ fn record(path: &Path, events: u64) -> io::Result<()> {
     })
 }
 
-/// Also returns the seconds for which this thread ran meanwhile.
-fn timed<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<(T, f64)> {
-    let running = || {
-        let statistics = fs::read_to_string("/proc/thread-self/schedstat")?;
-        let nanoseconds = statistics.split(' ').next().unwrap_or_default();
-        nanoseconds.parse::<f64>().map_err(io::Error::other)
+/// Also returns the seconds that passed meanwhile, and those for which all threads together ran.
+fn timed<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<(T, [f64; 2])> {
+    let running = || -> io::Result<f64> {
+        let status = fs::read_to_string("/proc/self/stat")?;
+        // After the name, the 12th and 13th are the user's and the kernel's hundredths of a second.
+        let fields = status.rsplit(')').next().unwrap_or_default();
+        let ticks = fields.split_whitespace().skip(11).take(2);
+        Ok(ticks.filter_map(|it| it.parse::<f64>().ok()).sum::<f64>() / 100.0)
     };
-    let (before, result) = (running()?, work()?);
-    Ok((result, (running()? - before) / 1e9))
+    let (before, start, result) = (running()?, Instant::now(), work()?);
+    Ok((result, [start.elapsed().as_secs_f64(), running()? - before]))
 }
 
 fn main() -> io::Result<()> {
@@ -121,13 +124,14 @@ fn main() -> io::Result<()> {
         record(&path, events)?;
         // Starts the peak afresh.
         fs::write("/proc/self/clear_refs", "5")?;
-        let trace = Trace::new(Input::recordings(&[path]), &view);
-        let ((), reading) = timed(|| {
+        let trace = Trace::new(Input::recordings(std::slice::from_ref(&path)), &view);
+        let ((), [reading, _]) = timed(|| {
             trace
                 .processes()
                 .try_for_each(|process| process.events(|_| Ok(())))
         })?;
-        let (analysis, seconds) = timed(|| rocscope_analysis::analyze(&trace, folder.path()))?;
+        let (analysis, [seconds, of_cpu]) =
+            timed(|| rocscope_analysis::analyze(&trace, folder.path()))?;
         assert!(
             analysis.events > events - 5
                 && analysis.gpus[0].idle_ns > 0
@@ -136,10 +140,11 @@ fn main() -> io::Result<()> {
         let status = fs::read_to_string("/proc/self/status")?;
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
         println!(
-            "{events:>11} events {seconds:7.2} s of CPU {:5.1} x reading them   peak memory {}",
+            "{events:>11} events {seconds:7.2} s {:5.1} x reading them {of_cpu:7.2} s of CPU   peak memory {}",
             seconds / reading,
             peak.unwrap_or_default().trim()
         );
+        fs::remove_file(path)?;
     }
     Ok(())
 }

@@ -28,7 +28,8 @@ impl<const N: usize> RowSorter<N> {
         self.0.push(words).map_err(blame_folder)
     }
 
-    fn drain(self, mut visit: impl FnMut(Row) -> io::Result<()>) -> io::Result<()> {
+    fn drain(mut self, mut visit: impl FnMut(Row) -> io::Result<()>) -> io::Result<()> {
+        self.0.flush().map_err(blame_folder)?;
         let row = |words: &[u64]| *bytemuck::from_bytes(bytemuck::cast_slice(words));
         self.0.drain(|words| visit(row(&words[N - ROW_WORDS..])))
     }

@@ -1,20 +1,27 @@
 //! Sorts more rows than fit in memory.
 
 use std::cmp::Reverse;
-use std::collections::binary_heap::{BinaryHeap, PeekMut};
+use std::collections::BinaryHeap;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::thread::{self, JoinHandle};
 
-const RUN_BYTES: usize = if cfg!(test) { 4 << 10 } else { 64 << 20 };
-const READ_BYTES: usize = if cfg!(test) { 1 << 10 } else { 64 << 10 };
+const RUN_BYTES: usize = if cfg!(test) { 4 << 10 } else { 16 << 20 };
+const READ_BYTES: usize = if cfg!(test) { 1 << 10 } else { 32 << 10 };
 
-/// Sorts rows of `N` numbers. Beyond 64 MB they go to a nameless file, in sorted runs.
+/// The file of sorted runs, and an empty buffer.
+type Spilled<const N: usize> = (File, Vec<[u64; N]>);
+
+/// Sorts rows of `N` numbers. Beyond 16 MB they go to a nameless file, in runs that another thread
+/// sorts and writes while the next one fills.
 pub struct Sorter<const N: usize> {
     rows: Vec<[u64; N]>,
     folder: PathBuf,
-    file: Option<File>,
+    spilling: Option<JoinHandle<io::Result<Spilled<N>>>>,
+    spilled: Option<Spilled<N>>,
     runs: u64,
 }
 
@@ -27,7 +34,8 @@ impl<const N: usize> Sorter<N> {
         Self {
             rows: Vec::new(),
             folder,
-            file: None,
+            spilling: None,
+            spilled: None,
             runs: 0,
         }
     }
@@ -41,74 +49,92 @@ impl<const N: usize> Sorter<N> {
         Ok(())
     }
 
+    #[cold]
     fn spill(&mut self) -> io::Result<()> {
-        let file = match &self.file {
-            Some(file) => file,
-            None => self.file.insert(tempfile::tempfile_in(&self.folder)?),
+        self.flush()?;
+        let (mut file, spare) = match self.spilled.take() {
+            Some(spilled) => spilled,
+            None => (tempfile::tempfile_in(&self.folder)?, Vec::new()),
         };
-        self.rows.sort_unstable();
-        let mut out = BufWriter::with_capacity(READ_BYTES, file);
-        for number in self.rows.drain(..).flatten() {
-            out.write_all(&number.to_ne_bytes())?;
-        }
+        let mut rows = std::mem::replace(&mut self.rows, spare);
         self.runs += 1;
-        out.flush()
+        self.spilling = Some(thread::Builder::new().spawn(move || {
+            rows.sort_unstable();
+            file.write_all(bytemuck::cast_slice(rows.as_flattened()))?;
+            rows.clear();
+            Ok((file, rows))
+        })?);
+        Ok(())
+    }
+
+    /// Waits until the latest run is written. After an error the sorter is of no use.
+    pub fn flush(&mut self) -> io::Result<()> {
+        if let Some(thread) = self.spilling.take() {
+            let written = thread.join();
+            self.spilled = Some(written.unwrap_or_else(|it| std::panic::resume_unwind(it))?);
+        }
+        Ok(())
     }
 
     /// Visits all rows in ascending order.
+    #[inline]
     pub fn drain(mut self, mut visit: impl FnMut([u64; N]) -> io::Result<()>) -> io::Result<()> {
         self.rows.sort_unstable();
-        let Some(file) = &self.file else {
-            return self.rows.into_iter().try_for_each(visit);
-        };
+        self.flush()?;
+        let file = self.spilled.take().map(|(file, _)| file);
         let run_bytes = (Self::RUN_ROWS * Self::ROW_BYTES) as u64;
         let on_disk =
             (0..self.runs).map(|run| (Vec::new(), run * run_bytes..(run + 1) * run_bytes));
         let mut runs: Vec<_> = on_disk
             .chain([(self.rows, 0..0)])
             .map(|(rows, unread)| Run {
-                rows: rows.into_iter(),
+                rows,
+                visited: 0,
                 unread,
             })
             .collect();
         let mut heads = BinaryHeap::new();
         for (index, run) in runs.iter_mut().enumerate() {
-            heads.extend(run.next(file)?.map(|row| Reverse((row, index))));
+            heads.extend(run.head(file.as_ref())?.map(|row| Reverse((row, index))));
         }
         // Events come nearly in order, so the run that is first mostly stays first.
-        while let Some(mut head) = heads.peek_mut() {
-            let Reverse((row, index)) = *head;
-            visit(row)?;
-            match runs[index].next(file)? {
-                Some(next) => *head = Reverse((next, index)),
-                None => drop(PeekMut::pop(head)),
+        while let Some(Reverse((_, index))) = heads.pop() {
+            let run = &mut runs[index];
+            let limit = heads.peek().map_or([u64::MAX; N], |Reverse((row, _))| *row);
+            for &row in run.rows[run.visited..]
+                .iter()
+                .take_while(|it| **it <= limit)
+            {
+                run.visited += 1;
+                visit(row)?;
             }
+            heads.extend(run.head(file.as_ref())?.map(|row| Reverse((row, index))));
         }
         Ok(())
     }
 }
 
 struct Run<const N: usize> {
-    rows: std::vec::IntoIter<[u64; N]>,
+    rows: Vec<[u64; N]>,
+    visited: usize,
     /// The part of the file that has the rows after `rows`.
-    unread: std::ops::Range<u64>,
+    unread: Range<u64>,
 }
 
 impl<const N: usize> Run<N> {
-    fn next(&mut self, file: &File) -> io::Result<Option<[u64; N]>> {
-        if self.rows.len() == 0 {
-            let row_bytes = Sorter::<N>::ROW_BYTES;
+    /// The first row that has not been visited.
+    fn head(&mut self, file: Option<&File>) -> io::Result<Option<[u64; N]>> {
+        if self.visited == self.rows.len() && !self.unread.is_empty() {
+            let file = file.ok_or_else(|| io::Error::other("a sorted run was not written"))?;
             let unread = (self.unread.end - self.unread.start) as usize;
-            let mut bytes = vec![0; unread.min(READ_BYTES / row_bytes * row_bytes)];
-            file.read_exact_at(&mut bytes, self.unread.start)?;
+            let count = unread.min(READ_BYTES) / Sorter::<N>::ROW_BYTES;
+            self.rows.resize(count, [0; N]);
+            let bytes = bytemuck::cast_slice_mut(self.rows.as_flattened_mut());
+            file.read_exact_at(bytes, self.unread.start)?;
             self.unread.start += bytes.len() as u64;
-            let rows = bytes.as_chunks::<8>().0.as_chunks::<N>().0.iter();
-            self.rows = rows
-                .map(|row| row.map(u64::from_ne_bytes))
-                .collect::<Vec<_>>()
-                .into_iter();
+            self.visited = 0;
         }
-        Ok(self.rows.next())
+        Ok(self.rows.get(self.visited).copied())
     }
 }
 

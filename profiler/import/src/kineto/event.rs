@@ -1,16 +1,112 @@
 //! One event of a trace, as its JSON has it.
 //!
-//! The types of members differ between PyTorch's releases and between vendors. So members stay text
-//! until they are used, which also keeps every digit of a timestamp.
+//! The types of members differ between PyTorch's releases and between vendors, so each takes any JSON.
 
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-/// A member's JSON. It is empty if the member is missing.
+/// A member, as far as it is a text or a whole number.
+enum Scalar<'a> {
+    Other,
+    Whole(i64),
+    Text(Cow<'a, str>),
+}
+
+impl<'de> Visitor<'de> for Scalar<'de> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("any value")
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Self, E> {
+        Ok(Self::Whole(number))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Self, E> {
+        Ok(number.try_into().map_or(Self::Other, Self::Whole))
+    }
+
+    /// Tools that rewrite a trace may save `7` as `7.0`.
+    fn visit_f64<E>(self, number: f64) -> Result<Self, E> {
+        let is_whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
+        Ok(if is_whole {
+            Self::Whole(number as i64)
+        } else {
+            Self::Other
+        })
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Self, E> {
+        Ok(Self::Text(text.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(Self::Text(text.to_owned().into()))
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Self, E> {
+        Ok(Self::Other)
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(Self::Other)
+    }
+
+    fn visit_seq<S: SeqAccess<'de>>(self, items: S) -> Result<Self, S::Error> {
+        IgnoredAny.visit_seq(items).map(|_| Self::Other)
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, members: M) -> Result<Self, M::Error> {
+        IgnoredAny.visit_map(members).map(|_| Self::Other)
+    }
+}
+
+/// It is empty if the member is missing, or no text.
+#[derive(Default)]
+pub struct Word<'a>(pub Cow<'a, str>);
+
+impl<'de> Deserialize<'de> for Word<'de> {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(match deserializer.deserialize_any(Scalar::Other)? {
+            Scalar::Text(text) => Self(text),
+            Scalar::Whole(_) | Scalar::Other => Self::default(),
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Whole(pub Option<i64>);
+
+impl<'de> Deserialize<'de> for Whole {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(match deserializer.deserialize_any(Scalar::Other)? {
+            Scalar::Whole(number) => Some(number),
+            // Early releases quote their ids.
+            Scalar::Text(text) => text.strip_suffix(".0").unwrap_or(&text).parse().ok(),
+            Scalar::Other => None,
+        }))
+    }
+}
+
+impl Whole {
+    #[inline]
+    pub fn number(self) -> Option<u64> {
+        self.0?.try_into().ok()
+    }
+
+    pub fn size(self) -> Option<u32> {
+        self.0?.try_into().ok()
+    }
+}
+
+/// A member's JSON, which keeps every digit of a timestamp. It is empty if the member is missing.
 #[derive(Clone, Copy, Default)]
 pub struct Member<'a>(pub &'a str);
 
@@ -31,26 +127,10 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Early releases quote their ids, and tools that rewrite a trace may save `7` as `7.0`.
-    #[inline]
-    pub fn signed(self) -> Option<i64> {
-        let text = self.0.trim_matches('"');
-        text.strip_suffix(".0").unwrap_or(text).parse().ok()
-    }
-
-    #[inline]
-    pub fn number(self) -> Option<u64> {
-        self.signed()?.try_into().ok()
-    }
-
-    pub fn size(self) -> Option<u32> {
-        self.signed()?.try_into().ok()
-    }
-
     pub fn dimensions(self) -> Option<[u32; 3]> {
-        let sizes: [Member; 3] =
+        let sizes: [Whole; 3] =
             (!self.0.is_empty()).then(|| serde_json::from_str(self.0).ok())??;
-        let [x, y, z] = sizes.map(Member::size);
+        let [x, y, z] = sizes.map(Whole::size);
         Some([x?, y?, z?])
     }
 
@@ -81,10 +161,10 @@ impl<'a> Member<'a> {
 /// Declares an object of which some members matter. Unlike serde's own, it allows a key twice, as
 /// PyTorch writes some.
 macro_rules! object {
-    ($object:ident, $keys:ident { $($field:ident $key:literal: $type:ident,)* }) => {
+    ($object:ident, $keys:ident { $($field:ident $key:literal: $type:ty,)* }) => {
         #[derive(Default)]
         pub struct $object<'a> {
-            $(pub $field: $type<'a>,)*
+            $(pub $field: $type,)*
         }
 
         #[derive(Deserialize)]
@@ -127,47 +207,48 @@ macro_rules! object {
 }
 
 object!(TraceEvent, EventKey {
-    phase "ph": Member,
-    category "cat": Member,
-    name "name": Member,
-    pid "pid": Member,
-    tid "tid": Member,
-    time "ts": Member,
-    duration "dur": Member,
-    args "args": EventArguments,
+    phase "ph": Word<'a>,
+    category "cat": Word<'a>,
+    name "name": Member<'a>,
+    pid "pid": Whole,
+    tid "tid": Whole,
+    time "ts": Member<'a>,
+    duration "dur": Member<'a>,
+    args "args": EventArguments<'a>,
 });
 
 object!(EventArguments, ArgumentKey {
-    correlation "correlation": Member,
-    device "device": Member,
-    stream "stream": Member,
-    grid "grid": Member,
-    block "block": Member,
-    shared_memory "shared memory": Member,
-    registers "registers per thread": Member,
-    bytes "bytes": Member,
-    size "size": Member,
-    graph "graph id": Member,
-    graph_node "graph node id": Member,
-    from_device "fromDevice": Member,
-    to_device "toDevice": Member,
-    in_device "inDevice": Member,
-    awaited_stream "wait_on_stream": Member,
-    awaited_record "wait_on_cuda_event_record_corr_id": Member,
-    allocated "Bytes": Member,
-    address "Addr": Member,
-    allocator_device "Device Id": Member,
-    name "name": Member,
+    correlation "correlation": Whole,
+    device "device": Whole,
+    stream "stream": Whole,
+    grid "grid": Member<'a>,
+    block "block": Member<'a>,
+    shared_memory "shared memory": Whole,
+    registers "registers per thread": Whole,
+    bytes "bytes": Whole,
+    size "size": Whole,
+    graph "graph id": Whole,
+    graph_node "graph node id": Whole,
+    from_device "fromDevice": Whole,
+    to_device "toDevice": Whole,
+    in_device "inDevice": Whole,
+    awaited_stream "wait_on_stream": Whole,
+    awaited_record "wait_on_cuda_event_record_corr_id": Whole,
+    allocated "Bytes": Whole,
+    address "Addr": Whole,
+    allocator_device "Device Id": Whole,
+    name "name": Member<'a>,
 });
 
 #[cfg(test)]
 mod tests {
-    use super::Member;
+    use super::{Member, Whole};
 
     #[test]
     fn whole_numbers_may_have_quotes_or_a_point() {
-        let numbers = ["7", "7.0", "\"7\"", "7.5"].map(|text| Member(text).number());
-        assert_eq!(numbers, [Some(7), Some(7), Some(7), None]);
+        let numbers = ["7", "7.0", "\"7\"", "7.5", "[7]"]
+            .map(|text| serde_json::from_str::<Whole>(text).unwrap().number());
+        assert_eq!(numbers, [Some(7), Some(7), Some(7), None, None]);
         assert_eq!(Member("[3.0, \"2\", 1]").dimensions(), Some([3, 2, 1]));
     }
 

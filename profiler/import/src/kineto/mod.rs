@@ -8,14 +8,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use rocscope_model::{Device, Properties};
-use serde::de::IgnoredAny;
+use serde::de::{Deserialize, IgnoredAny};
 use serde_json::Value;
 
 use crate::{ImportedProcess, invalid};
-use event::{Member, TraceEvent};
+use event::{TraceEvent, Whole};
 use rows::Rows;
 use stream::{JsonStream, Stop};
 
@@ -38,12 +37,8 @@ pub fn open(path: &Path) -> io::Result<ImportedProcess> {
         }
         _ => Box::new(file),
     };
-    let text = DecodeReaderBytesBuilder::new()
-        .encoding(Some(encoding_rs::UTF_8))
-        .bom_override(true)
-        .build_with_buffer(bytes, vec![0; 64 << 10])?;
     let (mut rows, mut header) = (Rows::new()?, Header::default());
-    let damage = match read(&mut JsonStream::new(text), &mut rows, &mut header) {
+    let damage = match read(&mut JsonStream::new(bytes), &mut rows, &mut header) {
         Ok(()) => None,
         Err(Stop::Damage(damage)) => Some(damage),
         Err(Stop::Failure(error)) => return Err(error),
@@ -115,7 +110,7 @@ fn read_events<R: Read>(json: &mut JsonStream<R>, rows: &mut Rows) -> Result<(),
 
 fn describe(rows: &mut Rows, header: &Header) {
     let identity = &mut rows.draft.identity;
-    let number = |value: &Value| Member(&value.to_string()).number();
+    let number = |value: &Value| Whole::deserialize(value).ok()?.number();
     let small = |value: &Value| u32::try_from(number(value)?).ok();
     identity.rank = small(&header.distributed["rank"]);
     identity.world_size = small(&header.distributed["world_size"]);

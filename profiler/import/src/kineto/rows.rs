@@ -6,7 +6,7 @@ use std::io;
 use rocscope_model::Kernel;
 use rustc_hash::FxHashMap;
 
-use super::event::{EventArguments, Member, TraceEvent};
+use super::event::{EventArguments, TraceEvent, Whole};
 use crate::invalid;
 use crate::replay::Draft;
 use crate::row::{Facts, Row, RowKind, UNKNOWN, UNKNOWN_SIZE, memory};
@@ -30,8 +30,8 @@ pub struct Rows {
 }
 
 /// Threads may have 64-bit or negative ids, of which the low bits tell them apart.
-fn id(member: Member) -> u32 {
-    member.signed().unwrap_or(0) as u32
+fn id(member: Whole) -> u32 {
+    member.0.unwrap_or(0) as u32
 }
 
 fn device_id(number: Option<u64>) -> io::Result<u64> {
@@ -44,7 +44,7 @@ fn device_id(number: Option<u64>) -> io::Result<u64> {
 }
 
 /// A stream of -1 is none. A call's is an address in quotes, which is no number.
-fn stream(member: Member) -> u64 {
+fn stream(member: Whole) -> u64 {
     member.number().unwrap_or(UNKNOWN)
 }
 
@@ -64,10 +64,10 @@ impl Rows {
     }
 
     pub fn add(&mut self, event: &TraceEvent) -> io::Result<()> {
-        let (phase, category) = (event.phase.text(), event.category.text());
+        let (phase, category) = (&*event.phase.0, &*event.category.0);
         // `python_function` is not taken: as a call, the outermost frame would be blamed for all idle time.
         // The categories with capitals are those of PyTorch before 1.12.
-        let kind = match (&*phase, &*category) {
+        let kind = match (phase, category) {
             ("X", "cpu_op" | "Operator") => RowKind::Operator,
             ("X", "user_annotation") => RowKind::Range,
             ("X", "cuda_runtime" | "Runtime") => RowKind::RuntimeCall,
@@ -85,7 +85,7 @@ impl Rows {
             }
             _ => return Ok(()),
         };
-        let duration = match &*phase {
+        let duration = match phase {
             "X" => event.duration.nanoseconds(),
             _ => Some(0),
         };
@@ -162,7 +162,7 @@ impl Rows {
             // As in `Memcpy HtoD`. Arrays (A) and peers (P) are on devices.
             let (from_device, to_device) = (from != b'H', to != b'H');
             facts.variant = 2 * u32::from(from_device) + u32::from(to_device);
-            let end = |is_device: bool, stated: Member| match stated.number() {
+            let end = |is_device: bool, stated: Whole| match stated.number() {
                 Some(number) => device_id(Some(number)),
                 None => Ok(if is_device { device } else { 0 }),
             };
@@ -174,8 +174,7 @@ impl Rows {
 
     /// What PyTorch's allocator gave out or took back. The host's memory has no device.
     fn add_allocation(&mut self, row: Row, args: &EventArguments) -> io::Result<()> {
-        let (Some(number), Some(bytes)) = (args.allocator_device.number(), args.allocated.signed())
-        else {
+        let (Some(number), Some(bytes)) = (args.allocator_device.number(), args.allocated.0) else {
             return Ok(());
         };
         let facts = Facts {

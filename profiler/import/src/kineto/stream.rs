@@ -25,7 +25,10 @@ impl From<io::Error> for Stop {
 
 pub struct JsonStream<R> {
     reader: R,
-    buffer: Vec<u8>,
+    decoder: encoding_rs::Decoder,
+    bytes: Vec<u8>,
+    /// As text, which spares the parser checking each string.
+    buffer: String,
     position: usize,
     /// How many bytes came before the buffer.
     passed: u64,
@@ -38,7 +41,9 @@ impl<R: Read> JsonStream<R> {
     pub fn new(reader: R) -> Self {
         Self {
             reader,
-            buffer: Vec::new(),
+            decoder: encoding_rs::UTF_8.new_decoder(),
+            bytes: Vec::new(),
+            buffer: String::new(),
             position: 0,
             passed: 0,
             has_ended: false,
@@ -58,13 +63,14 @@ impl<R: Read> JsonStream<R> {
         self.buffer.drain(..self.position);
         self.position = 0;
         let wanted = CHUNK_BYTES.max(self.buffer.len() as u64);
-        match (&mut self.reader)
-            .take(wanted)
-            .read_to_end(&mut self.buffer)
-        {
+        self.bytes.clear();
+        match (&mut self.reader).take(wanted).read_to_end(&mut self.bytes) {
             Ok(count) => self.has_ended = (count as u64) < wanted,
             Err(error) => (self.has_ended, self.error) = (true, Some(error)),
         }
+        let room = self.decoder.max_utf8_buffer_length(self.bytes.len());
+        self.buffer.reserve(room.unwrap_or_default());
+        let _ = (self.decoder).decode_to_string(&self.bytes, &mut self.buffer, self.has_ended);
         Ok(())
     }
 
@@ -87,7 +93,7 @@ impl<R: Read> JsonStream<R> {
             let rest = self.buffer[self.position..].trim_ascii_start();
             self.position = self.buffer.len() - rest.len();
             if !rest.is_empty() || self.has_ended {
-                return Ok(rest.first().copied());
+                return Ok(rest.bytes().next());
             }
             self.refill()?;
         }
@@ -146,7 +152,7 @@ impl<R: Read> JsonStream<R> {
     #[inline]
     pub fn next<'de, T: Deserialize<'de>>(&'de mut self) -> Result<Option<T>, Stop> {
         let rest = &self.buffer[self.position..];
-        let mut values = serde_json::Deserializer::from_slice(rest).into_iter();
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter();
         let parsed = values.next();
         let length = match parsed {
             Some(Ok(_)) => values.byte_offset(),
@@ -180,22 +186,21 @@ impl<R: Read> JsonStream<R> {
 }
 
 /// A number that is cut, such as `1.`, counts as a fault of syntax.
-fn is_at_end(error: &serde_json::Error, text: &[u8]) -> bool {
-    let mut lines = text
-        .split(|&byte| byte == b'\n')
-        .skip(error.line().saturating_sub(1));
+fn is_at_end(error: &serde_json::Error, text: &str) -> bool {
+    let mut lines = text.split('\n').skip(error.line().saturating_sub(1));
     let ends_line = lines.next().is_none_or(|line| error.column() >= line.len());
     error.is_eof() || error.is_syntax() && ends_line && lines.next().is_none()
 }
 
 /// `serde_json` applies its limit only to what it builds, and not to what it skips.
 #[inline]
-fn nests_too_deeply(value: &[u8]) -> bool {
+fn nests_too_deeply(value: &str) -> bool {
     let brackets = |chunk: &[u8]| {
         let each = chunk.iter().map(|&it| u8::from(it == b'[' || it == b'{'));
         usize::from(each.fold(0, u8::wrapping_add))
     };
-    value.chunks(128).map(brackets).sum::<usize>() >= MAX_NESTING
-        && serde_json::from_slice::<serde_json::Value>(value)
+    value.len() >= 2 * MAX_NESTING
+        && value.as_bytes().chunks(128).map(brackets).sum::<usize>() >= MAX_NESTING
+        && serde_json::from_str::<serde_json::Value>(value)
             .is_err_and(|error| error.to_string().starts_with("recursion limit"))
 }

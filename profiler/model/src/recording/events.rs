@@ -11,6 +11,8 @@ use super::unfinished::Backlog;
 use super::{EVENT_SECTIONS, RecordedProcess, arguments, known};
 use crate::*;
 
+const RECENT_KERNELS: usize = 1024;
+
 pub struct RecordedEvents<'s> {
     source: &'s RecordedProcess,
     operations: Operations,
@@ -35,6 +37,7 @@ impl EventStream for RecordedEvents<'_> {
             operations: &self.operations,
             tables,
             backlog: self.backlog.clone(),
+            recent_kernels: vec![None; RECENT_KERNELS],
             is_open: false,
             sink,
         };
@@ -67,6 +70,8 @@ struct Translator<'a> {
     operations: &'a Operations,
     tables: &'a Tables,
     backlog: Backlog,
+    /// By the low bits of their ids. This is far quicker than the table's search.
+    recent_kernels: Vec<Option<&'a Kernel>>,
     /// The records are of what had not ended.
     is_open: bool,
     sink: &'a mut dyn Sink,
@@ -286,7 +291,11 @@ impl Translator<'_> {
 
     fn dispatch(&mut self, it: &format::Dispatch, times: Times) -> io::Result<()> {
         let unknown;
-        let kernel = match self.tables.kernels.get(&it.kernel) {
+        let recent = &mut self.recent_kernels[it.kernel as usize % RECENT_KERNELS];
+        if recent.is_none_or(|kernel| kernel.id != it.kernel) {
+            *recent = self.tables.kernels.get(&it.kernel);
+        }
+        let kernel = match *recent {
             Some(kernel) => kernel,
             None => {
                 unknown = Kernel::new(it.kernel, "unknown_kernel".into());
