@@ -4,12 +4,14 @@
 #include <rocprofiler-sdk-roctx/roctx.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <string>
+#include <utility>
 #include <vector>
 
 #define CHECK(call)                                \
@@ -66,6 +68,17 @@ static void steps(Work work) {
     }
 }
 
+// It goes on until no single pause that the machine has imposed matters.
+static void launch_tiny_kernels() {
+    compute(10);
+    uint64_t longest = 0;
+    for (uint64_t launch = 0, start = now(), latest = start; launch < 3000 || 50 * longest > latest - start; launch++) {
+        compute(10);
+        uint64_t earlier = std::exchange(latest, now());
+        longest = std::max(longest, latest - earlier);
+    }
+}
+
 static void wait_across_gpus() {
     hipStream_t streams[2];
     hipEvent_t event;
@@ -107,7 +120,7 @@ int main(int, char **arguments) {
             usleep(30000);
         });
     } else if (fault == "tiny") {
-        for (int launch = 0; launch < 3000; launch++) compute(10);
+        launch_tiny_kernels();
     } else if (fault == "copy" || fault == "pageable") {
         std::vector<char> host(32 << 20, 1);
         CHECK(hipMalloc(&memory, host.size()));
@@ -134,6 +147,7 @@ int main(int, char **arguments) {
         queue_ahead([&] {
             steps([&] {
                 compute(MS / 100);
+                usleep(atol(arguments[2]) * 1000);
                 CHECK(hipMalloc(&memory, 64 << 20));
             });
         });

@@ -101,7 +101,7 @@ fn blocking_copies_cost_the_time_in_their_calls() {
 #[test]
 fn loads_of_code_are_a_cause_and_on_the_timeline_with_the_memory() {
     let folder = Scratch::new();
-    record(&folder, "--save-code-objects -f chrome -o x", "leak").succeed();
+    record(&folder, "--save-code-objects -f chrome -o x", "leak 0").succeed();
     let trace: Value =
         serde_json::from_slice(&std::fs::read(folder.join("x_trace.json")).unwrap()).unwrap();
     let named = |name: &'static str| {
@@ -137,20 +137,23 @@ fn loads_of_code_are_a_cause_and_on_the_timeline_with_the_memory() {
 #[test]
 fn tiny_kernels_cost_the_gaps_between_them() {
     let trial = Trial::of("tiny");
-    let habit = &trial.analysis["habits"][0];
-    assert_eq!(habit["kind"], "tiny_kernels");
-    // A pause of the host breaks a train and is host work, so only the gaps too short for one are sure to count.
+    let idle_by = |cause: &str| {
+        let mut causes = trial.analysis["gpus"][0]["idle_causes"]
+            .as_array()
+            .unwrap()
+            .iter();
+        let found = causes.find(|it| it["cause"] == cause);
+        found.map_or(0, |it| it["total_ns"].as_u64().unwrap())
+    };
+    // Where the machine held the host up between two launches, that is host work and ends a train.
+    let most = trial.gaps() - idle_by("profiler");
+    let tolerance = (0.05 + idle_by("host_work") as f64 / most as f64).min(0.5);
+    let cost = &trial.assert_first("tiny_kernels", most, tolerance)["size_ns"];
     let kernels = trial.log.kernels_named("vgpu_sleep");
     let gaps = kernels.windows(2).map(|pair| pair[1].start - pair[0].end);
     let short: u64 = gaps.filter(|&gap| gap < 250_000).sum();
-    let cost = habit["cost_ns"].as_u64().unwrap();
-    assert!(
-        (short * 9 / 10..=trial.gaps() * 101 / 100).contains(&cost),
-        "{short} {habit}"
-    );
-    let mut findings = trial.analysis["findings"].as_array().unwrap().iter();
-    let first = findings.find(|it| it["kind"] != "host_work").unwrap();
-    assert_eq!(first["kind"], "tiny_kernels");
+    let sure = short * 9 / 10..=trial.gaps() * 101 / 100;
+    assert!(sure.contains(&cost.as_u64().unwrap()), "{short} {cost}");
 }
 
 #[test]
@@ -161,7 +164,12 @@ fn a_wait_for_another_gpu_is_not_blamed_on_the_host() {
 
 #[test]
 fn what_is_never_freed_is_named_by_its_range() {
-    let kept = &Trial::of("leak").analysis["memory"][0]["never_freed"][0];
+    let trial = Trial::of("leak 150");
+    assert_eq!(
+        trial.assert_first("memory_growth", 0, 0.0)["title"],
+        "Memory grows by 512 MiB in `step N`"
+    );
+    let kept = &trial.analysis["memory"][0]["never_freed"][0];
     assert_eq!(kept["range"], "step N");
     assert_eq!(
         (kept["bytes"].as_u64().unwrap() >> 26, &kept["rounds"]),

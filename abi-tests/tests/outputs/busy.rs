@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use rocscope_format::{Dispatch, Summary, Window};
-use rocscope_model::{Input, Trace, UtilizationMeter};
+use rocscope_model::{Input, Trace};
 use rocscope_outputs::{Format, KernelFilter, Options, Selection};
 use serde_json::json;
 
-use crate::recording::{GPU, Writer, at, dispatch, process};
+use crate::recording::{Writer, at, dispatch, process};
 use crate::{Converted, containing, only};
 
 /// Kernels that alternate between `GEMM` and `relu`, each with when it was queued, began and ended.
@@ -63,11 +63,8 @@ fn windows(folder: &Path) -> Vec<PathBuf> {
 fn busy_and_idle(record: impl FnOnce(&Path) -> Vec<PathBuf>, options: &Options) -> [u64; 2] {
     let (folder, view) = (rocscope_abi_tests::Scratch::new(), options.view());
     let trace = Trace::new(Input::recordings(&record(&folder)), &view);
-    let process = trace.processes().next().unwrap();
-    let mut meter = UtilizationMeter::new(&process, folder.to_path_buf());
-    process.events(|event| meter.add(event)).unwrap();
-    let found = meter.finish().unwrap()[&GPU];
-    [found.busy / 1000, found.idle / 1000]
+    let found = &rocscope_analysis::analyze(&trace, &folder).unwrap().gpus[0];
+    [found.busy_ns / 1000, found.idle_ns / 1000]
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod arguments;
 mod bad_input;
 mod busy;
 mod chrome;
+mod counters;
 mod csv;
 mod json;
 mod later_kinds;
@@ -90,14 +91,13 @@ impl Converted {
     }
 
     fn of(source: impl rocscope_model::Source + 'static, options: &Options) -> Self {
+        Self::of_all(Input::from_iter([source]), options)
+    }
+
+    fn of_all(input: Input, options: &Options) -> Self {
         let folder = Scratch::new();
         let destination = Destination::Prefix(folder.join("out/run"));
-        let outcome = rocscope_outputs::convert(
-            Input::from_iter([source]),
-            &destination,
-            options,
-            &mut |_| (),
-        );
+        let outcome = rocscope_outputs::convert(input, &destination, options, &mut |_| ());
         assert!(outcome.problems.is_empty(), "{:?}", outcome.problems);
         Self { folder, outcome }
     }

@@ -1,5 +1,6 @@
-"""Uses a report as a reader would. Each function is the second half of a test in report.rs."""
+"""Uses a report as a reader would. Each function is the second half of the test of its name."""
 
+import math
 import sys
 from pathlib import Path
 
@@ -301,6 +302,80 @@ def what_was_not_kept_or_not_captured_is_explained(report):
         "#empty span",
         "This view has no events. It is outside the capture windows, so nothing was recorded.",
     )
+
+
+def events_past_the_room_are_bands_that_the_tables_count(report):
+    seen = report.seen()
+    (notice,) = seen["notices"]
+    banded = int(notice.split()[0])
+    assert 5_000 < banded < 15_000 and "drawn only as bands" in notice
+    assert (seen["inView"], cells(seen["work"], "Count")) == (20_000, [("20,000",)])
+    report.press("/ r e l u Shift+Enter Escape")
+    kept = f"{20_000 - banded:,}"
+    report.says(
+        "#matches",
+        f"{kept} of {kept} matches; {banded:,} events in bands were not searched",
+    )
+    assert report.cards()[0]["dispatch"] == str(20_000 - banded)
+    # Nothing can be selected in a band, and it is no gap.
+    report.press("Escape 0")
+    report.click("work", 19_000)
+    assert report.cards() == report.cards("#span") == []
+
+
+def the_slow_rank_and_its_kernel_are_shown(report):
+    seen = report.seen()
+    assert cells(seen["ranks"], "Rank", "Compute") == [
+        ("rank 0", "3.00 µs"),
+        ("rank 1", "3.00 µs"),
+        ("rank 2, which the others wait for", "9.00 µs"),
+    ]
+    assert [list(row.values()) for row in seen["imbalances"]] == [
+        ["relu", "2", "GPU", "9.00 µs", "3.00 µs"]
+    ]
+    report.page.click("#imbalances a")
+    holds(report.cards()[0], {"title": "relu", "duration": "900 ns"})
+
+
+def the_roofline_leads_to_its_kernels(report):
+    def centre(selector):
+        box = page.locator(selector).bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    page, seen = report.page, report.seen()
+    assert cells(seen["roofline-0"], "Kernel", "Traffic", "Bound", "Of the roof") == [
+        ("1. gemm", "76.8 GB/s", "compute", "75.0%"),
+        ("2. <i>axpy", "800 GB/s", "memory", "50.0%"),
+        ("3. fill", "1.34 TB/s", "memory", "83.9%"),
+    ]
+    assert "AMD Instinct MI250" in page.inner_text("#roofline-0")
+    assert "not plotted: 1" in page.inner_text("#roofline-0")
+
+    # At 1,000 FLOP/byte, and at three quarters of the roof for 16 bits.
+    page.locator(".plot").scroll_into_view_if_needed()
+    x, y = centre(".plot a >> nth=0")
+    assert abs(x - centre(".plot .across:text-is('1 k')")[0]) < 1
+    ten, hundred = (centre(f".plot .up:text-is('{it} T')")[1] for it in (10, 100))
+    assert abs((ten - y) / (ten - hundred) - math.log10(7.68)) < 0.02
+    roof = centre(".plot line.roof >> nth=1")[1]
+    assert abs((roof - y) / (ten - hundred) - math.log10(0.75)) < 0.02
+
+    page.mouse.move(x, y)
+    report.says(
+        ".facts",
+        "gemm: 76.8 TFLOP/s, 1 kFLOP/byte, bound by compute at 75.0% of the roof",
+    )
+    page.mouse.click(x, y)
+    holds(report.cards()[0], {"dispatch": "2", "HIT_PERCENT": "40"})
+    page.locator(".plot a >> nth=0").focus()
+    report.press("Tab Enter")
+    holds(report.cards()[0], {"title": "<i>axpy", "TCC_MISS_sum": "9"})
+
+    report.says("#counters dl >> nth=0 >> div:has-text('HIT_PERCENT') dd", "50")
+    page.click("#counters a >> text=fill")
+    holds(report.cards()[0], {"title": "fill", "WRITE_SIZE": "1048576"})
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ use crate::{Converted, containing, only, sample};
 const GPU: u64 = 5;
 const GEMM: &str = "_ZN2at6native4gemmIN3c104HalfELi128EEEvPT_";
 
-fn use_page(out: &Converted, scenario: &str) {
+pub fn use_page(out: &Converted, scenario: &str) {
     let run = Run::new(python()).arg(source("outputs/report.py"));
     run.arg(scenario).arg(out.path("report.html")).succeed();
 }
@@ -236,4 +236,41 @@ fn what_was_not_kept_or_not_captured_is_explained() {
     let out = Converted::of(source, &only(Format::Report));
     assert!(out.text("report.html").len() < 9_000_000);
     use_page(&out, "what_was_not_kept_or_not_captured_is_explained");
+}
+
+/// `size` stands for the bytes of its recording.
+fn process(rank: u32, size: u64, kernels: u64, length: u64) -> InMemory {
+    let identity = Identity {
+        pid: 9 + rank,
+        rank: Some(rank),
+        ..Identity::default()
+    };
+    let mut source = InMemory::new(identity, tables(), move |tables, sink| {
+        let mut work = Work::default();
+        work.place.device = GPU;
+        (0..kernels).try_for_each(|id| {
+            let (start, dispatch) = (1000 * id, Dispatch::new(id + 1, &tables.kernels[&2]));
+            let kernel = Detail::Kernel(&work, &dispatch);
+            sink.activity(Activity::new("", start, start + length, kernel))
+        })
+    });
+    source.size = size;
+    source
+}
+
+#[test]
+fn events_past_the_room_are_bands_that_the_tables_count() {
+    // So many large ranks leave each 64 KiB.
+    let ranks =
+        (0..1024).map(|rank| process(rank, 1 << 30, if rank == 0 { 20_000 } else { 0 }, 500));
+    let out = Converted::of_all(ranks.collect(), &only(Format::Report));
+    use_page(&out, "events_past_the_room_are_bands_that_the_tables_count");
+}
+
+#[test]
+fn the_slow_rank_and_its_kernel_are_shown() {
+    let ranks = [300, 300, 900].into_iter().zip(0..);
+    let ranks = ranks.map(|(length, rank)| process(rank, 0, 10, length));
+    let out = Converted::of_all(ranks.collect(), &only(Format::Report));
+    use_page(&out, "the_slow_rank_and_its_kernel_are_shown");
 }

@@ -3,6 +3,7 @@
 use rocscope_model::NameMap;
 use rustc_hash::FxHashMap;
 
+use crate::counters::CounterSums;
 use crate::names::is_collective;
 use crate::rows::CallClass;
 use crate::{Analysis, Cost, KernelShare, Location, RangeCost, grow, keep_largest};
@@ -11,7 +12,7 @@ use crate::{Analysis, Cost, KernelShare, Location, RangeCost, grow, keep_largest
 pub const NO_NAME: u32 = (1 << 19) - 1;
 
 const KERNELS_LISTED: usize = 10;
-/// More pairs of a range and a kernel than this are left out of the ranges' lists of kernels.
+/// Further pairs of a range and a kernel, or of a kernel and a counter, are left out of the lists.
 pub const MAX_PAIRS: usize = 1 << 19;
 
 pub struct Interner<T> {
@@ -142,6 +143,7 @@ pub struct Catalog {
     pub ranges: Interner<RangeEntry>,
     /// The count and the time of each kernel, by the kind of a range around it and its own name.
     pub kernels_in_ranges: FxHashMap<(u32, u32), [u64; 2]>,
+    pub counters: CounterSums,
 }
 
 impl Catalog {
@@ -171,6 +173,7 @@ impl Catalog {
                 self.ranges.entries[range as usize].cost.kernels.push(share);
             }
         }
+        self.counters.finish(&self.kernels.entries, analysis);
         analysis.kernels = ranked(self.kernels.entries.into_iter().map(|it| it.cost));
         analysis.calls = ranked(self.calls.entries.into_iter().map(|it| it.cost));
         let ranges = self.ranges.entries.into_iter().map(|it| it.cost);

@@ -186,6 +186,10 @@ fn is_mostly_in_trains(gpu: &GpuTime, habits: &[Finding]) -> bool {
 /// `largest` is the largest part of the `size`.
 fn idle(largest: &IdlePart, size: u64, gpu: &GpuTime) -> Finding {
     let (call, range) = (largest.call.as_ref(), largest.range.as_ref());
+    let is_mostly_one_gap = || {
+        let mut causes = gpu.idle_causes.iter();
+        causes.any(|it| it.cause == largest.cause && it.time.max > size / 2)
+    };
     let (title, advice) = match largest.cause {
         IdleCause::HostWork if range.is_none() => (
             "The GPU waits for host work outside any range".into(),
@@ -198,6 +202,10 @@ fn idle(largest: &IdlePart, size: u64, gpu: &GpuTime) -> Finding {
         IdleCause::Launching if call.is_some_and(|it| it.contains("Graph")) => (
             "The GPU waits for launches".into(),
             "Launch each graph while the one before it still runs.",
+        ),
+        IdleCause::Launching if is_mostly_one_gap() => (
+            "The GPU waits for launches".into(),
+            "Most of it is a single launch. A kernel's first may load its code: warm up before the part that matters.",
         ),
         IdleCause::Launching => (
             "The GPU waits for launches".into(),
@@ -459,10 +467,21 @@ fn verdict(analysis: &Analysis) -> String {
     let work = total(analysis.kernels.iter().map(|it| it.time.sum));
     match analysis.kernels.first() {
         Some(top) if busy >= all / 2 => format!(
-            "{usage}. The run is limited by its GPU work, {} of which is {}.",
+            "{usage}. The run is limited by its GPU work, {} of which is {}.{}",
             Percent(top.time.sum, work),
-            quoted(&top.name)
+            quoted(&top.name),
+            roof_of(&top.name, analysis).unwrap_or_default()
         ),
         _ => format!("{usage}. No single cause of the rest stands out."),
     }
+}
+
+fn roof_of(name: &str, analysis: &Analysis) -> Option<String> {
+    let kernels = analysis.rooflines.iter().flat_map(|it| &it.kernels);
+    let kernel = (kernels.filter(|it| it.name == name)).max_by_key(|it| it.total_ns)?;
+    Some(format!(
+        " That is bound by {}, at {:.0}% of the peak.",
+        kernel.bound?.label(),
+        100.0 * kernel.share_of_roof?
+    ))
 }

@@ -8,6 +8,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 mod catalog;
+mod counters;
 mod coverage;
 pub mod diff;
 mod durations;
@@ -62,12 +63,26 @@ pub fn analyze(trace: &Trace, scratch_folder: &Path) -> io::Result<Analysis> {
     }
     analysis.ranks = ranks.finish(&catalog, &analysis.gpus);
     catalog.finish(&mut analysis);
+    if !analysis.counters.is_empty() {
+        let note =
+            "Counting made the kernels run one at a time, so a plain run has less idle time.";
+        analysis.notes.push(note.into());
+    }
     analysis.habits.sort_by_key(|it| !it.cost_ns);
     findings::conclude(&mut analysis);
     if has_stacks {
         source_lines::add(trace, &mut analysis.findings)?;
     }
     Ok(analysis)
+}
+
+/// What [`analyze`] gives as [`Analysis::gpus`] for one process, which it numbers 0.
+pub fn gpu_times(process: &Process, scratch_folder: &Path) -> io::Result<Vec<GpuTime>> {
+    let (mut analysis, mut catalog) = (Analysis::default(), Catalog::default());
+    let subject = Subject { index: 0, process };
+    let survey = survey::read(subject, &mut catalog, &mut analysis, scratch_folder)?;
+    sweep::run(subject, survey, &mut catalog, &mut analysis)?;
+    Ok(analysis.gpus)
 }
 
 /// The process that is being analysed.

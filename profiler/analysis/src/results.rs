@@ -6,6 +6,7 @@
 use serde::Serialize;
 
 use crate::Durations;
+use crate::roofline::Roofline;
 
 pub const MAX_ROWS: usize = 200;
 
@@ -36,6 +37,10 @@ pub struct Analysis {
     /// Every habit that was seen, however little it cost.
     pub habits: Vec<Habit>,
     pub unfinished: Unfinished,
+    /// All kernels that have hardware counters, once for each kind of GPU.
+    pub counters: Vec<CountedKernel>,
+    /// One for each kind of GPU on which `--roofline` counted.
+    pub rooflines: Vec<Roofline>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -114,6 +119,8 @@ pub struct GpuTime {
     pub exposed_copy_ns: u64,
     /// Collectives ran, hidden or not.
     pub communication_ns: u64,
+    /// The sum of the work's durations, in which work that overlaps counts twice.
+    pub work_ns: u64,
     pub idle_ns: u64,
     /// These sum to `idle_ns` exactly.
     pub idle_causes: Vec<IdleTotal>,
@@ -178,6 +185,29 @@ pub struct Cost {
     #[serde(skip_serializing_if = "Durations::is_empty")]
     pub launch_delay: Durations,
     pub longest: Location,
+}
+
+/// The dispatches of one kernel that have counters, on one kind of GPU.
+#[derive(Clone, Debug, Serialize)]
+pub struct CountedKernel {
+    #[serde(flatten)]
+    pub cost: Cost,
+    /// Such as `gfx942`.
+    pub architecture: String,
+    /// All of them, by name.
+    pub counters: Vec<CounterSummary>,
+}
+
+/// A dispatch's value is the sum of the counter's instances, or for a ratio their mean.
+#[derive(Clone, Debug, Serialize)]
+pub struct CounterSummary {
+    pub name: String,
+    /// How many have it.
+    pub dispatches: u64,
+    /// For a ratio, weighted by the dispatches' times.
+    pub mean: f64,
+    /// `None` for a ratio or a constant.
+    pub total: Option<f64>,
 }
 
 /// One kind of range. A range inside another of its kind counts only as a part of that.

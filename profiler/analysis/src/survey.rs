@@ -29,6 +29,8 @@ pub struct Layout {
     pub places: Vec<(usize, Option<u64>)>,
     pub gpus: Vec<(u64, CoverageBuilder)>,
     pub recorded: Vec<Range<u64>>,
+    /// Whether any call or kernel is known to be a collective.
+    pub has_collectives: bool,
 }
 
 pub struct Survey {
@@ -43,6 +45,9 @@ struct Reader<'a> {
     survey: Survey,
     threads: FxHashMap<u32, u32>,
     places: FxHashMap<(u64, Option<u64>), u16>,
+    /// The latest keys of those two, and their values. The next event mostly has the same.
+    latest_thread: Option<(u32, u32)>,
+    latest_place: Option<((u64, Option<u64>), u16)>,
     range_kind: String,
     overhead: u64,
 }
@@ -64,6 +69,8 @@ pub fn read(
         },
         threads: FxHashMap::default(),
         places: FxHashMap::default(),
+        latest_thread: None,
+        latest_place: None,
         range_kind: String::new(),
         overhead: 0,
     };
@@ -95,7 +102,7 @@ pub fn read(
 
 impl Cost {
     #[inline]
-    fn add(&mut self, location: Location) {
+    pub(crate) fn add(&mut self, location: Location) {
         let duration = location.span.duration();
         if self.time.is_empty() || duration > self.time.max {
             self.longest = location;
@@ -145,18 +152,21 @@ impl Reader<'_> {
             | Detail::Wait(_) => None,
         };
         let Some(row) = row else { return Ok(()) };
-        let thread = self.thread(activity.thread)?;
+        let thread = match self.latest_thread {
+            Some((id, number)) if id == activity.thread => number,
+            _ => self.thread(activity.thread)?,
+        };
         self.survey.layout.threads[thread as usize].1 |= device.is_some();
         self.survey.rows.push(row.pack(time, thread))
     }
 
-    #[inline]
     fn thread(&mut self, id: u32) -> io::Result<u32> {
         let threads = &mut self.survey.layout.threads;
         let number = *self.threads.entry(id).or_insert_with(|| {
             threads.push((id, false));
             threads.len() as u32 - 1
         });
+        self.latest_thread = Some((id, number));
         match threads.len() > MAX_THREADS {
             true => Err(io::Error::other(format!(
                 "it has more than {MAX_THREADS} threads"
@@ -184,6 +194,7 @@ impl Reader<'_> {
         let counted = counted.filter(|_| call.layer != Layer::Loader);
         counted.inspect(|&location| entry.cost.add(location));
         self.survey.has_calls |= matches!(call.layer, Layer::Runtime | Layer::Driver);
+        self.survey.layout.has_collectives |= call.layer == Layer::Collectives;
         Some(Row::Call {
             end: activity.end,
             name,
@@ -194,7 +205,12 @@ impl Reader<'_> {
 
     #[inline]
     fn work(&mut self, activity: &Activity, work: &Work, counted: Option<Location>) -> Option<Row> {
-        let place = self.place(work.place.device, work.place.stream)?;
+        let key = (work.place.device, work.place.stream);
+        let place = match self.latest_place {
+            Some((latest, place)) if latest == key => place,
+            _ => self.place(key.0, key.1)?,
+        };
+        self.latest_place = Some((key, place));
         let layout = &mut self.survey.layout;
         let gpu = &mut layout.gpus[layout.places[usize::from(place)].0];
         gpu.1.add(activity, &layout.recorded);
@@ -202,10 +218,17 @@ impl Reader<'_> {
             return None;
         }
         let (name, entry) = self.catalog.kernels.entry(activity.name);
+        layout.has_collectives |= entry.is_collective;
         entry.own_longest = entry.own_longest.max(Some(activity.duration()));
         if let Some(location) = counted {
             entry.cost.add(location);
             (activity.launch_delay()).inspect(|&delay| entry.cost.launch_delay.add(delay));
+            if let Detail::Kernel(_, dispatch) = activity.detail
+                && !dispatch.counters.is_empty()
+            {
+                let tables = &self.subject.process.tables;
+                (self.catalog.counters).add(tables, name, location, dispatch.counters);
+            }
         }
         let kind = match activity.transfer().and_then(|it| it.direction) {
             _ if activity.kind() == Kind::Kernel => WorkKind::Kernel,
@@ -225,7 +248,6 @@ impl Reader<'_> {
     }
 
     /// Streams beyond what a row can tell apart share one place on their GPU.
-    #[inline]
     fn place(&mut self, device: u64, stream: Option<u64>) -> Option<u16> {
         if let Some(&place) = self.places.get(&(device, stream)) {
             return Some(place);

@@ -12,7 +12,7 @@ use crate::trace::Member;
 use crate::wait::Waits;
 use crate::{
     Activity, Counts, Detail, Dispatch, EventStream, Identity, Place, Problem, Sample, Sink,
-    Tables, Trace, View, secrets,
+    Tables, Trace, View, ratios, secrets,
 };
 
 /// One step of a pass over a process. Its times are on the trace's clock.
@@ -50,6 +50,7 @@ impl<'t> Process<'t> {
         for (name, value) in &mut tables.environment {
             *value = secrets::mask_variable(name, value);
         }
+        ratios::mark(&mut tables.counters);
         let labels = tables
             .devices
             .iter()

@@ -27,20 +27,12 @@ pub struct Counter {
     pub expression: Option<String>,
     /// It is a property of the device, and never changes.
     pub is_constant: bool,
+    /// It divides by something that is counted, so that a sum of its values means nothing. A
+    /// [`Trace`](crate::Trace) finds that out from the expressions.
+    pub is_ratio: bool,
     /// The name and size of each. The counter has an instance for every combination, and the first
     /// dimension varies fastest.
     pub dimensions: Vec<(String, u32)>,
-}
-
-impl Counter {
-    /// Whether it divides by something other than a number, so that a sum of its instances means nothing.
-    pub fn is_ratio(&self) -> bool {
-        let mut divisors = self.expression.iter().flat_map(|it| it.split('/').skip(1));
-        divisors.any(|it| {
-            !it.trim_start()
-                .starts_with(|first: char| first.is_ascii_digit())
-        })
-    }
 }
 
 /// The value of one instance of a counter.

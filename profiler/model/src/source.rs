@@ -111,6 +111,8 @@ pub struct InMemory {
     events: Rc<Generate>,
     /// As [`EventStream::recorded`].
     pub recorded: Vec<Range<u64>>,
+    /// As [`Source::size`].
+    pub size: u64,
 }
 
 impl InMemory {
@@ -125,6 +127,7 @@ impl InMemory {
             tables,
             events: Rc::new(events),
             recorded,
+            size: 0,
         }
     }
 }
@@ -139,7 +142,7 @@ impl Source for InMemory {
     }
 
     fn size(&self) -> u64 {
-        0
+        self.size
     }
 
     fn load(&self) -> io::Result<(Tables, Box<dyn EventStream + '_>)> {

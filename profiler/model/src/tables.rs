@@ -35,7 +35,7 @@ impl Tables {
                     && self
                         .counters
                         .get(&total.counter)
-                        .is_some_and(Counter::is_ratio)
+                        .is_some_and(|it| it.is_ratio)
                 {
                     total.value /= instances.len() as f64;
                 }

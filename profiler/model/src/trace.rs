@@ -167,8 +167,13 @@ impl<'a> Trace<'a> {
         result
     }
 
+    /// Each process's [`Source::size`], in the order of [`Self::identities`].
+    pub fn sizes(&self) -> impl Iterator<Item = u64> {
+        self.members.iter().map(|member| member.source.size())
+    }
+
     fn size(&self) -> u64 {
-        self.members.iter().map(|member| member.source.size()).sum()
+        self.sizes().sum()
     }
 
     pub(crate) fn advance(&self, amount: u64) {

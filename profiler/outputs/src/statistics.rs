@@ -2,66 +2,8 @@
 
 use std::cmp::Reverse;
 
+use rocscope_analysis::Durations;
 use rocscope_model::{Activity, Kind, NameMap, Process, State, Trace, TraceDomain, clip};
-
-/// The durations of a set of activities, in nanoseconds.
-#[derive(Clone, Copy, Default)]
-pub struct Durations {
-    pub count: u64,
-    pub sum: u64,
-    pub sum_of_squares: u128,
-    pub min: u64,
-    pub max: u64,
-}
-
-impl Durations {
-    #[inline]
-    pub fn add(&mut self, duration: u64) {
-        self.merge(&Self {
-            count: 1,
-            sum: duration,
-            sum_of_squares: u128::from(duration).pow(2),
-            min: duration,
-            max: duration,
-        });
-    }
-
-    #[inline]
-    pub fn merge(&mut self, other: &Self) {
-        self.min = if self.count == 0 {
-            other.min
-        } else {
-            self.min.min(other.min)
-        };
-        self.max = self.max.max(other.max);
-        self.count += other.count;
-        self.sum = self.sum.saturating_add(other.sum);
-        self.sum_of_squares = self.sum_of_squares.saturating_add(other.sum_of_squares);
-    }
-
-    pub fn mean(&self) -> f64 {
-        self.sum as f64 / self.count.max(1) as f64
-    }
-
-    /// Of a sample. The subtraction is in integers, where long and nearly equal durations lose nothing.
-    pub fn variance(&self) -> f64 {
-        if self.count < 2 {
-            return 0.0;
-        }
-        let (square, count) = (u128::from(self.sum).pow(2), u128::from(self.count));
-        let whole = self.sum_of_squares.saturating_sub(square / count) as f64;
-        let fraction = (square % count) as f64 / count as f64;
-        (whole - fraction).max(0.0) / (count - 1) as f64
-    }
-
-    pub fn deviation(&self) -> f64 {
-        self.variance().sqrt()
-    }
-
-    pub fn percent_of(&self, total: &Self) -> f64 {
-        100.0 * self.sum as f64 / total.sum.max(1) as f64
-    }
-}
 
 pub struct Row<'a> {
     pub name: &'a str,

@@ -9,7 +9,7 @@ use super::habits::Habits;
 use super::idle::{Account, IdleTime};
 use crate::catalog::{Catalog, NO_NAME};
 use crate::coverage::{Coverage, CoverageBuilder};
-use crate::{Analysis, GpuTime, HabitKind, IdleCause, Span, Subject};
+use crate::{Analysis, GpuTime, HabitKind, IdleCause, Span, Subject, grow};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WorkClass {
@@ -80,6 +80,7 @@ pub struct Gpu {
     gap: Account,
     accounted_to: u64,
     idle: IdleTime,
+    work: u64,
     busy: Union,
     kernels: Union,
     compute: Union,
@@ -105,6 +106,7 @@ impl Gpu {
             gap: Account::default(),
             accounted_to: 0,
             idle: IdleTime::default(),
+            work: 0,
             busy: Union::default(),
             kernels: Union::default(),
             compute: Union::default(),
@@ -157,6 +159,7 @@ impl Gpu {
         let part = start.max(self.selected.start)..end.min(self.selected.end);
         self.habits.add(gap, &self.gap, work, &part);
         self.gap.clear();
+        grow(&mut self.work, part.end.saturating_sub(part.start));
         self.busy.add(&part);
         match work.class {
             WorkClass::Compute => self.compute.add(&part),
@@ -200,6 +203,7 @@ impl Gpu {
                 self.extent.start.max(self.selected.start),
                 self.extent.end.min(self.selected.end),
             ),
+            work_ns: self.work,
             busy_ns: self.busy.length,
             compute_ns: self.compute.length,
             exposed_communication_ns: self.kernels.length - self.compute.length,

@@ -42,6 +42,8 @@ struct Sweep<'a> {
     ranges: Ranges,
     memory: Memory,
     kernels_launched: u64,
+    /// A range around a collective also has the kernels that pack its data, so its name is a last resort.
+    ranges_name_collectives: bool,
 }
 
 pub fn run(
@@ -71,6 +73,7 @@ pub fn run(
         ranges: Ranges::new(subject.index),
         memory: Memory::new(subject, selected),
         kernels_launched: 0,
+        ranges_name_collectives: !layout.has_collectives,
     };
     rows.drain(|row| {
         let (time, thread, row) = Row::unpack(row);
@@ -159,8 +162,11 @@ impl Sweep<'_> {
         let ((gpu_index, stream), thread) = (self.places[place], &mut self.threads[thread]);
         let (gpu, frame) = (&mut self.gpus[gpu_index], thread.innermost());
         let entry = &mut self.catalog.kernels.entries[work.name as usize];
+        let is_collective = entry.is_collective
+            || frame.in_collective_call
+            || frame.in_collective_range && self.ranges_name_collectives;
         let class = match work.kind {
-            WorkKind::Kernel if entry.is_collective || frame.is_collective => WorkClass::Collective,
+            WorkKind::Kernel if is_collective => WorkClass::Collective,
             WorkKind::Kernel => WorkClass::Compute,
             WorkKind::OnDevice => WorkClass::Transfer(None),
             WorkKind::ToDevice | WorkKind::ToHost => WorkClass::Transfer({

@@ -19,7 +19,9 @@ pub struct Frame {
     call: u32,
     call_start: u64,
     range: u32,
-    pub is_collective: bool,
+    /// It is in a call of a library of collectives, or in a range that is named like one.
+    pub in_collective_call: bool,
+    pub in_collective_range: bool,
     is_range: bool,
 }
 
@@ -29,7 +31,8 @@ const OUTSIDE: Frame = Frame {
     call: NO_NAME,
     call_start: 0,
     range: NO_NAME,
-    is_collective: false,
+    in_collective_call: false,
+    in_collective_range: false,
     is_range: false,
 };
 
@@ -113,7 +116,8 @@ impl Thread {
         }
         self.now = until;
         let cause = frame.class.cause();
-        if (frame.is_collective || !matches!(cause, IdleCause::HostWork | IdleCause::CodeLoading))
+        let is_collective = frame.in_collective_call || frame.in_collective_range;
+        if (is_collective || !matches!(cause, IdleCause::HostWork | IdleCause::CodeLoading))
             && let Some(range) = self.ranges.last_mut()
         {
             grow(&mut range.waited, until - from);
@@ -155,7 +159,8 @@ impl Thread {
         self.frames.push(Frame {
             end: span.end_ns.min(outer.end),
             range: name,
-            is_collective: outer.is_collective
+            in_collective_call: outer.in_collective_call,
+            in_collective_range: outer.in_collective_range
                 || catalog.ranges.entries[name as usize].is_collective,
             is_range: true,
             ..OUTSIDE
@@ -167,7 +172,7 @@ impl Thread {
         let mut frame = self.innermost();
         frame.end = frame.end.min(span.end_ns);
         frame.is_range = false;
-        frame.is_collective |= class == CallClass::Collective;
+        frame.in_collective_call |= class == CallClass::Collective;
         // The call that the program made names the time, and not those by which a library serves it.
         let takes_over = match frame.class {
             CallClass::None => true,

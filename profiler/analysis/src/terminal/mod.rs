@@ -1,12 +1,13 @@
 //! An analysis as text of at most 100 columns.
 
+mod counters;
 pub(crate) mod layout;
 
 use rocscope_model::clip;
 
 use crate::names::{quoted, short_name};
 use crate::units::{Bytes, Percent, Time, counted};
-use crate::{Analysis, Cost, GpuTime, IdlePart, Imbalance, RankTime, total};
+use crate::{Analysis, Cost, GpuTime, IdlePart, Imbalance, MAX_ROWS, RankTime, total};
 use layout::Screen;
 
 /// About one screen: the top findings, and the costliest kernels, ranges and calls.
@@ -28,11 +29,20 @@ pub fn full(analysis: &Analysis, rows: usize) -> String {
     gpus(&mut screen, analysis, rows);
     ranks(&mut screen, analysis, rows);
     costs(&mut screen, "GPU work<", &analysis.kernels, rows);
+    counters::rooflines(&mut screen, analysis, rows);
+    counters::counters(&mut screen, analysis, rows);
     ranges(&mut screen, analysis, rows);
     kernels_in_ranges(&mut screen, analysis, rows);
     costs(&mut screen, "Host calls<", &analysis.calls, rows);
     habits(&mut screen, analysis, rows);
     memory(&mut screen, analysis, rows);
+    screen.0
+}
+
+/// Only the rooflines.
+pub fn rooflines(analysis: &Analysis) -> String {
+    let mut screen = Screen::default();
+    counters::rooflines(&mut screen, analysis, MAX_ROWS);
     screen.0
 }
 

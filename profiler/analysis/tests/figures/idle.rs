@@ -192,3 +192,18 @@ fn causes_sum_to_the_idle_time_of_any_trace_and_selection() {
         }
     }
 }
+
+#[test]
+fn one_slow_launch_is_not_taken_for_too_many() {
+    for (last, advice) in [
+        (9_000_000, "a single launch"),
+        (550_000, "fewer and larger"),
+    ] {
+        let mut it = Script::default();
+        for start in [0, 200_000, 350_000, last] {
+            it.kernel("gemm", 0, start..start + 100_000);
+        }
+        let finding = &it.analyze().findings[0];
+        assert!(finding.detail.contains(advice), "{finding:?}");
+    }
+}

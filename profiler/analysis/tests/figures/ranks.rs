@@ -95,3 +95,18 @@ fn even_ranks_have_only_the_communication_that_compute_does_not_hide() {
         (None, 900)
     );
 }
+
+#[test]
+fn a_range_makes_a_kernel_a_collective_only_if_nothing_else_names_one() {
+    for (exchange, expected) in [
+        ("ncclKernel_SendRecv", [30, 100]),
+        ("own_exchange", [0, 130]),
+    ] {
+        let mut it = Script::default();
+        it.range("## KJTAllToAllTensorsAwaitable wait() ##", 0..20);
+        it.kernel(exchange, 5, 10..110);
+        it.kernel("permute_2D_data_kernel", 15, 110..140);
+        let gpu = &it.analyze().gpus[0];
+        assert_eq!([gpu.compute_ns, gpu.communication_ns], expected);
+    }
+}

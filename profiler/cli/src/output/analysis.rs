@@ -4,13 +4,14 @@ use std::io::stderr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use rocscope_analysis::{Analysis, FindingKind, roofline, terminal};
+use rocscope_analysis::{Analysis, FindingKind, terminal};
 use rocscope_model::{Input, Problem, Trace};
 
 use super::patterns::Patterns;
 use super::prefix::shortest;
 use super::set::{StagedSet, progress_bar, show_progress};
 use super::{Writer, Written, conversion, input, without_earlier_dumps};
+use crate::options::Switch;
 use crate::{print_to, say};
 
 impl Writer<'_> {
@@ -61,16 +62,21 @@ impl Writer<'_> {
     /// Tells the user of the `files` that `sets` became, and what to do with them.
     pub(super) fn conclude(&self, sets: &[StagedSet], files: &[PathBuf]) {
         let is_wanted =
-            self.settings.overview.is_on() && self.occasion.is_last() && !sets.is_empty();
-        let overview = || {
-            self.overview(sets)
-                .inspect_err(|error| say!("there is no overview: {error:#}"))
-        };
-        let is_shown = is_wanted && overview().unwrap_or(false);
-        if self.settings.roofline.is_on() && self.occasion.is_last() && !sets.is_empty() {
-            self.roofline(sets)
-                .inspect_err(|error| say!("there is no roofline: {error:#}"))
-                .ok();
+            |switch: Switch| switch.is_on() && self.occasion.is_last() && !sets.is_empty();
+        let [overview, roofline] = [self.settings.overview, self.settings.roofline].map(is_wanted);
+        let mut is_shown = false;
+        match (overview || roofline).then(|| self.examine_sets(sets)) {
+            Some(Ok(analysis)) => {
+                is_shown = overview && self.show_overview(&analysis);
+                if roofline {
+                    is_shown |= show_rooflines(&analysis);
+                }
+            }
+            Some(Err(error)) => {
+                let missing = if overview { "overview" } else { "roofline" };
+                say!("there is no {missing}: {error:#}");
+            }
+            None => {}
         }
         self.announce(files);
         if !is_shown || !self.occasion.is_run() || self.settings.is_quiet() {
@@ -94,25 +100,13 @@ impl Writer<'_> {
         }
     }
 
-    fn roofline(&self, sets: &[StagedSet]) -> Result<()> {
+    fn examine_sets(&self, sets: &[StagedSet]) -> Result<Analysis> {
         let sources: Vec<_> = sets
             .iter()
             .flat_map(|set| set.sources.iter().copied())
             .collect();
-        let view = conversion::options(self.settings, &Patterns::new(self.settings)?).view();
-        let kernels = roofline::measure(&Trace::new(input(&sources), &view))?;
-        ensure!(
-            !kernels.is_empty(),
-            "no kernel has its counters; record with --roofline"
-        );
-        print_to(
-            stderr(),
-            format!(
-                "\n{}\n",
-                roofline::text(&kernels, rocscope_analysis::MAX_ROWS)
-            ),
-        );
-        Ok(())
+        let (analysis, _) = self.examine(input(&sources), None, &Patterns::new(self.settings)?)?;
+        Ok(analysis)
     }
 
     fn has_peers(&self) -> bool {
@@ -120,12 +114,7 @@ impl Writer<'_> {
     }
 
     /// Returns whether it was shown.
-    fn overview(&self, sets: &[StagedSet]) -> Result<bool> {
-        let sources: Vec<_> = sets
-            .iter()
-            .flat_map(|set| set.sources.iter().copied())
-            .collect();
-        let (analysis, _) = self.examine(input(&sources), None, &Patterns::new(self.settings)?)?;
+    fn show_overview(&self, analysis: &Analysis) -> bool {
         // The ranks of a job share a terminal, so only the first speaks, and any that hung.
         let is_shown = !self.has_peers()
             || analysis.processes.iter().any(|it| it.rank == Some(0))
@@ -135,8 +124,17 @@ impl Writer<'_> {
                 .any(|it| it.kind == FindingKind::Hang);
         if is_shown {
             // Nobody asked for it, so it stays out of the program's own output.
-            print_to(stderr(), format!("\n{}\n", terminal::summary(&analysis)));
+            print_to(stderr(), format!("\n{}\n", terminal::summary(analysis)));
         }
-        Ok(is_shown)
+        is_shown
     }
+}
+
+/// Returns whether there were any.
+fn show_rooflines(analysis: &Analysis) -> bool {
+    match analysis.rooflines.is_empty() {
+        true => say!("there is no roofline: no kernel has its counters; record with --roofline"),
+        false => print_to(stderr(), format!("\n{}\n", terminal::rooflines(analysis))),
+    }
+    !analysis.rooflines.is_empty()
 }

@@ -174,6 +174,7 @@ fn counter(it: &format::Counter) -> crate::Counter {
         block: given(it.block),
         expression: given(it.expression),
         is_constant: it.is_constant,
+        is_ratio: false,
         dimensions,
     }
 }

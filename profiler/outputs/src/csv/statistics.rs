@@ -75,7 +75,7 @@ pub fn write_statistics(
     Ok(())
 }
 
-pub(super) fn real(value: f64) -> String {
+fn real(value: f64) -> String {
     if value > 0.01 {
         format!("{value:.6}")
     } else {

@@ -2,9 +2,9 @@
 
 use rocscope_model::*;
 
-use super::statistics::real;
 use super::{Text, cells};
 use crate::rocprofv3::numbering::{self, scratch_flags};
+use crate::statistics::scientific;
 use crate::support::text::{Address, Commas};
 
 const API_COLUMNS: &str =
@@ -375,7 +375,10 @@ impl<'p> Cells<'p> {
     }
 
     fn counter_value(self, out: &mut Vec<u8>, CounterValue { counter, value }: CounterValue) {
-        let value = value.is_finite().then(|| real(value));
+        let value = value.is_finite().then(|| match value {
+            1.0.. => format!("{value:.6}"),
+            _ => scientific(value, 8),
+        });
         cells!(
             out,
             "",

@@ -10,11 +10,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
+use rocscope_analysis::Durations;
 use rocscope_model::{CodeObject, Detail, Event, HostFunction, Process, Trace, TraceDomain};
 
 use crate::Options;
 use crate::rocprofv3::describe;
-use crate::statistics::{Durations, Statistics, rank};
+use crate::statistics::{Statistics, rank};
 use crate::support::files::Files;
 use crate::support::output::Output;
 use crate::support::row_sorter::RowSorter;

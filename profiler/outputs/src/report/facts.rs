@@ -85,9 +85,9 @@ fn put_values(out: &mut Vec<u8>, process: &Process, activity: &Activity) -> io::
             put!(out, ",[\"result\",\"", result, "\"]");
         }
     } else if let Detail::Kernel(_, dispatch) = activity.detail {
-        for sum in CounterValue::sums(dispatch.counters) {
-            let name = clip(process.tables.counter_name(sum.counter), MAX_NAME);
-            put!(out, ",[", Json(&name), ",", Real(sum.value), "]");
+        for CounterValue { counter, value } in process.tables.counter_totals(dispatch.counters) {
+            let name = clip(process.tables.counter_name(counter), MAX_NAME);
+            put!(out, ",[", Json(&name), ",", Real(value), "]");
         }
     }
     Ok(())

@@ -81,10 +81,14 @@ pub fn put_analysis(out: &mut Vec<u8>, mut analysis: Analysis, trace: &Trace) ->
         "kernels": whole(&analysis.kernels),
         "calls": whole(&analysis.calls),
         "ranges": analysis.ranges.len(),
+        "counters": analysis.counters.len(),
+        "rooflines": analysis.rooflines.iter().map(|it| it.kernels.len()).collect::<Vec<_>>(),
     });
     analysis.kernels.truncate(MAX_ROWS);
     analysis.calls.truncate(MAX_ROWS);
     analysis.ranges.truncate(MAX_ROWS);
+    analysis.counters.truncate(MAX_ROWS);
+    (analysis.rooflines.iter_mut()).for_each(|it| it.kernels.truncate(MAX_ROWS));
     for [time, _] in analysis.memory.iter_mut().flat_map(|it| &mut it.levels) {
         *time = time.saturating_sub(trace.origin);
     }

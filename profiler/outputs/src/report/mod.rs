@@ -7,6 +7,7 @@ mod delays;
 mod facts;
 mod figures;
 mod flame;
+mod shares;
 mod slices;
 mod texts;
 
@@ -27,7 +28,7 @@ const CLOSING: &str = "]</script>\n</body>\n</html>\n";
 /// Longer names are cut, since a page cannot show them anyway.
 const MAX_NAME: usize = 2000;
 
-const MODULES: [&str; 16] = [
+const MODULES: &[&str] = &[
     include_str!("page/dom.js"),
     include_str!("page/units.js"),
     include_str!("page/data.js"),
@@ -41,6 +42,7 @@ const MODULES: [&str; 16] = [
     include_str!("page/table.js"),
     include_str!("page/details.js"),
     include_str!("page/span.js"),
+    include_str!("page/counters.js"),
     include_str!("page/figures.js"),
     include_str!("page/flame.js"),
     include_str!("page/main.js"),

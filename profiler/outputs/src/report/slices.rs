@@ -9,9 +9,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rocscope_model::{Activity, Detail, Kind, Process, State, Trace, clip};
 use rustc_hash::FxHashMap;
 
-use super::MAX_NAME;
 use super::facts::{self, Steps};
 use super::texts::Texts;
+use super::{MAX_NAME, shares};
 use crate::support::lanes::Lanes;
 use crate::support::text::{Commas, Json, array, object, put};
 use crate::support::varint::put_varint;
@@ -52,9 +52,10 @@ pub struct Slices {
     pub texts: Texts,
     scratch: Vec<u8>,
     row_count: u64,
+    /// Those of the processes still to come.
+    detail_shares: std::vec::IntoIter<usize>,
     /// The rest is about the current process.
     tracks: FxHashMap<Track, (Lanes, Vec<Row>)>,
-    detail_share: usize,
     detail_left: usize,
     without_detail: u64,
     without_lane: u64,
@@ -62,17 +63,17 @@ pub struct Slices {
 
 impl Slices {
     pub fn new(trace: &Trace) -> Self {
-        let detail_share = DETAIL_BYTES / trace.identities().len().max(1);
         Self {
             origin: trace.origin,
-            detail_share,
+            texts: Texts::new(trace),
+            detail_shares: shares::divide(DETAIL_BYTES, trace.sizes()),
             ..Self::default()
         }
     }
 
     pub fn begin_process(&mut self, out: &mut Vec<u8>, process: &Process) {
-        self.detail_left += self.detail_share;
-        self.texts.begin_process(process);
+        self.detail_left += self.detail_shares.next().unwrap_or(0);
+        self.texts.begin_process();
         let identity = process.identity;
         let title = format!(
             "{} · pid {} · {}",

@@ -1,10 +1,10 @@
 //! What many slices share. Each is written once, and then referred to by its number.
 
 use rocscope_analysis::short_name;
-use rocscope_model::{NameMap, Process, clip};
+use rocscope_model::{NameMap, Process, Trace, clip};
 use rustc_hash::FxHashMap;
 
-use super::MAX_NAME;
+use super::{MAX_NAME, shares};
 use crate::support::text::{Json, array, put};
 
 /// For each [`Shelf`], divided among the processes.
@@ -30,13 +30,22 @@ pub struct Texts {
     name_count: u64,
     lists: FxHashMap<Box<[u8]>, u64>,
     room: [usize; 3],
+    /// Those of the processes still to come.
+    shares: std::vec::IntoIter<usize>,
     /// The lists of the current process's stacks, by their keys.
     stacks: FxHashMap<u64, u64>,
 }
 
 impl Texts {
-    pub fn begin_process(&mut self, process: &Process) {
-        let share = SHELF_BYTES / process.trace().identities().len();
+    pub fn new(trace: &Trace) -> Self {
+        Self {
+            shares: shares::divide(SHELF_BYTES, trace.sizes()),
+            ..Self::default()
+        }
+    }
+
+    pub fn begin_process(&mut self) {
+        let share = self.shares.next().unwrap_or(0);
         self.room = self.room.map(|left| left + share);
         self.stacks.clear();
     }

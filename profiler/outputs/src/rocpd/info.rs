@@ -1,6 +1,7 @@
 //! The rows that describe a process: its host, agents, code objects and kernels.
 
-use rocscope_model::{Kernel, Storage, Utilization};
+use rocscope_analysis::GpuTime;
+use rocscope_model::{Kernel, Storage};
 use rusqlite::Result;
 
 use super::Rows;
@@ -83,10 +84,9 @@ impl Rows<'_, '_> {
     }
 
     /// The view `busy` shows this. The rows of work cannot say what was not recorded, or was filtered out.
-    pub(super) fn describe_utilization(&mut self, device: u64, it: Utilization) -> Result<()> {
-        let more =
-            to_string(object! { gpu_time: it.work, wall_time: it.busy.saturating_add(it.idle) });
-        self.agent(device)
+    pub(super) fn describe_utilization(&mut self, it: &GpuTime) -> Result<()> {
+        let more = to_string(object! { gpu_time: it.work_ns, wall_time: it.total_ns() });
+        self.agent(it.device)
             .map_or(Ok(()), |id| self.database.extend("info_agent", id, &more))
     }
 

@@ -7,7 +7,7 @@ mod info;
 use std::hash::BuildHasher;
 use std::{fs, io};
 
-use rocscope_model::{Event, Identity, Process, Trace, UtilizationMeter};
+use rocscope_model::{Event, Identity, Process, Trace};
 use rusqlite::{Connection, OpenFlags};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -55,18 +55,20 @@ pub fn write(trace: &Trace, options: &Options, files: &mut Files) -> io::Result<
         );
         rows.describe_process(&machine_id, options.config())
             .map_err(io::Error::other)?;
-        let mut meter = UtilizationMeter::new(&process, files.scratch_folder());
+        let mut has_work = false;
         process.events(|event| {
-            meter.add(event)?;
+            has_work |=
+                matches!(event, Event::Activity(it) | Event::Excluded(it) if it.work().is_some());
             match event {
                 Event::Activity(activity) => rows.add(activity),
                 Event::Sample(sample) => rows.add_sample(sample).map_err(io::Error::other),
                 Event::Excluded(_) => Ok(()),
             }
         })?;
-        for (device, utilization) in meter.finish()? {
-            rows.describe_utilization(device, utilization)
-                .map_err(io::Error::other)?;
+        if has_work {
+            for gpu in rocscope_analysis::gpu_times(&process, &files.scratch_folder())? {
+                rows.describe_utilization(&gpu).map_err(io::Error::other)?;
+            }
         }
         events = rows.events;
     }

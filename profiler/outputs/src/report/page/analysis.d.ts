@@ -20,6 +20,11 @@ export type Memory = {
   levels: [number, number][];
 };
 
+export type Peaks = { flops_per_second: number[]; bytes_per_second: number; source: string };
+type RoofFigure = "occupancy" | "hit_rate" | "bytes_per_second" | "flops_per_second" | "flops_per_byte" | "share_of_roof";
+export type RoofKernel = Record<RoofFigure, number | null> & { name: string; total_ns: number; longest: Where; bound: string | null };
+export type Roofline = { architecture: string; peaks: Peaks | null; kernels: RoofKernel[] };
+
 export type Analysis = {
   verdict: string;
   findings: { kind: string; title: string; detail: string; size_ns: number; share: number; location: Where }[];
@@ -43,6 +48,8 @@ export type Analysis = {
     ranges: Imbalance[];
     kernels: Imbalance[];
   };
+  counters: (Cost & { architecture: string; counters: { name: string; dispatches: number; mean: number | null }[] })[];
+  rooflines: Roofline[];
   memory: Memory[];
   habits: { kind: string; count: number; cost_ns: number; location: Where; range: string | null }[];
   unfinished: {
@@ -66,4 +73,6 @@ export type Wholes = {
   kernels: { rows: number; total_ns: number };
   calls: { rows: number; total_ns: number };
   ranges: number;
+  counters: number;
+  rooflines: number[];
 };

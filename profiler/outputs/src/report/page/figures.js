@@ -1,6 +1,7 @@
 // Shows the analysis: the findings, the headline figures and the tables. It computes none of them.
 
 import { linkTo } from "./address.js";
+import { counterSections } from "./counters.js";
 import { data, labelOf, shortName } from "./data.js";
 import { $, element } from "./dom.js";
 import { describePart } from "./span.js";
@@ -205,4 +206,5 @@ export const showAnalysis = (analysis, wholes) => {
   showHeadlines(analysis);
   $("#findings").after(...unfinishedSection(analysis));
   $("#tables").append(...costSections(analysis, wholes), ...[idleSections, rankSections, memorySections, delaySection].flatMap((it) => it(analysis)));
+  $("#tables").before(...counterSections(analysis, wholes));
 };

@@ -1,6 +1,8 @@
 // How numbers are written.
 
 const NUMBERS = new Intl.NumberFormat("en-US");
+const THREE_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const RATE_PREFIXES = ["", "k", "M", "G", "T", "P", "E"];
 const TIME_UNITS = ["ns", "µs", "ms", "s"];
 const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
@@ -32,3 +34,9 @@ export const exactTime = (nanoseconds) => `${number(nanoseconds)} ns`;
 
 /** @param {number} bytes */
 export const size = (bytes) => scaled(bytes, 1024, SIZE_UNITS, 0);
+
+/** Such as `1.6 TB/s`. @type {(value: number, unit: string) => string} */
+export const rate = (value, unit) => {
+  const power = value > 0 ? RATE_PREFIXES.findLastIndex((_, at) => Math.max(value, 1) >= 0.9995 * 1000 ** at) : 0;
+  return `${THREE_DIGITS.format(value / 1000 ** power)} ${RATE_PREFIXES[power]}${unit}`.trim();
+};
