@@ -1,4 +1,5 @@
 // A program that counts its own kernels. Each launch's number of blocks is its tag.
+// In the mode `launch` it is no tool, and leaves the counting to the command.
 #include <dlfcn.h>
 #include <hip/hip_runtime.h>
 #include <rocprofiler-sdk/experimental/counters.h>
@@ -7,7 +8,6 @@
 
 #include <unistd.h>
 
-#include <cerrno>
 #include <cinttypes>
 #include <cstring>
 #include <map>
@@ -268,20 +268,18 @@ void sample_devices() {
 
 }  // namespace
 
-// Plays a driver that has the profiler's request, with the error in LOCK_ERROR.
+// Prints what the driver grants of the profiler's requests: each operation, and the word after the GPU's id.
 extern "C" int ioctl(int file, unsigned long request, void* argument) {
+    static auto real = reinterpret_cast<int (*)(int, unsigned long, void*)>(dlsym(RTLD_NEXT, "ioctl"));
+    int result = real(file, request, argument), at = uint32_t(request) == 0xc0104b28 ? 2 : uint32_t(request) == 0xc0284b86 ? 3 : 0;
     auto* words = static_cast<uint32_t*>(argument);
-    if (uint32_t(request) != 0xc0104b28)
-        return reinterpret_cast<int (*)(int, unsigned long, void*)>(dlsym(RTLD_NEXT, "ioctl"))(file, request, argument);
-    if (words[0] == 2) return 0;
-    fprintf(stderr, "lock %u %u\n", words[2], words[3]);
-    errno = atoi(getenv("LOCK_ERROR"));
-    return errno ? -1 : 0;
+    if (at && result == 0 && words[0] != 2) fprintf(stderr, "granted %u %u\n", words[0], words[at]);
+    return result;
 }
 
 extern "C" rocprofiler_tool_configure_result_t* rocprofiler_configure(uint32_t, const char*, uint32_t, rocprofiler_client_id_t*) {
     static rocprofiler_tool_configure_result_t result{sizeof result, initialize, nullptr, nullptr};
-    return &result;
+    return is("launch") ? nullptr : &result;
 }
 
 int main() {
@@ -289,6 +287,7 @@ int main() {
     if (is("mixed")) queues_graphs_and_pauses();
     if (is("device")) sample_devices();
     if (is("list")) launch(0, 1, 2);
+    if (is("launch")) launch(0, 1, 1 + atoi(getenv("LAUNCHES")));
     if (is("all")) {
         SDK(rocprofiler_start_context(by_callback));
         launch(0, 1, 1 + gpus[0].passes.size());

@@ -1,6 +1,8 @@
 //! What must hold on any GPU, with no log to compare with. These run on the virtual GPU like all
 //! other tests, and on a real one under `cargo xtask hardware-check`.
 
+mod with_aqlprofile;
+
 use std::path::{Path, PathBuf};
 
 use rocscope_abi_tests::{Client, Run, prefix, repository, runtimes};

@@ -5,7 +5,9 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use rocscope_abi_tests::{host, repository, runtimes, system_rocm};
+use rocscope_abi_tests::{
+    AQLPROFILE_TESTS, has_aqlprofile, host, repository, runtimes, system_rocm,
+};
 use rocscope_build::cargo;
 
 use crate::build::{Profile, build_all};
@@ -43,6 +45,10 @@ pub fn check(profile: Profile) -> Result<()> {
         true => tests.args(["hardware", "--"]),
         false => tests.args(["cuda", "--", "--ignored"]),
     };
+    let lacks_counters = is_amds && !has_aqlprofile("system");
+    if lacks_counters {
+        tests.args(["--skip", AQLPROFILE_TESTS]);
+    }
     let tests = tests
         .args(["--test-threads=1", "--format=pretty", "--show-output"])
         .output()?;
@@ -73,6 +79,9 @@ pub fn check(profile: Profile) -> Result<()> {
             "runtime:  {}",
             fs::canonicalize(&path).unwrap_or(path).display()
         );
+    }
+    if lacks_counters {
+        println!("counters: not checked, since this ROCm has no libhsa-amd-aqlprofile64");
     }
     println!(
         "{}{}```",

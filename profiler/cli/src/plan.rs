@@ -162,8 +162,9 @@ fn counters(settings: &Settings) -> Result<Option<CounterPlan>> {
         "--pmc contradicts pmc_groups"
     );
     ensure!(
-        settings.attach.is_none() && settings.flight_recorder.is_none(),
-        "hardware counters cannot be collected with --attach or --flight-recorder"
+        settings.flight_recorder.is_none(),
+        "hardware counters make kernels run one at a time, which a flight recorder must not; \
+         count a part of the run with --paused or --attach"
     );
     ensure!(
         settings.pmc_group_interval != Some(0),

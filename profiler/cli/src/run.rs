@@ -45,9 +45,18 @@ pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
             program.is_empty(),
             "--attach traces a running process, and takes no program"
         );
+        ensure!(
+            passes.len() < 2,
+            "these counters take {} passes, and --attach has only one run: \
+             name fewer, or let pmc_groups take turns",
+            passes.len()
+        );
         return attach::attach(
             pid.try_into().context("--attach needs a process id")?,
-            settings,
+            &Settings {
+                pmc: passes.clone(),
+                ..settings.clone()
+            },
             &signals,
         );
     }

@@ -14,7 +14,7 @@ use rocscope_sync::{Lock, contain, thread, warn};
 use crate::recorder::{self, Recorder};
 use crate::source::SdkSource;
 use crate::switches;
-use crate::{availability, callbacks, kinds, sys};
+use crate::{availability, callbacks, counters, kinds, sys};
 
 /// How soon recording stops if the `rocscope` that attached is killed.
 const SUPERVISOR_CHECK: Duration = Duration::from_secs(1);
@@ -31,6 +31,7 @@ pub fn wait_for_sessions() {
     WAITING.store(true, Relaxed);
     Recorder::prepare_for_attachments();
     // What the session will ask for is not known yet, and contexts can only be made now.
+    counters::subscribe();
     callbacks::subscribe(TraceKinds(!kinds::FROM_THE_START.0), &[]);
     open_mailbox();
 }
@@ -71,9 +72,11 @@ fn serve(mailbox: &Mailbox) {
 
 fn record_into(session: Session) {
     availability::report_too_late_to_attach(&session);
+    counters::prepare(&session);
     let folder = session.folder.clone();
     Recorder::record_and_free(&SdkSource, session, |recorder| {
         (recorder.capture)
             .follow_session(Some(SUPERVISOR_CHECK), || Session::is_supervised(&folder));
     });
+    counters::release();
 }

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use rocscope_abi::sdk::ROCPROFILER_STATUS_ERROR_AGENT_ARCH_NOT_SUPPORTED as NO_DEFINITIONS;
 use rocscope_format::{Tagged, put_counter};
@@ -16,7 +16,12 @@ use crate::sdk::counters::{self, Config, Info, Listener, Value};
 use crate::sdk::names;
 use crate::{availability, recorder};
 
-static COUNTING: OnceLock<Counting> = OnceLock::new();
+static CONTEXT: OnceLock<Result<Context>> = OnceLock::new();
+/// What the present session counts. A process that is attached to has one session after another.
+static COUNTING: Lock<Option<Arc<Counting>>> = Lock::new(None);
+static IS_COUNTING: AtomicBool = AtomicBool::new(false);
+/// Those of the first session that counted, after which the SDK takes no others.
+static DEFINITIONS: OnceLock<Vec<u8>> = OnceLock::new();
 /// By dispatch, from the SDK's callback for its counters to the one for its end, which comes next.
 static RECEIVED: Lock<BTreeMap<u64, Vec<u8>>> = Lock::new(BTreeMap::new());
 
@@ -25,7 +30,6 @@ thread_local! {
 }
 
 struct Counting {
-    context: Context,
     interval: u64,
     gpus: Vec<Gpu>,
 }
@@ -55,7 +59,8 @@ impl Gpu {
                 suffixes.any(|it| it.is_empty() || it == suffix.as_bytes())
             };
             let chosen: Vec<_> = available.iter().copied().filter(is_named).collect();
-            descriptions.extend(chosen.iter().map(|counter| counter.record(agent)));
+            let described = with_operands(&chosen, &available);
+            descriptions.extend(described.iter().map(|counter| counter.record(agent)));
             configs.push(
                 (!chosen.is_empty())
                     .then(|| counters::new_config(agent, &chosen))
@@ -71,9 +76,27 @@ impl Gpu {
     }
 }
 
+/// Adds the derived and constant counters that their expressions name. A reader needs those to tell
+/// whether a counter's values may be summed.
+fn with_operands(chosen: &[Info], available: &[Info]) -> Vec<Info> {
+    let (mut all, mut next) = (chosen.to_vec(), 0);
+    while let Some(&counter) = all.get(next) {
+        next += 1;
+        let words = (counter.expression()).split(|it| !it.is_ascii_alphanumeric() && *it != b'_');
+        for word in words {
+            let is_named = |it: &&Info| it.name() == word;
+            if !all.iter().any(|it| is_named(&it)) {
+                all.extend(available.iter().find(is_named).filter(|it| !it.is_event()));
+            }
+        }
+    }
+    all
+}
+
 impl Counting {
     fn new(plan: &CounterPlan) -> Result<Self> {
-        if !plan.definitions.is_empty() {
+        CONTEXT.get().copied().transpose()?;
+        if DEFINITIONS.set(plan.definitions.clone()).is_ok() && !plan.definitions.is_empty() {
             counters::append_definitions(&plan.definitions)?;
         }
         let mut agents = Vec::new();
@@ -84,14 +107,14 @@ impl Counting {
                 .map(|(index, agent)| Gpu::new(agent, index, plan))
                 .collect::<Result<_>>()?,
             interval: plan.interval.max(1),
-            context: counters::count_dispatches::<Self>()?,
         })
     }
 }
 
 impl Listener for Counting {
     fn choose(dispatch: u64, agent: u64) -> Option<Config> {
-        let counting = COUNTING.get().filter(|_| LAST_RECORDED.get() == dispatch)?;
+        (LAST_RECORDED.get() == dispatch).then_some(())?;
+        let counting = COUNTING.lock().clone()?;
         let gpu = counting.gpus.iter().find(|gpu| gpu.agent == agent)?;
         let turn = (gpu.dispatches.fetch_add(1, Relaxed) / counting.interval) as usize;
         *gpu.configs.get(turn.checked_rem(gpu.configs.len())?)?
@@ -99,6 +122,9 @@ impl Listener for Counting {
 
     fn receive(dispatch: u64, values: &[Value]) {
         recorder::guarded(|| {
+            if !IS_COUNTING.load(Relaxed) {
+                return;
+            }
             let mut bytes = Vec::new();
             for same in values.chunk_by(|a, b| counters::counter_of(a) == counters::counter_of(b)) {
                 let id = same.first().map_or(0, counters::counter_of);
@@ -110,26 +136,55 @@ impl Listener for Counting {
 }
 
 /// Call it before subscribing to dispatches, since the SDK calls back in that order.
+pub fn subscribe() {
+    CONTEXT.get_or_init(counters::count_dispatches::<Counting>);
+}
+
+/// Sets up what a session counts, if anything.
 pub fn prepare(session: &Session) {
-    match session.plan.counters.as_ref().map(Counting::new) {
-        Some(Ok(counting)) => _ = COUNTING.set(counting),
-        Some(Err(status)) => availability::report(
-            &session.folder,
-            &format!("hardware counters cannot be collected: the SDK answers {status:?}"),
-        ),
-        None => {}
+    release();
+    let Some(plan) = &session.plan.counters else {
+        return;
+    };
+    let refuse = |cause: &str| {
+        let problem = format!("hardware counters cannot be collected: {cause}");
+        availability::report(&session.folder, &problem);
+    };
+    if !plan.definitions.is_empty() && DEFINITIONS.get().is_some_and(|it| *it != plan.definitions) {
+        return refuse(
+            "the process keeps the definitions with which it first counted, and -E has others",
+        );
+    }
+    match Counting::new(plan) {
+        Ok(counting) => {
+            *COUNTING.lock() = Some(Arc::new(counting));
+            IS_COUNTING.store(true, Relaxed);
+        }
+        Err(status) => refuse(&format!("the SDK answers {status:?}")),
     }
 }
 
-pub fn context() -> Option<Context> {
-    COUNTING.get().map(|counting| counting.context)
+/// Gives back what the latest session took.
+pub fn release() {
+    IS_COUNTING.store(false, Relaxed);
+    let Some(counting) = COUNTING.lock().take() else {
+        return;
+    };
+    let configs = counting.gpus.iter().flat_map(|gpu| &gpu.configs).flatten();
+    configs.for_each(|&config| counters::destroy_config(config));
+    RECEIVED.lock().clear();
+}
+
+/// Follows the tracing of kernels.
+pub fn switch(on: bool) {
+    if let Some(Ok(context)) = CONTEXT.get() {
+        context.switch(on && IS_COUNTING.load(Relaxed));
+    }
 }
 
 pub fn describe(description: &mut Description) {
-    let gpus = COUNTING
-        .get()
-        .into_iter()
-        .flat_map(|counting| &counting.gpus);
+    let counting = COUNTING.lock().clone();
+    let gpus = counting.iter().flat_map(|counting| &counting.gpus);
     let records = gpus.flat_map(|gpu| &gpu.descriptions);
     (records.filter_map(|record| Tagged::of(record))).for_each(|record| description.add(&record));
 }
@@ -137,13 +192,13 @@ pub fn describe(description: &mut Description) {
 /// The dispatch that this thread is launching will be recorded, and so is worth counting.
 #[inline]
 pub fn note_recorded(dispatch: u64) {
-    if COUNTING.get().is_some() {
+    if IS_COUNTING.load(Relaxed) {
         LAST_RECORDED.set(dispatch);
     }
 }
 
 #[inline]
 pub fn take_values(dispatch: u64) -> Option<Vec<u8>> {
-    COUNTING.get()?;
+    IS_COUNTING.load(Relaxed).then_some(())?;
     RECEIVED.lock().remove(&dispatch)
 }

@@ -58,7 +58,10 @@ fn start() -> Option<()> {
         return None;
     }
     let plan = &session.plan;
-    crate::counters::prepare(&session);
+    if plan.counters.is_some() {
+        crate::counters::subscribe();
+        crate::counters::prepare(&session);
+    }
     for refusal in callbacks::subscribe(capture::kinds_heard(plan), &plan.openmp_operations) {
         availability::report_refusal(&session, refusal);
     }

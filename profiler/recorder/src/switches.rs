@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rocscope_recorder_core::source::Listening;
-use rocscope_session::TraceKinds;
+use rocscope_session::{TraceKind, TraceKinds};
 
 use crate::sdk::contexts::{Buffer, Context};
 use crate::sdk::queues;
@@ -52,6 +52,7 @@ pub fn apply() {
             HAS_SERIALIZED.store(true, SeqCst);
             queues::serialize(true);
         }
+        crate::counters::switch(TraceKinds(wanted).has(TraceKind::Kernels));
         for &(kinds, context) in &switches.contexts {
             context.switch(kinds.overlaps(TraceKinds(wanted)));
         }

@@ -2,37 +2,41 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use rocscope_abi_tests::{Client, Output, Run, Scratch, prefix, runtimes};
-use rocscope_vgpu_log::Log;
+use rocscope_abi_tests::{Client, Output, Run, Scratch, aqlprofile_runtimes, prefix};
+use rocscope_vgpu_log::{KernelRun, Log};
 
 use super::sdk::definition;
 use crate::only_log;
 use crate::oracle::{Oracle, is_close};
 
-fn command(name: &str, folder: &Path, arguments: &str) -> Run {
+pub fn command(name: &str, folder: &Path, arguments: &str) -> Run {
     (Run::new(prefix().join("bin").join(name)).current_dir(folder))
         .args(arguments.split_whitespace())
-        .on(&runtimes()[0])
+        .on(&aqlprofile_runtimes()[0])
         .env("ROCSCOPE_VGPU_ARCH", "gfx90a")
         .env("ROCSCOPE_VGPU_LOG", folder)
 }
 
+fn script() -> PathBuf {
+    Client::program("profiler/script.hip")
+        .link("rocprofiler-sdk-roctx")
+        .build()
+}
+
 /// The nth launch among the script's `steps` has a grid of n.
 pub fn counted(folder: &Path, options: &str, steps: &str) -> Run {
-    let script = Client::program("profiler/script.hip")
-        .link("rocprofiler-sdk-roctx")
-        .build();
     let run = command("rocscope", folder, &format!("-o x {options} --"));
-    run.arg(script).args(steps.split_whitespace())
+    run.arg(script()).args(steps.split_whitespace())
 }
 
 /// By grid and counter.
 type Sums = BTreeMap<(u32, String), f64>;
 
 #[track_caller]
-fn csv(folder: &Path, prefix: &str) -> Sums {
+pub fn csv(folder: &Path, prefix: &str) -> Sums {
     let path = folder.join(format!("{prefix}_counter_collection.csv"));
     let mut reader = csv::Reader::from_path(path).unwrap();
     let rows = reader
@@ -181,9 +185,6 @@ fn counters_that_do_not_fit_are_joined_from_several_runs() {
 #[test]
 fn reruns_that_launch_other_kernels_are_reported_and_not_joined() {
     let folder = Scratch::new();
-    let script = Client::program("profiler/script.hip")
-        .link("rocprofiler-sdk-roctx")
-        .build();
     let steps = "if mkdir once; then $0 forward forward sync; else $0 forward backward sync; fi";
     let run = command(
         "rocscope",
@@ -191,7 +192,7 @@ fn reruns_that_launch_other_kernels_are_reported_and_not_joined() {
         &format!("-o x -f csv --pmc {FIVE_OF_TCC} -- sh -c"),
     );
     assert_fails(
-        &run.arg(steps).arg(script).output(),
+        &run.arg(steps).arg(script()).output(),
         "2 such launch(es) that differ",
     );
     let sums = csv(&folder, "x");
@@ -274,6 +275,7 @@ fn what_cannot_be_counted_is_refused_before_the_run() {
             "--pmc SQ_WAVES --pmc GL2C_HIT",
             "no counter \"GL2C_HIT\" on gfx90a",
         ),
+        ("--pmc SQ_WAVES --flight-recorder 1M", "one at a time"),
         ("--pmc SQ_WAVES:device=1", "only 1 GPU"),
         ("--pmc A -E bad.yaml", "bad.yaml: line 6: A: expected `,`"),
         (
@@ -321,7 +323,7 @@ fn counters_are_listed_as_by_rocprofv3() {
 #[test]
 fn the_roofline_follows_from_the_logged_counters() {
     let folder = Scratch::new();
-    let output = counted(&folder, "--roofline -f csv", "busy:2 sync").succeed();
+    let output = counted(&folder, "--roofline -f csv raw", "busy:2 sync").succeed();
     let sums = csv(&folder, "x");
     assert_logged(&folder, &sums);
     let sum = |name: &str| sums[&(1, name.into())];
@@ -369,4 +371,97 @@ fn the_roofline_follows_from_the_logged_counters() {
         output.stderr.contains("1600 GB/s, and at 181043 GFLOP/s"),
         "{output}"
     );
+    let analyzed = command("rocscope", &folder, "analyze").succeed().stdout;
+    assert!(analyzed.contains(row), "{analyzed}");
+}
+
+#[test]
+fn a_ratio_is_known_through_the_counters_that_it_names() {
+    let folder = Scratch::new();
+    let own = [
+        ("RATE", "TCC_HIT/(TCC_HIT+TCC_MISS)"),
+        ("PERCENT", "100*RATE"),
+        ("PER_UNIT", "SQ_WAVES/CU_NUM"),
+    ];
+    let head = "rocprofiler-sdk:\n  counters:\n";
+    let entries = own.map(|(name, text)| definition(name, text).replace(head, ""));
+    fs::write(folder.join("own.yaml"), head.to_owned() + &entries.concat()).unwrap();
+    let options = "-E own.yaml --pmc PERCENT PER_UNIT -f raw";
+    counted(&folder, options, "forward sync").succeed();
+    let json = command("rocscope", &folder, "analyze --json")
+        .succeed()
+        .stdout;
+    let analysis: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let means = [0, 1].map(|at| {
+        analysis["counters"][0]["counters"][at]["mean"]
+            .as_f64()
+            .unwrap()
+    });
+    let rates = Oracle::new(&only_log(&folder), "gfx90a", |it| it.grid[0] == 1).value(own[0].1);
+    let percent = 100.0 * rates.values().sum::<f64>() / rates.len() as f64;
+    assert!(
+        is_close(means[0], percent) && is_close(means[1], 1.0 / 104.0),
+        "{means:?}"
+    );
+}
+
+#[test]
+fn each_attachment_counts_what_it_asks_for() {
+    let folder = Scratch::new();
+    fs::write(folder.join("own.yaml"), definition("TWICE", "2*SQ_WAVES")).unwrap();
+    let steps = ["forward sync wait"; 5].join(" ");
+    let run = command("rocscope", &folder, "exec --").arg(script());
+    let mut program = run
+        .args(steps.split(' '))
+        .env("ROCP_TOOL_ATTACH", "1")
+        .spawn();
+    program.read_line();
+    let attach = format!("--attach {} -f csv", program.id());
+    let rocscope = |options: &str| command("rocscope", &folder, &format!("{attach} {options}"));
+    assert_fails(
+        &rocscope(&format!("--pmc {FIVE_OF_TCC}")).output(),
+        "take 2 passes",
+    );
+    for options in [
+        "-o one -E own.yaml --pmc SQ_WAVES TCC_HIT",
+        "-o two --kernel-trace",
+        "-o three -E own.yaml --pmc TWICE",
+    ] {
+        let mut attached = rocscope(options).spawn();
+        let status = command(
+            "rocscope",
+            &folder,
+            &format!("ctl {} status", attached.id()),
+        );
+        let deadline = Instant::now() + Duration::from_secs(100);
+        while !status.clone().output().stdout.contains("running") {
+            assert!(Instant::now() < deadline, "it never attached");
+        }
+        program.write_line("");
+        program.read_line();
+        attached.write_line("");
+        let output = attached.wait();
+        assert!(output.status.success(), "{output}");
+    }
+    for _ in 0..2 {
+        program.write_line("");
+    }
+    assert!(program.wait().status.success());
+    let first = csv(&folder, "one");
+    assert_eq!(keys(&first), "2:SQ_WAVES 2:TCC_HIT");
+    assert_logged(&folder, &first);
+    assert_eq!(csv(&folder, "three"), [((4, "TWICE".into()), 8.0)].into());
+    let log = only_log(&folder);
+    let is_counted = |it: &&KernelRun| {
+        log.counts
+            .iter()
+            .any(|count| (count.queue, count.index) == (it.queue, it.index))
+    };
+    let counted: Vec<_> = log
+        .kernels
+        .iter()
+        .filter(is_counted)
+        .map(|it| it.grid[0])
+        .collect();
+    assert_eq!(counted, [2, 4]);
 }

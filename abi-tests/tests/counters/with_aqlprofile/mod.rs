@@ -1,4 +1,9 @@
 //! aqlprofile comes with ROCm 7 only.
 
 mod command;
+mod every_row;
 mod sdk;
+
+// This area is repeated on ROCm 7, and that one is not.
+#[path = "../../hardware/with_aqlprofile.rs"]
+mod hardware;

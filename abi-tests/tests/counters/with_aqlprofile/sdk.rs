@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rocscope_abi_tests::{Scratch, aqlprofile_runtimes};
 
-use crate::oracle::{Instances, Oracle, is_close, rows};
+use crate::oracle::{Instances, Oracle, is_close};
 use crate::{UNLIKE, only_log, run};
 
 /// By GPU and tag, and then by counter.
 type Readings<'a> = BTreeMap<(usize, u32), BTreeMap<&'a str, Instances>>;
 
 /// Each value must have been printed `times` times.
-fn readings(stdout: &str, times: usize) -> Readings<'_> {
+pub fn readings(stdout: &str, times: usize) -> Readings<'_> {
     let (mut readings, mut lines) = (Readings::new(), BTreeMap::<_, usize>::new());
     stdout
         .lines()
@@ -28,43 +28,13 @@ fn readings(stdout: &str, times: usize) -> Readings<'_> {
 }
 
 #[track_caller]
-fn assert_equal(oracle: &Oracle, name: &str, found: &Instances) {
+pub fn assert_equal(oracle: &Oracle, name: &str, found: &Instances) {
     let expected = oracle.value(name);
     let is_same = |(a, b): ((&_, &f64), (&_, &f64))| a.0 == b.0 && is_close(*a.1, *b.1);
     assert!(
         expected.len() == found.len() && expected.iter().zip(found).all(is_same),
         "{name}: {found:?} should be {expected:?}"
     );
-}
-
-fn every_row_equals_the_log(architecture: &str) {
-    for runtime in aqlprofile_runtimes().iter().take(1) {
-        let logs = Scratch::new();
-        let output = run(runtime, "all", &[architecture], &logs).succeed();
-        let (log, mut left) = (only_log(&logs), rows(architecture));
-        for ((_, tag), counters) in readings(&output.stdout, 1) {
-            let oracle = Oracle::new(&log, architecture, |it| it.grid[0] == 3 * tag);
-            for (name, found) in counters.iter().filter(|it| left.remove(it.0).is_some()) {
-                assert_equal(&oracle, name, found);
-            }
-        }
-        assert_eq!(left, BTreeMap::new());
-    }
-}
-
-#[test]
-fn every_row_equals_the_log_on_gfx90a() {
-    every_row_equals_the_log("gfx90a");
-}
-
-#[test]
-fn every_row_equals_the_log_on_gfx942() {
-    every_row_equals_the_log("gfx942");
-}
-
-#[test]
-fn every_row_equals_the_log_on_gfx1100() {
-    every_row_equals_the_log("gfx1100");
 }
 
 #[test]
@@ -98,13 +68,21 @@ fn dispatches_are_counted_across_queues_unlike_gpus_graphs_and_pauses() {
 
 #[test]
 fn device_samples_are_totals_since_the_start_with_or_without_the_lock() {
-    for (runtime, error) in aqlprofile_runtimes()
+    // How often the GPUs are locked and have their limit lifted, and the warning.
+    let drivers = [
+        ("amd", [4, 4], None),
+        ("linux", [4, 4], None),
+        ("denied", [0, 4], Some("without CAP_PERFMON")),
+        ("busy", [0, 4], Some("another process is using")),
+        ("none", [0, 0], Some("the driver can't lock")),
+    ];
+    for (runtime, (driver, granted, warning)) in aqlprofile_runtimes()
         .iter()
-        .flat_map(|it| [(it, 0), (it, libc::EPERM)])
+        .flat_map(|runtime| drivers.map(|it| (runtime, it)))
     {
         let logs = Scratch::new();
         let run = run(runtime, "device", &UNLIKE, &logs);
-        let output = run.env("LOCK_ERROR", error.to_string()).succeed();
+        let output = run.env("ROCSCOPE_VGPU_LOCK", driver).succeed();
         // Once from the array, and once from the buffer.
         let (log, readings) = (only_log(&logs), readings(&output.stdout, 2));
         assert_eq!(readings.len(), 6);
@@ -118,13 +96,12 @@ fn device_samples_are_totals_since_the_start_with_or_without_the_lock() {
                 .iter()
                 .for_each(|(name, found)| assert_equal(&oracle, name, found));
         }
-        let said =
-            ["lock 1 1", "lock 0 0", "CAP_PERFMON"].map(|it| output.stderr.matches(it).count());
-        assert_eq!(
-            said,
-            if error == 0 { [4, 4, 0] } else { [4, 0, 1] },
-            "{output}"
-        );
+        let count = |text: &str| output.stderr.matches(text).count();
+        let taken = ["granted 0 1", "granted 3 0"].map(count);
+        let given_back = ["granted 0 0", "granted 3 1"].map(count);
+        assert_eq!([taken, given_back], [granted; 2], "{output}");
+        assert_eq!(count(" process"), warning.iter().len(), "{output}");
+        assert!(warning.is_none_or(|it| count(it) == 1), "{output}");
     }
 }
 

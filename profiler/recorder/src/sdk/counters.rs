@@ -32,6 +32,15 @@ impl Info {
         text(self.0.name)
     }
 
+    pub fn expression(&self) -> &'static [u8] {
+        text(self.0.expression)
+    }
+
+    /// Whether the hardware counts it as it is.
+    pub fn is_event(&self) -> bool {
+        !text(self.0.block).is_empty()
+    }
+
     pub fn record(&self, agent: u64) -> Vec<u8> {
         unsafe extern "C-unwind" fn describe(
             _: rocprofiler_counter_id_t,
@@ -68,7 +77,7 @@ impl Info {
             name: self.name(),
             description: text(info.description),
             block: text(info.block),
-            expression: text(info.expression),
+            expression: self.expression(),
             is_constant: info.bits & 1 != 0,
             dimensions: dimensions.trim_ascii_end(),
         })
@@ -121,6 +130,11 @@ pub fn new_config(handle: u64, counters: &[Info]) -> Result<Config> {
         rocprofiler_create_counter_config(agent, ids.as_mut_ptr(), ids.len(), &raw mut config)
     })?;
     Ok(config)
+}
+
+pub fn destroy_config(config: Config) {
+    // SAFETY: it takes any id.
+    unsafe { rocprofiler_destroy_counter_config(config) };
 }
 
 pub fn counter_of(value: &Value) -> u64 {
