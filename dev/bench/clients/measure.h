@@ -1,6 +1,7 @@
 // Times a piece of work, and reports what the tool saw of it.
 #pragma once
 
+#include <glob.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,6 +17,26 @@ static inline long memory_kb(const char* field) {
         if (strncmp(line, field, strlen(field)) == 0) size = atol(line + strlen(field));
     fclose(status);
     return size;
+}
+
+// For how long the threads have run, other than the one that plays the GPU.
+static inline long host_ns(void) {
+    long total = 0;
+    glob_t threads;
+    CHECK(glob("/proc/self/task/*", 0, NULL, &threads));
+    for (size_t thread = 0; thread < threads.gl_pathc; thread++) {
+        char lines[2][64] = {{0}, {0}}, path[96];
+        for (int at = 0; at < 2; at++) {
+            snprintf(path, sizeof path, "%s/%s", threads.gl_pathv[thread], at ? "schedstat" : "comm");
+            FILE* file = fopen(path, "r");
+            if (!file) continue;
+            if (!fgets(lines[at], sizeof lines[at], file)) lines[at][0] = 0;
+            fclose(file);
+        }
+        if (strcmp(lines[0], "rocscope-vgpu\n") != 0) total += atol(lines[1]);
+    }
+    globfree(&threads);
+    return total;
 }
 
 static inline long seen(void) {
@@ -48,9 +69,10 @@ static inline void measure(void (*work)(long), long count) {
     long resident = memory_kb("VmRSS:");
     long records = seen_before + atol(getenv("BENCH_RECORDS") ?: "0");
 
-    long start = now_ns();
+    long on_host = host_ns(), start = now_ns();
     measured_part(work, count, records);
     report("elapsed", now_ns() - start);
+    report("on_host", host_ns() - on_host);
 
     report("grown_kb", memory_kb("VmRSS:") - resident);
     report("peak_kb", memory_kb("VmHWM:"));

@@ -90,6 +90,11 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
             let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
             (rows.matches("nothing()").count() as u64, count + count / 10)
         }
+        Work::CountedLaunch => {
+            let rows = fs::read_to_string(folder.join("out_counter_collection.csv"))?;
+            (rows.matches("nothing()").count() as u64, count + count / 10)
+        }
+        Work::ListCounters => (u64::from(required("counters")? > 0.0), 1),
         // One kernel is launched before the switching, and one after.
         Work::Pause => {
             let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
@@ -115,6 +120,14 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
         (
             Metric::EachOnItsThread,
             report("busy").map(|ns| ns / count as f64),
+        ),
+        (
+            Metric::EachOnHost,
+            report("on_host").map(|ns| ns / count as f64),
+        ),
+        (
+            Metric::Whole,
+            between("started", "ended").map(|ns| ns / 1e6),
         ),
         (
             Metric::StartUp,
@@ -196,6 +209,16 @@ impl Plan {
                 };
                 plan.add_on_gpu(program("gpu.hip"), count, mode)?;
             }
+            Work::CountedLaunch => {
+                plan.add_command(install, "--pmc=SQ_WAVES", Format::Csv);
+                plan.add_on_gpu(program("gpu.hip"), count, "launch")?;
+            }
+            Work::ListCounters => {
+                let command = install.prefix.join("bin/rocprofv3");
+                plan.command.extend([command.into(), "--list-avail".into()]);
+                plan.add_gpu();
+                plan.environment.push(("ROCSCOPE_VGPU_ARCH", "gfx942"));
+            }
             Work::Pause => {
                 plan.add_command(install, "--sys-trace", Format::Csv);
                 plan.add_on_gpu(clients::switches(), count, "pause")?;
@@ -232,10 +255,14 @@ impl Plan {
 
     fn add_on_gpu(&mut self, client: Client, count: u64, mode: &str) -> Result<()> {
         self.add_program(client.try_build()?, count, Some(mode));
+        self.add_gpu();
+        Ok(())
+    }
+
+    fn add_gpu(&mut self) {
         self.library_path = Some(runtimes()[0].lib.clone());
         self.preloads.push(virtual_gpu());
         self.environment.push(("ROCSCOPE_VGPU_KERNELS", "*=0ns"));
-        Ok(())
     }
 
     fn add_hip_table(&mut self) -> Result<()> {
@@ -263,7 +290,7 @@ impl Plan {
             self.add_hip_table()?;
         }
         self.add_tool(tool, domain, count)?;
-        if domain == "kernels" && matches!(tool, Tool::Stopped | Tool::Buffered) {
+        if domain == "kernels" && matches!(tool, Tool::Stopped | Tool::Buffered | Tool::Counters) {
             self.preloads.extend(install.gpu_preload.clone());
         }
         Ok(())
@@ -277,6 +304,11 @@ impl Plan {
             Tool::Elsewhere => (sdk_tool, "other-calls", "callback"),
             Tool::Callback => (sdk_tool, domain, "callback"),
             Tool::Buffered => (sdk_tool, domain, "buffered"),
+            Tool::Counters => (
+                library("counting_tool.c").link("rocprofiler-sdk"),
+                domain,
+                "",
+            ),
             Tool::Roctracer => (library("roctracer_tool.c").link("roctracer64"), domain, ""),
         };
         if tool == Tool::Roctracer {
@@ -291,7 +323,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Returns the lines of `report.h`.
+    /// Returns the lines of `report.h`, and how many `counters` were listed.
     fn run(
         &self,
         install: &Install,
@@ -320,7 +352,16 @@ impl Plan {
             let (name, value) = line.strip_prefix("bench ")?.split_once(' ')?;
             Some((name.to_string(), value.parse().ok()?))
         };
-        Ok(output.stdout.lines().filter_map(parse).collect())
+        let listed = (
+            "counters".into(),
+            output.stdout.matches("Counter_Name").count() as f64,
+        );
+        Ok(output
+            .stdout
+            .lines()
+            .filter_map(parse)
+            .chain([listed])
+            .collect())
     }
 }
 

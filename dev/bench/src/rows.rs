@@ -1,5 +1,7 @@
 //! The rows of the table, and the goal of each.
 
+use rocscope_abi_tests::{has_aqlprofile, runtime_groups};
+
 use crate::workload::{Format, Hip, Metric, Roctx, Tool, Unwinding, Work, Workload};
 
 pub struct Row {
@@ -35,6 +37,7 @@ pub fn all(scale: u64) -> Vec<Row> {
     [
         marker_rows,
         hip_rows,
+        counter_rows,
         stack_rows,
         switch_rows,
         profiler_rows,
@@ -201,6 +204,39 @@ fn hip_rows(scale: u64) -> Vec<Row> {
             Tool::Buffered,
             &[Better(7.0), AtMost(3000.0)],
         ),
+    ]
+}
+
+/// They exist only where `ROCSCOPE_TEST_RUNTIMES` names a runtime with aqlprofile.
+fn counter_rows(scale: u64) -> Vec<Row> {
+    if !has_aqlprofile(&runtime_groups()[0]) {
+        return Vec::new();
+    }
+    let workload = |work, count| Workload {
+        work,
+        count: count * scale,
+    };
+    let launch = |tool| workload(Work::Hip(Hip::Launch, tool), 20_000);
+    let counted =
+        |name, goals: &[Goal]| row(name, launch(Tool::Counters), goals).minus(launch(Tool::None));
+    vec![
+        counted("Counters: a dispatch, added on the host", &[Better(3.0)])
+            .metric(Metric::EachOnHost),
+        counted("Counters: a dispatch, added in all", &[]),
+        row(
+            format!("Counters: memory growth, {scale} million dispatches"),
+            workload(Work::CountedLaunch, MILLION),
+            [AtMost(4.0)],
+        )
+        .metric(Metric::Growth)
+        .alone(),
+        row(
+            "Counters: listing them",
+            workload(Work::ListCounters, 1),
+            [AtMost(50.0)],
+        )
+        .metric(Metric::Whole)
+        .alone(),
     ]
 }
 

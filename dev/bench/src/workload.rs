@@ -32,6 +32,10 @@ pub enum Work {
     Hip(Hip, Tool),
     /// Launches from 30 frames deep, under `rocprofv3 --kernel-trace`.
     DeepLaunch(Unwinding),
+    /// Launches under `rocprofv3 --pmc SQ_WAVES`.
+    CountedLaunch,
+    /// `rocprofv3 --list-avail`, on the GPU with most counters.
+    ListCounters,
     /// Pauses and resumes `rocprofv3 --sys-trace` in a HIP program.
     Pause,
     /// Stops and starts a context that traces HIP calls, which come through register or not.
@@ -79,6 +83,8 @@ pub enum Tool {
     Elsewhere,
     Callback,
     Buffered,
+    /// An SDK tool that gets two hardware counters of each dispatch.
+    Counters,
     Roctracer,
 }
 
@@ -97,6 +103,10 @@ pub enum Metric {
     Each,
     /// The time of one operation by its own thread's clock, so that the slower processor doesn't count twice.
     EachOnItsThread,
+    /// The processor time that one operation takes of all threads but the virtual GPU's.
+    EachOnHost,
+    /// From before `exec` until the command has exited.
+    Whole,
     /// From before `exec` until the warm-up is done.
     StartUp,
     /// From the end of `main` until the command has exited.
@@ -114,8 +124,8 @@ pub enum Metric {
 impl Metric {
     pub fn unit(self) -> &'static str {
         match self {
-            Self::Each | Self::EachOnItsThread | Self::Drift => "ns",
-            Self::StartUp => "ms",
+            Self::Each | Self::EachOnItsThread | Self::EachOnHost | Self::Drift => "ns",
+            Self::StartUp | Self::Whole => "ms",
             Self::Finish => "s",
             Self::Peak | Self::Growth | Self::Largest => "MB",
             Self::Size => "KB",
