@@ -12,7 +12,7 @@ option(ROCSCOPE_OFFLINE "Forbid Cargo to use the network" OFF)
 set(ROCSCOPE_RUSTFLAGS "$ENV{RUSTFLAGS}" CACHE STRING "Flags for rustc")
 set(ROCSCOPE_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build folder")
 
-# AMD's place is named after the interpreter. The module itself suits any from 3.8 on.
+# AMD's place is named after the interpreter. The modules suit any from 3.8 on.
 find_program(PYTHON python3)
 set(python_version 3)
 if(PYTHON)
@@ -20,7 +20,7 @@ if(PYTHON)
                     OUTPUT_VARIABLE python_version COMMAND_ERROR_IS_FATAL ANY)
 endif()
 set(ROCSCOPE_PYTHONDIR "${CMAKE_INSTALL_LIBDIR}/python${python_version}/site-packages"
-    CACHE STRING "Where the roctx module goes, relative to the prefix")
+    CACHE STRING "Where the Python modules go, relative to the prefix")
 
 set(stage "${PROJECT_BINARY_DIR}/stage")
 set(environment

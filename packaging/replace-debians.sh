@@ -47,6 +47,7 @@ apt_install ./*.deb
 expect_owners librocscope0 librocscope0 librocscope-dev
 ./trace-example.sh rocscope ./pipeline
 python3 -c 'import roctx; assert roctx.rangePush("range") == 0'
+python3 -m rocpd convert --help >/dev/null
 
 apt_install "${debians[@]/%//experimental}"
 expect_owners libroctx64-4 librocprofiler-register-0 librocprofiler-register-0-dev

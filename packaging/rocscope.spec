@@ -55,7 +55,7 @@ Summary:        Ranges and marks for ROCm profilers, from Python
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 
 %description -n python3-%{name}-roctx
-The module roctx, with its decorator and context manager.
+The module roctx, with its decorator and context manager, and python3 -m rocpd.
 
 %package virtual-gpu
 Summary:        Stand-in for the AMD kernel driver
@@ -110,6 +110,7 @@ done
 %{_libdir}/pkgconfig/*
 
 %files -n python3-%{name}-roctx
+%{_libdir}/python3*/site-packages/rocpd/
 %{_libdir}/python3*/site-packages/roctx/
 
 %files virtual-gpu

@@ -46,6 +46,8 @@ describe(rocprofiler-register CMAKE_PACKAGE
 describe(rocprofiler-sdk CMAKE_PACKAGE
     VERSION_FROM rocprofiler-sdk/version.h ROCPROFILER_SDK_VERSION
     DESCRIPTION "Tracing interface for ROCm profiling tools")
+install(DIRECTORY modules/ DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/rocprofiler-sdk/Modules"
+        COMPONENT development)
 describe(rocprofiler-sdk-roctx CMAKE_PACKAGE
     VERSION_FROM rocprofiler-sdk-roctx/version.h ROCTX_VERSION
     DESCRIPTION "Ranges and marks for ROCm profilers")

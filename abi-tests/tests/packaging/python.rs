@@ -1,4 +1,4 @@
-//! Python's `roctx` module, from a prefix that has been moved.
+//! Python's `roctx` and `rocpd` modules, from a prefix that has been moved.
 
 use std::fs;
 
@@ -6,13 +6,33 @@ use rocscope_abi_tests::{Run, Scratch, source};
 
 use crate::{moved_prefix, output};
 
-fn with_module(run: Run) -> Run {
+fn with_modules(run: Run) -> Run {
     let script = "import sys; print(*sys.version_info[:2], sep='.', end='')";
     let version = output("python3", &[&"-c", &script], &[]);
     let modules = moved_prefix().join(format!("lib/python{version}/site-packages"));
-    run.arg(source("packaging/markers.py"))
-        .env_remove("LD_LIBRARY_PATH")
+    run.env_remove("LD_LIBRARY_PATH")
         .env("PYTHONPATH", modules)
+        .env("PYTHONDONTWRITEBYTECODE", "1")
+}
+
+fn with_module(run: Run) -> Run {
+    with_modules(run).arg(source("packaging/markers.py"))
+}
+
+#[test]
+fn the_rocpd_module_runs_the_command() {
+    for (module, usage) in [
+        ("rocpd convert", "rocpd convert"),
+        ("rocpd.csv", "rocpd2csv"),
+        ("rocpd.otf2", "rocpd2otf2"),
+        ("rocpd.pftrace", "rocpd2pftrace"),
+        ("rocpd.query", "rocpd query"),
+        ("rocpd.summary", "rocpd2summary"),
+    ] {
+        let run = Run::new("python3").arg("-m").args(module.split(' '));
+        let help = with_modules(run).arg("--help").succeed();
+        assert!(help.stdout.contains(&format!("Usage: {usage} ")), "{help}");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Fills a prefix with the libraries, the command, the headers and the Python module.
+//! Fills a prefix with the libraries, the command, the headers and the Python modules.
 
 use std::collections::HashMap;
 use std::env;
@@ -64,7 +64,10 @@ pub fn build(profile: Profile, crates: &[&str], prefix: &Path) -> Result<()> {
         }
     }
     let modules = prefix.join("lib/python3/site-packages");
-    files::mirror(&repository().join("roctx/python"), &modules)?;
+    for (folder, name) in [("roctx", "roctx"), ("profiler/cli", "rocpd")] {
+        let package = repository().join(folder).join("python").join(name);
+        files::mirror(&package, &modules.join(name))?;
+    }
     files::mirror(&repository().join("headers"), &prefix.join("include"))
 }
 

@@ -13,9 +13,29 @@ foreach(name rocprofiler-register rocprofiler-sdk rocprofiler-sdk-roctx rocprofi
     target_link_libraries(${name} PRIVATE ${name}::${name})
 endforeach()
 
-get_target_property(command rocprofiler-sdk::rocprofv3 IMPORTED_LOCATION)
-if(NOT EXISTS "${command}")
-    message(FATAL_ERROR "${command} is missing")
+foreach(name rocprofv3 rocprofv3-avail)
+    get_target_property(command rocprofiler-sdk::${name} IMPORTED_LOCATION)
+    if(NOT EXISTS "${command}")
+        message(FATAL_ERROR "${name} is missing")
+    endif()
+endforeach()
+
+# What AMD's samples ask of the package.
+set(libdw_ROOT "${PROJECT_BINARY_DIR}/elfutils")
+file(WRITE "${libdw_ROOT}/include/elfutils/libdw.h" "")
+file(WRITE "${libdw_ROOT}/lib/libdw.so" "")
+find_package(libdw REQUIRED)
+get_target_property(library libdw::libdw INTERFACE_LINK_LIBRARIES)
+
+set(rocminfo_EXECUTABLE "${PROJECT_BINARY_DIR}/rocminfo")
+file(WRITE "${rocminfo_EXECUTABLE}" "#!/bin/sh\necho Name: gfx90a amdhsa--gfx90a:xnack- gfx942\n")
+file(CHMOD "${rocminfo_EXECUTABLE}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+rocprofiler_sdk_get_gfx_architectures(gpus ECHO)
+rocprofiler_sdk_pc_sampling_disabled(no_sampling ECHO)
+rocprofiler_sdk_pc_sampling_stochastic_disabled(no_stochastic)
+set(answers "${library} ${gpus} ${no_sampling} ${no_stochastic}")
+if(NOT answers STREQUAL "${libdw_ROOT}/lib/libdw.so gfx90a;gfx942 FALSE TRUE")
+    message(FATAL_ERROR "the package's modules answer ${answers}")
 endif()
 
 find_package(rocprofiler-sdk 2.0 QUIET)

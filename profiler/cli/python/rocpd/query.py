@@ -1,0 +1,6 @@
+"""Runs `rocpd query`."""
+
+from ._command import run
+
+if __name__ == "__main__":
+    run("rocpd", "query")
