@@ -14,6 +14,7 @@
     )
 )]
 
+mod attachment;
 mod libraries;
 mod missed_fork;
 mod registry;
@@ -52,22 +53,6 @@ fn error_string(code: u32) -> &'static CStr {
 #[unsafe(no_mangle)]
 extern "C" fn rocprofiler_register_error_string(code: u32) -> *const c_char {
     error_string(code).as_ptr()
-}
-
-/// AMD's `rocattach` calls this and the next through ptrace. Both need its attach library in the
-/// process, which we never load, so they give AMD's answer for that case.
-#[unsafe(no_mangle)]
-extern "C" fn rocprofiler_register_attach(
-    _environment: *const c_char,
-    _tool: *const c_char,
-) -> u32 {
-    settings::warn(&[b"this process can't be attached through ptrace: start it with ROCP_TOOL_ATTACH=1, and use rocscope --attach"]);
-    ROCP_REG_ATTACHMENT_NOT_AVAILABLE as u32
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rocprofiler_register_detach() -> u32 {
-    ROCP_REG_ATTACHMENT_NOT_AVAILABLE as u32
 }
 
 fn leader() -> Option<Library> {
@@ -129,5 +114,14 @@ exports_deferring_to_leader! {
 
     fn rocprofiler_register_invoke_all_registrations() -> u32 {
         registry::replay_to_sdk(Replay::All) as u32
+    }
+
+    fn rocprofiler_register_attach(environment: *const c_char, tool: *const c_char) -> u32 {
+        // SAFETY: each pointer is null or what the ABI asks for.
+        unsafe { attachment::attach(environment, tool) }.err().unwrap_or(ROCP_REG_SUCCESS) as u32
+    }
+
+    fn rocprofiler_register_detach() -> u32 {
+        attachment::detach().err().unwrap_or(ROCP_REG_SUCCESS) as u32
     }
 }

@@ -19,8 +19,12 @@ pub fn ask_for_sdk() -> bool {
     env::flag(c"ROCPROFILER_REGISTER_FORCE_LOAD").unwrap_or_else(|| {
         sdk_library().is_some()
             || env::variable(c"ROCP_TOOL_LIBRARIES").is_some()
-            || env::flag(c"ROCP_TOOL_ATTACH") == Some(true)
+            || is_attachable()
     })
+}
+
+pub fn is_attachable() -> bool {
+    env::flag(c"ROCP_TOOL_ATTACH") == Some(true)
 }
 
 fn log_level_is(levels: &[&str]) -> bool {

@@ -49,6 +49,10 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Context> {
     CONTEXTS.iter()
 }
 
+pub(crate) fn of_tool(tool: &Tool) -> impl Iterator<Item = &'static Context> {
+    all().filter(move |context| std::ptr::eq(context.tool, tool))
+}
+
 impl Context {
     pub fn create() -> Result<&'static Self> {
         let tool = tool::being_configured()?;

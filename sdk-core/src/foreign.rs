@@ -35,12 +35,21 @@ impl<F> Foreign<Option<F>> {
         }
     }
 
+    /// # Safety
+    /// `symbol` is a function of this type, in a library that stays loaded.
+    pub(crate) unsafe fn from_symbol(symbol: std::ptr::NonNull<c_void>) -> Self {
+        const { assert!(size_of::<Option<F>>() == size_of::<*mut c_void>()) };
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(std::mem::transmute_copy(&symbol), std::ptr::null_mut()) }
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         self.function.is_none()
     }
 }
 
 pub type Configure = Foreign<rocprofiler_configure_func_t>;
+pub type ConfigureAttach = Foreign<rocprofiler_configure_attach_func_t>;
 pub type Initialize = Foreign<rocprofiler_tool_initialize_t>;
 pub type Finalize = Foreign<rocprofiler_tool_finalize_t>;
 pub type TracingCallback = Foreign<rocprofiler_callback_tracing_cb_t>;
@@ -50,17 +59,6 @@ pub type ThreadNotice = Foreign<rocprofiler_internal_thread_library_cb_t>;
 pub type TableNotice = Foreign<rocprofiler_intercept_library_cb_t>;
 
 impl Configure {
-    /// # Safety
-    /// `symbol` is a `rocprofiler_configure`, in a library that stays loaded.
-    pub(crate) unsafe fn from_symbol(symbol: std::ptr::NonNull<c_void>) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let function =
-                std::mem::transmute::<*mut c_void, rocprofiler_configure_func_t>(symbol.as_ptr());
-            Self::new(function, std::ptr::null_mut())
-        }
-    }
-
     pub(crate) fn address(&self) -> usize {
         self.function.map_or(0, |function| function as usize)
     }
@@ -72,13 +70,7 @@ impl Configure {
         priority: u32,
         handle: u32,
     ) -> Option<(Initialize, Finalize)> {
-        // Tools keep this pointer and read through it for as long as they like.
-        let id = rocprofiler_client_id_t {
-            size: size_of::<rocprofiler_client_id_t>(),
-            name: std::ptr::null(),
-            handle,
-        };
-        let id = Box::into_raw(rocscope_sync::memory::try_box(id)?);
+        let id = client_id(handle)?;
         // SAFETY: the promise made to `new`, which covers the functions that the tool returns.
         unsafe {
             let result = self.function?(version.0, version.1.as_ptr(), priority, id).as_ref()?;
@@ -87,6 +79,59 @@ impl Configure {
                 Foreign::new(result.finalize, result.tool_data),
             ))
         }
+    }
+}
+
+/// Tools keep this pointer and read through it for as long as they like.
+fn client_id(handle: u32) -> Option<*mut rocprofiler_client_id_t> {
+    let id = rocprofiler_client_id_t {
+        size: size_of::<rocprofiler_client_id_t>(),
+        name: std::ptr::null(),
+        handle,
+    };
+    Some(Box::into_raw(rocscope_sync::memory::try_box(id)?))
+}
+
+impl ConfigureAttach {
+    /// `None` if the tool can't be attached.
+    pub(crate) fn call(
+        &self,
+        version: (u32, &'static CStr),
+        priority: u32,
+        handle: u32,
+    ) -> Option<Attachment> {
+        let id = client_id(handle)?;
+        // SAFETY: the promise made to `new`, which covers the functions that the tool returns.
+        unsafe {
+            let result = self.function?(version.0, version.1.as_ptr(), priority, id).as_ref()?;
+            Some(Attachment {
+                attach: Foreign::new(result.tool_attach, result.tool_data),
+                detach: Foreign::new(result.tool_detach, result.tool_data),
+            })
+        }
+    }
+}
+
+pub struct Attachment {
+    attach: Foreign<rocprofiler_tool_attach_t>,
+    detach: Finalize,
+}
+
+impl Attachment {
+    pub(crate) fn attach(
+        &self,
+        detach: extern "C-unwind" fn(rocprofiler_client_id_t),
+        contexts: &mut [rocprofiler_context_id_t],
+    ) -> c_int {
+        let (first, count) = (contexts.as_mut_ptr(), contexts.len() as u64);
+        // SAFETY: the promise made to `new`.
+        self.attach.function.map_or(0, |function| unsafe {
+            function(Some(detach), first, count, self.attach.data.0)
+        })
+    }
+
+    pub(crate) fn detach(&self) {
+        self.detach.call();
     }
 }
 

@@ -63,6 +63,9 @@ pub trait Service: Sync {
     /// A flush is about to begin: report all work that has finished, and don't wait for the rest.
     fn settle(&self) {}
 
+    /// A tool is about to be detached: wait a bounded time for its work in flight.
+    fn wait_for_work(&self, _tool: Finalizing) {}
+
     /// Tools are about to be finalised, and still listen: wait a bounded time for work in flight, and
     /// tell them what they are owed.
     fn finish(&self, _tools: Finalizing) {}

@@ -131,6 +131,19 @@ exports! {
         })
     }
 
+    fn rocprofiler_load_attachment_tool(path: *const c_char) -> Status {
+        // SAFETY: it is NULL or a C string.
+        locking(|| tool::attachment::load(unsafe { CStr::from_ptr(required(path.as_ref())?) }))
+    }
+
+    fn rocprofiler_attach() -> Status {
+        locking(tool::attachment::attach)
+    }
+
+    fn rocprofiler_detach() -> Status {
+        locking(tool::attachment::detach)
+    }
+
     fn rocprofiler_is_initialized(answer: Out<'_, c_int>) -> Status {
         status(|| give(answer, tool::initialization_status()))
     }

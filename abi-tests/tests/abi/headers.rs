@@ -123,7 +123,13 @@ fn the_sdk_exports_what_its_headers_declare() {
         "rocprofiler_configure_spm_service",
         "rocprofiler_create_counter",
     ];
-    let called_by_runtimes = ["ompt_start_tool", "rocprofiler_set_api_table"];
+    let called_by_runtimes = [
+        "ompt_start_tool",
+        "rocprofiler_attach",
+        "rocprofiler_detach",
+        "rocprofiler_load_attachment_tool",
+        "rocprofiler_set_api_table",
+    ];
     assert!(
         declared
             .difference(&exported)

@@ -216,10 +216,10 @@ fn a_second_copy_defers_to_the_first() {
 }
 
 #[test]
-fn attaching_through_ptrace_is_refused_with_amds_code_and_a_remedy() {
+fn attaching_to_a_process_that_is_not_ready_is_refused_with_amds_code_and_a_remedy() {
     let output = steps("attach detach").succeed();
     assert_eq!(output.stdout, "attach: code 9\ndetach: code 9\n");
-    assert!(output.stderr.ends_with("rocscope --attach\n"), "{output}");
+    assert!(output.stderr.contains("ROCP_TOOL_ATTACH=1"), "{output}");
 }
 
 #[test]

@@ -129,7 +129,7 @@ int main(int count, char **steps) {
         else if (is(verb, "replay-all")) printf("replay: code %d\n", rocprofiler_register_invoke_all_registrations());
         else if (is(verb, "replay-new")) printf("replay: code %d\n", rocprofiler_register_invoke_nonpropagated_registrations());
         else if (is(verb, "describe")) puts(rocprofiler_register_error_string(atoi(object)));
-        else if (is(verb, "attach")) printf("attach: code %d\n", rocprofiler_register_attach("", "tool.so"));
+        else if (is(verb, "attach")) printf("attach: code %d\n", rocprofiler_register_attach(NULL, "tool.so"));
         else if (is(verb, "detach")) printf("detach: code %d\n", rocprofiler_register_detach());
         else if (is(verb, "warn-into")) warn_into(object);
         else if (is(verb, "null")) pass_null_pointers();

@@ -3,6 +3,8 @@
 #[macro_use]
 mod scenario;
 
+mod attachment;
+
 use rocscope_abi_tests::{Client, Run, Scratch, library, repository};
 use scenario::{assert_warnings, counting_tool, program, quietly, scenario, three_marks};
 

@@ -199,7 +199,7 @@ impl Consumer for &'static Buffer {
     }
 }
 
-fn of_tool(tool: &Tool) -> impl Iterator<Item = &'static Buffer> {
+pub(crate) fn of_tool(tool: &Tool) -> impl Iterator<Item = &'static Buffer> {
     BUFFERS
         .iter()
         .filter(move |buffer| std::ptr::eq(buffer.tool, tool))

@@ -1,7 +1,7 @@
 //! Finding the tools that the environment names or that are loaded already.
 
 use super::list::entries;
-use crate::foreign::Configure;
+use crate::foreign::{Configure, ConfigureAttach};
 use rocscope_lean::library::{self, Library};
 use rocscope_lean::objects;
 use rocscope_lean::text::Path;
@@ -71,21 +71,23 @@ fn named_in_environment() -> Vec<Configure> {
         untried
     };
     let load = |name: CString| {
-        let problem = match Library::open(&Path::of(&[name.as_bytes()]), 0).map(entry_point) {
-            Some(Some(configure)) => return Some(configure),
-            Some(None) => "it has no rocprofiler_configure".into(),
-            None => String::from_utf8_lossy(library::last_error().bytes()).into_owned(),
+        let report = |problem: &String| {
+            let name = name.to_string_lossy();
+            warn!("ROCP_TOOL_LIBRARIES: {name} is left out: {problem}");
         };
-        warn!(
-            "ROCP_TOOL_LIBRARIES: {} is left out: {problem}",
-            name.to_string_lossy()
-        );
-        None
+        open(&name).inspect_err(report).ok()
     };
     entries(list.as_bytes())
         .filter(is_untried)
         .filter_map(load)
         .collect()
+}
+
+/// The tool in a library, or why there is none.
+pub(super) fn open(path: &CStr) -> Result<Configure, String> {
+    let library = Library::open(&Path::of(&[path.to_bytes()]), 0)
+        .ok_or_else(|| String::from_utf8_lossy(library::last_error().bytes()).into_owned())?;
+    entry_point(library).ok_or_else(|| "it has no rocprofiler_configure".into())
 }
 
 fn loaded_already() -> Vec<Configure> {
@@ -121,4 +123,14 @@ fn entry_point(library: Library) -> Option<Configure> {
     library::last_error();
     // SAFETY: the ABI reserves the name for tools, and the library stays open.
     address.map(|address| unsafe { Configure::from_symbol(address) })
+}
+
+/// The function beside `configure`. One that was forced under another name has none.
+#[expect(unsafe_code, reason = "a symbol becomes a function")]
+pub(super) fn attach_point(library: Library, configure: Configure) -> Option<ConfigureAttach> {
+    entry_point(library).filter(|exported| exported.address() == configure.address())?;
+    let address = library.address(c"rocprofiler_configure_attach");
+    library::last_error();
+    // SAFETY: as for `entry_point`.
+    address.map(|address| unsafe { ConfigureAttach::from_symbol(address) })
 }

@@ -4,7 +4,7 @@ use super::{Stage, TOOLS, Tool};
 use crate::service::{self, Finalizing};
 use crate::{buffer, thread};
 use rocscope_abi::sdk::rocprofiler_client_id_t;
-use rocscope_sync::{Notifier, contain, delivery, env, exit, locking_is_safe, warn};
+use rocscope_sync::{Notifier, contain, env, exit, locking_is_safe, warn};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static EXITING: AtomicBool = AtomicBool::new(false);
@@ -69,12 +69,7 @@ pub(super) extern "C-unwind" fn finalize_on_request(id: rocprofiler_client_id_t)
         return;
     };
     tool.finalize_wanted.store(true, SeqCst);
-    if delivery::in_callback() {
-        // The rest of its records can't be delivered until this callback has returned.
-        delivery::defer_until_callback_ends(finalize_those_that_asked);
-    } else if locking_is_safe() {
-        contain(finalize_those_that_asked);
-    }
+    super::serve_requests();
 }
 
 pub(super) fn finalize_those_that_asked() {

@@ -1,5 +1,6 @@
 //! Tools: finding them, configuring them, and finalising each exactly once.
 
+pub mod attachment;
 mod discovery;
 mod finalization;
 mod list;
@@ -7,7 +8,7 @@ mod list;
 pub use discovery::discover;
 pub use finalization::{finalization_status, finalize_before_later_destructors, is_exiting};
 
-use crate::foreign::{Configure, Finalize};
+use crate::foreign::{Attachment, Configure, Finalize};
 use crate::thread::{Shared, Thread};
 use crate::{Result, buffer, context, runtime, service};
 use atomic::Atomic;
@@ -15,7 +16,7 @@ use rocscope_abi::sdk::*;
 use rocscope_lean::library::Library;
 use rocscope_lean::objects;
 use rocscope_sync::shutdown::{GateGuard, ShutdownGate};
-use rocscope_sync::{PerThread, Registry, env, scoped, warn};
+use rocscope_sync::{PerThread, Registry, contain, delivery, env, locking_is_safe, scoped, warn};
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::OnceLock;
@@ -59,6 +60,9 @@ pub struct Tool {
     index: usize,
     configure: Configure,
     finalize: OnceLock<Finalize>,
+    attachment: OnceLock<Attachment>,
+    is_attached: AtomicBool,
+    detach_wanted: AtomicBool,
     stage: Atomic<Stage>,
     /// Events reach it through this.
     gate: ShutdownGate,
@@ -137,9 +141,7 @@ impl Tool {
     /// Stops its contexts. Events that are under way no longer reach it.
     fn close(&self) {
         self.gate.close();
-        context::all()
-            .filter(|context| std::ptr::eq(context.tool, self))
-            .for_each(|context| _ = context.switch_off());
+        context::of_tool(self).for_each(|context| _ = context.switch_off());
     }
 
     fn leave_out(&self) {
@@ -195,6 +197,20 @@ pub fn force_configure(configure: Configure) -> Result {
         .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)
 }
 
+/// Detaches and finalises the tools that have asked for it.
+fn serve_requests() {
+    let serve = || {
+        attachment::detach_those_that_asked();
+        finalization::finalize_those_that_asked();
+    };
+    if delivery::in_callback() {
+        // The rest of their records can't be delivered until this callback has returned.
+        delivery::defer_until_callback_ends(serve);
+    } else if locking_is_safe() {
+        contain(serve);
+    }
+}
+
 /// Leaves out the tools that an exception catches half started. They would keep configuration open.
 struct Starting(Vec<&'static Tool>);
 
@@ -224,13 +240,19 @@ fn start(functions: impl IntoIterator<Item = Configure>) {
     for tool in functions.into_iter().filter_map(add) {
         starting.0.push(tool);
         // Opened for good, so that no `dlclose` takes its callbacks away.
-        Library::loaded(|object| object.contains(tool.configure.address()));
+        let library = Library::loaded(|object| object.contains(tool.configure.address()));
         match tool.configuring(|| {
             tool.configure
                 .call(version, tool.index as u32, tool.handle())
         }) {
             Some((initialize, finalize)) => {
                 tool.finalize.get_or_init(|| finalize);
+                let attachable = library.and_then(|it| discovery::attach_point(it, tool.configure));
+                if let Some(attachment) =
+                    tool.configuring(|| attachable?.call(version, tool.index as u32, tool.handle()))
+                {
+                    tool.attachment.get_or_init(|| attachment);
+                }
                 configured.push((tool, initialize));
             }
             None => tool.leave_out(),
@@ -263,6 +285,9 @@ fn add(configure: Configure) -> Option<&'static Tool> {
         index,
         configure,
         finalize: OnceLock::new(),
+        attachment: OnceLock::new(),
+        is_attached: AtomicBool::new(false),
+        detach_wanted: AtomicBool::new(false),
         stage: Atomic::new(Stage::Configuring),
         gate: ShutdownGate::new(index),
         finalize_wanted: AtomicBool::new(false),

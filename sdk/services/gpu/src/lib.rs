@@ -119,6 +119,10 @@ impl Service for Gpu {
         completion::settle();
     }
 
+    fn wait_for_work(&self, leaving: Finalizing) {
+        completion::drain(leaving);
+    }
+
     fn finish(&self, leaving: Finalizing) {
         completion::drain(leaving);
         code_objects::unload_for(leaving);
