@@ -64,6 +64,12 @@ fn json_has_every_key_and_the_timelines_have_as_many_events_in_each_category() {
             .collect::<Vec<_>>(),
         [""; 0]
     );
+    let settings = "hsa_core_api_trace json_output csv_output summary_unit kernel_filter_include";
+    let config = |key| data["metadata"]["config"][key].to_string();
+    assert_eq!(
+        Vec::from_iter(settings.split(' ').map(config)).join(" "),
+        r#"true true false "nsec" ".*""#
+    );
     let launched = &having(
         &data["host_functions"],
         "truncated_host_function_name",

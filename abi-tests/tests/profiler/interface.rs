@@ -120,7 +120,20 @@ fn options_beat_variables_and_an_explicit_false_beats_an_implication() {
         json!(keys.map(|key| &config[key])),
         json!([true, true, true, false, null, ["raw", "csv"]])
     );
+    let as_in_rocprofv3 = &config["rocprofiler-sdk-tool"][0]["metadata"]["config"];
+    assert_eq!(as_in_rocprofv3["hip_compiler_api_trace"], true);
     assert_eq!(marker_rows(&folder, "out/option"), ["a"]);
+}
+
+#[test]
+fn the_variable_for_formats_adds_to_the_default() {
+    let folder = Scratch::new();
+    let run = |options| traced(&folder, options, "mark:a").env("ROCPROF_OUTPUT_FORMAT", "csv");
+    run("--marker-trace -o x").succeed();
+    assert_eq!(marker_rows(&folder, "x"), ["a"]);
+    assert!(folder.join("x_results.db").exists() && folder.join("x_recording.rocscope").exists());
+    let printed = run("--marker-trace -d stdout").succeed();
+    assert!(printed.stdout.contains("MARKER_CORE"), "{printed}");
 }
 
 #[test]

@@ -108,6 +108,7 @@ fn the_drivers_events_are_recorded_and_what_it_drops_is_a_loss() {
         "EVENT_DROPPED_EVENTS 400+0 0 0 0 17",
     ];
     assert_eq!(record("--kfd-trace"), expected);
+    assert_eq!(record("--runtime-trace"), expected);
     assert_eq!(record("--kfd-queue-trace"), expected[2..3]);
 }
 
@@ -163,6 +164,8 @@ fn openmp_regions_and_instants_are_recorded_by_category() {
     };
     assert_eq!(counts("--ompt-trace"), [2, 4]);
     assert_eq!(counts("--ompt-trace mutex"), [0, 4]);
+    assert_eq!(counts("--sys-trace"), [2, 4]);
+    assert_eq!(counts("--sys-trace --ompt-trace false"), [0, 0]);
 }
 
 #[test]
@@ -172,6 +175,7 @@ fn a_named_trace_that_the_runtimes_cannot_give_is_a_failure() {
         1,
         "libgomp, which has no OMPT",
     );
+    assert!(trace_openmp("gcc", "--sys-trace").1.status.success());
 
     let runtime = runtimes()[0].with_register_adapter(false);
     let run = |options| traced_on(&runtime, &Scratch::new(), options, "forward sync").output();

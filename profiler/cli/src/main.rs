@@ -98,7 +98,7 @@ fn dispatch(matches: &ArgMatches) -> Result<ExitStatus> {
     match name {
         "" if settings.doctor.is_on() => doctor::examine(&program()),
         "" if settings.describe_gpus.is_on() => counters::gpus::describe(),
-        "" if settings.list_avail.is_on() => {
+        "" if settings.list_avail.is_on() && program().is_empty() => {
             counters::listing::list_all(&settings.with_environment()?)
         }
         "" => run::profile(&settings, &program()),

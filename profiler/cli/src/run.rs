@@ -11,12 +11,13 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
+use rocscope_outputs::Format;
 use rocscope_session::{Plan, Rank, TraceKinds};
 
 use crate::counters::{self, EarlierPasses};
 use crate::launch::{self, Launcher, cannot_run};
 use crate::options::values::PathText;
-use crate::options::{self, CounterNames, LogLevel, Settings};
+use crate::options::{self, CounterNames, LogLevel, OutputFormat, Settings};
 use crate::output::{Identity, Occasion, Writer};
 use crate::procfs::{self, Family};
 use crate::run_id::wall_clock;
@@ -32,6 +33,12 @@ const LATER_LOOKS: Duration = Duration::from_millis(500);
 pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
     let jobs = jobs(given)?;
     (jobs.iter()).try_for_each(|job| nvidia::refuse_amd_options(job, program))?;
+    if let Some(listing) = jobs.iter().find(|job| job.list_avail.is_on()) {
+        let listed = counters::listing::list_all(listing)?;
+        if program.is_empty() {
+            return Ok(listed);
+        }
+    }
     let passes = jobs
         .iter()
         .map(counters::plan_passes)
@@ -123,7 +130,14 @@ fn jobs(given: &Settings) -> Result<Vec<Settings>> {
     };
     let mut merged = Vec::new();
     for job in from_file {
-        let job = given.with_job(job)?.with_environment()?;
+        let job = given.with_job(job)?;
+        let has_default_formats = job.output_format.is_empty();
+        let mut job = job.with_environment()?;
+        // As in rocprofv3, `ROCPROF_OUTPUT_FORMAT` adds to the default as it does to `-f`.
+        if has_default_formats && !job.output_format.is_empty() && output::stream(&job).is_none() {
+            let defaults = [OutputFormat::Converted(Format::Rocpd), OutputFormat::Raw];
+            job.output_format.extend(defaults);
+        }
         match &job.pmc[..] {
             [] => merged.push(job),
             each => merged.extend(each.iter().map(|names| Settings {

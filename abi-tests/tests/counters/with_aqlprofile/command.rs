@@ -237,6 +237,43 @@ fn jobs_and_groups_come_from_the_command_line_and_from_files() {
 }
 
 #[test]
+fn a_counter_for_a_missing_gpu_is_named_and_the_others_are_counted() {
+    let folder = Scratch::new();
+    let options = "--pmc SQ_WAVES GRBM_COUNT:device=9 -f csv json";
+    let output = counted(&folder, options, "forward sync").succeed();
+    assert!(output.stderr.contains("GRBM_COUNT:device=9 is not counted"));
+    assert_eq!(Vec::from_iter(csv(&folder, "x").into_values()), [1.0]);
+    let json = std::fs::read_to_string(folder.join("x_results.json")).unwrap();
+    assert!(json.contains(r#""pmc":["SQ_WAVES"#), "a list within a list");
+}
+
+#[test]
+fn counters_are_listed_from_an_input_file_and_before_a_run() {
+    let folder = Scratch::new();
+    let output = counted(
+        &folder,
+        "--list-avail --pmc SQ_WAVES -f csv",
+        "forward sync",
+    )
+    .succeed();
+    assert!(output.stdout.contains("GRBM_COUNT") && csv(&folder, "x").len() == 1);
+
+    std::fs::write(
+        folder.join("list.json"),
+        r#"{"jobs": [{"list_avail": true}]}"#,
+    )
+    .unwrap();
+    let list = rocscope_abi_tests::Run::new(rocscope_abi_tests::prefix().join("bin/rocprofv3"))
+        .args(["--virtual-gpu", "-i", "list.json"]);
+    assert!(
+        list.current_dir(&folder)
+            .succeed()
+            .stdout
+            .contains("GRBM_COUNT")
+    );
+}
+
+#[test]
 fn each_rank_counts_for_itself() {
     let folder = Scratch::new();
     for rank in ["0", "1"] {

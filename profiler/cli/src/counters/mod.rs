@@ -29,6 +29,13 @@ pub fn plan_passes(settings: &Settings) -> Result<Vec<CounterNames>> {
         );
     }
     let mut names: Vec<_> = settings.pmc.iter().flat_map(|it| it.0.clone()).collect();
+    // One input file serves machines of several sizes, so only a pass with nothing left is refused.
+    let has_gpu = |name: &CounterName| name.device.is_none_or(|it| it < machine.gpus.len());
+    if names.iter().any(has_gpu) {
+        for name in names.extract_if(.., |name| !has_gpu(name)) {
+            say!("{name} is not counted, since there is no such GPU");
+        }
+    }
     if settings.roofline.is_on() {
         let is_known = |name: &String| {
             machine

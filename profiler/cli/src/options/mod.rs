@@ -222,6 +222,7 @@ impl Settings {
         let switches = table::all().filter(|spec| spec.switch(self).is_some_and(chosen));
         let openmp = self
             .openmp_operations()
+            .filter(|_| !self.ompt_trace.is_empty() || chosen(Switch::Implied))
             .map(|_| rocscope_session::TraceKind::OpenMp);
         switches
             .flat_map(|spec| spec.domains)

@@ -84,7 +84,8 @@ impl super::Settings {
             }
             Some(numbers)
         };
-        match numbers(&self.ompt_trace) {
+        let is_implied = self.ompt_trace.is_empty() && self.runtime_trace.is_on();
+        match numbers(&self.ompt_trace).filter(|_| !is_implied) {
             Some(named) => (!named.is_empty()).then_some(named),
             None => Some(numbers(&self.ompt_trace_operations).unwrap_or_default()),
         }

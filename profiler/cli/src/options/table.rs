@@ -17,7 +17,7 @@ options! {
     "What to trace (with none of these: HIP calls, kernels, copies, allocations and markers, and --overview)", Scope::Run => {
         /// All of --runtime-trace, and HIP compiler and HSA calls
         sys_trace: Switch => short('s');
-        /// HIP runtime, RCCL, rocDecode and rocJPEG calls, markers, kernels and all memory operations
+        /// HIP runtime, RCCL, rocDecode and rocJPEG calls, markers, kernels, all memory operations, and OpenMP's and the driver's events
         runtime_trace: Switch => short('r').implied_by(|it| it.sys_trace.is_on());
         /// Also the call stack of each launch, copy, allocation and wait, with Python's frames
         call_stacks: Switch;
@@ -63,7 +63,7 @@ options! {
         ompt_trace: Vec<OpenMpCategory> => value("CATEGORY").bare("all").env("OMPT_TRACE");
         ompt_trace_operations: Vec<OpenMpCategory> => env("OMPT_TRACE_OPERATIONS");
         /// All four kinds of the GPU driver's events
-        kfd_trace: Switch;
+        kfd_trace: Switch => implied_by(runtime);
         /// Pages that move between the host and a GPU
         kfd_page_migration_trace: Switch => traces(&[KfdPageMigrations]).env("KFD_PAGE_MIGRATION_TRACE").implied_by(kfd);
         /// Page faults, and pages that are unmapped from a GPU

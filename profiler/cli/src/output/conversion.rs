@@ -58,6 +58,6 @@ pub fn options(settings: &Settings, patterns: &Patterns) -> Options {
             to: settings.to.map(|time| time.0),
             ..Selection::default()
         },
-        config_json: Some(settings.to_json().to_string()),
+        config_json: Some(super::config::config(settings).to_string()),
     }
 }

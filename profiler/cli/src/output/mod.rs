@@ -4,6 +4,7 @@
 //! (`publish`). What earlier runs left under other prefixes goes last (`earlier`).
 
 mod analysis;
+mod config;
 mod conversion;
 mod destination;
 mod earlier;

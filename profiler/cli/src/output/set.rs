@@ -100,7 +100,10 @@ impl Writer<'_> {
         if settings.output_config.is_on() {
             let name = "config.json".to_owned();
             results.push((
-                fs::write(prefix.file(&name), format!("{:#}\n", settings.to_json())),
+                fs::write(
+                    prefix.file(&name),
+                    format!("{:#}\n", super::config::file(settings)),
+                ),
                 name,
             ));
         }
