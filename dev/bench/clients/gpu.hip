@@ -1,4 +1,4 @@
-// gpu COUNT call|launch|graph|deep|backtrace: makes COUNT trivial HIP calls, or runs COUNT empty kernels.
+// gpu COUNT call|launch|paced|graph|deep|backtrace: makes COUNT trivial HIP calls, or runs COUNT empty kernels.
 #include <execinfo.h>
 #include <hip/hip_runtime.h>
 
@@ -23,6 +23,14 @@ static void enqueue(long count) {
 static void launch(long count) {
     enqueue(count);
     CHECK(hipStreamSynchronize(stream));
+}
+
+// HIP's waits spin, which would count as the host's cost. This sleeps, and never fills the queue.
+static void launch_paced(long count) {
+    for (constexpr long batch = 100; count > 0; count -= batch) {
+        enqueue(count < batch ? count : batch);
+        while (hipStreamQuery(stream) == hipErrorNotReady) usleep(1000);
+    }
 }
 
 static bool takes_backtraces;
@@ -67,6 +75,10 @@ int main(int argc, char** argv) {
     takes_backtraces = strcmp(argv[2], "backtrace") == 0;
     if (takes_backtraces || strcmp(argv[2], "deep") == 0) {
         measure(launch_from_deep, count);
+        return 0;
+    }
+    if (strcmp(argv[2], "paced") == 0) {
+        measure(launch_paced, count);
         return 0;
     }
     bool is_graph = strcmp(argv[2], "graph") == 0;

@@ -283,6 +283,7 @@ impl Plan {
         let (mode, domain) = match hip {
             Hip::Call | Hip::RegisteredCall => ("call", "calls"),
             Hip::Launch => ("launch", "kernels"),
+            Hip::PacedLaunch => ("paced", "kernels"),
             Hip::Graph => ("graph", "kernels"),
         };
         self.add_on_gpu(program("gpu.hip"), count, mode)?;

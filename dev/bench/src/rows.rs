@@ -216,7 +216,7 @@ fn counter_rows(scale: u64) -> Vec<Row> {
         work,
         count: count * scale,
     };
-    let launch = |tool| workload(Work::Hip(Hip::Launch, tool), 20_000);
+    let launch = |tool| workload(Work::Hip(Hip::PacedLaunch, tool), 5000);
     let counted =
         |name, goals: &[Goal]| row(name, launch(Tool::Counters), goals).minus(launch(Tool::None));
     vec![

@@ -63,6 +63,8 @@ pub enum Hip {
     /// `hipGetDevice`, through a table given to register.
     RegisteredCall,
     Launch,
+    /// Launches in batches, and sleeps until each has run.
+    PacedLaunch,
     Graph,
 }
 
