@@ -24,7 +24,10 @@ function axisAround(values) {
 /** Widths of equal speed share a roof. @param {Peaks | null} peaks */
 function roofsOf(peaks) {
   if (!peaks) return [];
+  const [quarter, half] = peaks.flops_per_second;
   const widths = Map.groupBy(ROOF_WIDTHS, (_, index) => peaks.flops_per_second[index]);
+  // Such a GPU has no numbers of 8 bits.
+  if (quarter === half) widths.get(half)?.shift();
   return [...widths].map(([flops, bits]) => ({ flops, ridge: flops / peaks.bytes_per_second, label: `${bits.join(" and ")} bits` }));
 }
 
@@ -67,7 +70,8 @@ function roofPlot({ peaks, kernels }) {
     lines.append(plotLine("roof", [0, up.at((least * flops) / ridge), x, y]), plotLine("roof", [x, y, 100, y]));
     plot.append(plotLabel("roof", 100, y, label));
   }
-  const facts = element("p", { className: "faint facts" }, "FLOP/s over FLOP/byte. A point links to its kernel's longest dispatch.");
+  plot.append(plotLabel("unit-up", 0, 100, "FLOP/s"), plotLabel("unit-across", 100, 0, "FLOP/byte"));
+  const facts = element("p", { className: "faint facts" }, "A point links to its kernel's longest dispatch.");
   for (const { kernel, index, x, y } of points) {
     const [ariaLabel, explain] = [describeOnRoof(kernel), () => facts.replaceChildren(describeOnRoof(kernel))];
     // The longest kernels lie on top.
