@@ -1,8 +1,10 @@
 //! A CPU build of PyTorch, with an interpreter of its own. PyPI's brings gigabytes of CUDA.
 
-use super::applications::Packages;
+use std::time::Duration;
+
+use super::applications::{Installation, Packages};
 use super::conda;
-use crate::{Run, or_panic};
+use crate::{Client, Run, or_panic, repository};
 
 const VERSION: &str = "2.13.0";
 
@@ -15,6 +17,8 @@ const DEBIAN: Packages = Packages {
 
 /// Adds the interpreter to the arguments of `run`: conda-forge's if there is a client for it, else Debian's.
 pub fn with_interpreter(run: Run) -> Run {
+    // Importing it takes seconds in each process, even on an idle machine.
+    let run = run.timeout(Duration::from_secs(600));
     if conda::client().is_some() {
         let packages = [
             format!("pytorch={VERSION}=cpu_generic*"),
@@ -23,12 +27,13 @@ pub fn with_interpreter(run: Run) -> Run {
         let prefix = conda::environment(&format!("conda-pytorch-{VERSION}"), &packages);
         return run.arg(or_panic(prefix).join("bin/python"));
     }
-    let installed = DEBIAN.install();
-    let (lib, python) = (
-        installed.runtime.lib,
-        installed.root.join("usr/bin/python3"),
-    );
-    let folders = [lib.join("openblas-pthread"), lib];
-    let run = folders.into_iter().fold(run, Run::library_path);
-    run.arg(python)
+    let Installation { root, runtime } = DEBIAN.install();
+    let blas = runtime.lib.join("openblas-pthread");
+    let folders = [blas, runtime.lib, root.join("usr/lib")];
+    let strlcpy = Client::library(repository().join("abi-tests/src/provision/strlcpy.c"));
+    (folders.into_iter().fold(run, Run::library_path))
+        // Unpacked packages have no bytecode yet.
+        .env_remove("PYTHONDONTWRITEBYTECODE")
+        .preload(strlcpy.build())
+        .arg(root.join("usr/bin/python3"))
 }

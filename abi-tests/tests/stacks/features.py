@@ -1,6 +1,7 @@
 """Parts of PyTorch that its hooks must leave working. It prints what a run without them prints."""
 
 import copy
+import os
 import pickle
 import sys
 import threading
@@ -118,3 +119,6 @@ def backward_on_a_device():
 if __name__ == "__main__":
     for name in sys.argv[1:]:
         globals()[name]()
+    # The device's thread may still want the GIL, and would abort an interpreter that is ending.
+    sys.stdout.flush()
+    os._exit(0)
