@@ -30,6 +30,11 @@ pub trait Measurement: Any + Sync {
     fn start(&'static self) -> Result;
 
     fn stop(&'static self);
+
+    /// Whether what [`Context::trace_for_service`] subscribes to is heard while the context is stopped too.
+    fn always_listens(&self) -> bool {
+        false
+    }
 }
 
 pub struct Context {
@@ -115,6 +120,10 @@ impl Context {
         self.measurement()
     }
 
+    pub fn is_measuring(&self) -> bool {
+        self.measurement.get().is_some()
+    }
+
     pub fn measurement<M: Measurement>(&self) -> Option<&'static M> {
         let measurement: &'static dyn Any = *self.measurement.get()?;
         measurement.downcast_ref()
@@ -156,9 +165,15 @@ impl Context {
         let was_started = self.is_started();
         self.started.store(on, Relaxed);
         for subscriber in self.subscribers.iter() {
-            audience::switch(subscriber, on);
+            audience::switch(subscriber, on || self.keeps_on(subscriber));
         }
         was_started
+    }
+
+    fn keeps_on(&self, subscriber: &Subscriber) -> bool {
+        subscriber.owner == Owner::Service
+            && self.measurement.get().is_some_and(|it| it.always_listens())
+            && self.tool.is_open()
     }
 
     fn tell_services(&self) {
@@ -289,7 +304,7 @@ impl Context {
                 .iter()
                 .for_each(|&operation| subscriber.grant(operation, role));
             audience::update(subscriber);
-            audience::switch(subscriber, self.is_started());
+            audience::switch(subscriber, self.is_started() || self.keeps_on(subscriber));
             self.has_new_subscriptions.store(true, Relaxed);
         }
         if self.is_started() {

@@ -80,6 +80,11 @@ impl TracedEvent {
         self.delivery.identity.id
     }
 
+    /// `None` for a notice.
+    pub fn origin(&self) -> Option<&Origin> {
+        self.origin.as_ref()
+    }
+
     pub fn wants_callback(&self, operation: Operation) -> bool {
         self.delivery.roles(operation).has(Roles::CALLBACK)
     }

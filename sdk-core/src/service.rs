@@ -96,6 +96,10 @@ impl Finalizing {
         self.0.is_none()
     }
 
+    pub fn owns(self, context: &crate::context::Context) -> bool {
+        self.0.is_none_or(|tool| std::ptr::eq(context.tool, tool))
+    }
+
     /// The part of `audience` that belongs to them.
     pub fn among(self, audience: Audience) -> Audience {
         let Some(tool) = self.0 else { return audience };

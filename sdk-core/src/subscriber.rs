@@ -49,7 +49,7 @@ pub(crate) enum Owner {
 }
 
 pub(crate) struct Subscriber {
-    owner: Owner,
+    pub owner: Owner,
     pub domain: Domain,
     pub kinds: Kinds,
     pub bit: u64,

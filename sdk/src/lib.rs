@@ -26,6 +26,7 @@ mod edge;
 mod names;
 mod ompt;
 mod other_sdks;
+mod pc_sampling;
 mod registration;
 mod status;
 mod unimplemented;
@@ -40,6 +41,7 @@ static ALLOCATOR: WithReserve = WithReserve::new();
 #[rustfmt::skip]
 static SERVICES: &[&dyn Service] = &[
     &rocscope_gpu::SERVICE,
+    &rocscope_pc_sampling::SERVICE,
     &rocscope_markers::SERVICE,
     &rocscope_calls::SERVICE,
     &rocscope_kfd::SERVICE,

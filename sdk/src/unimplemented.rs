@@ -1,4 +1,4 @@
-//! PC sampling and thread trace. Tools must be able to link, and to learn that
+//! Thread trace. Tools must be able to link, and to learn that
 //! these services aren't built.
 
 use crate::edge::*;
@@ -16,8 +16,6 @@ macro_rules! not_implemented {
 not_implemented! {
     rocprofiler_configure_device_thread_trace_service
     rocprofiler_configure_dispatch_thread_trace_service
-    rocprofiler_configure_pc_sampling_service
-    rocprofiler_query_pc_sampling_agent_configurations
     rocprofiler_thread_trace_decoder_codeobj_load
     rocprofiler_thread_trace_decoder_codeobj_unload
     rocprofiler_thread_trace_decoder_create

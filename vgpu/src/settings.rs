@@ -16,6 +16,8 @@ pub struct Settings {
     pub log_directory: Option<PathBuf>,
     pub strict: Strictness,
     pub counter_lock: CounterLock,
+    /// That of the driver's PC sampling, as its ioctl gives it. `None` for a driver without any.
+    pub sampling_version: Option<u32>,
     /// Those of the driver's devices and top folders that don't exist.
     missing: Vec<String>,
 }
@@ -63,6 +65,7 @@ impl Settings {
         let mut strict = Strictness::default();
         let mut counter_lock = CounterLock::Amd;
         let mut missing = Vec::new();
+        let mut sampling_version = parse_version("1.7")?;
         for (name, value) in variables.filter(|(_, value)| !value.is_empty()) {
             let (name, text) = (name.to_string_lossy(), value.to_string_lossy());
             let blame = |problem| format!("{name}: {problem}");
@@ -72,10 +75,11 @@ impl Settings {
                 Some("KERNELS") => durations = Rules::parse(&text).map_err(blame)?,
                 Some("LOG") => log_directory = Some(PathBuf::from(&value)),
                 Some("STRICT") => strict = parse_strictness(&text).map_err(blame)?,
+                Some("SAMPLING") => sampling_version = parse_version(&text).map_err(blame)?,
                 Some("LOCK") => counter_lock = parse_counter_lock(&text).map_err(blame)?,
                 Some("MISSING") => missing = parse_missing(&text).map_err(blame)?,
                 Some(_) => crate::warn(format_args!(
-                    "ignoring {name}: the settings are {PREFIX}GPUS, ARCH, KERNELS, LOG, STRICT, LOCK and MISSING"
+                    "ignoring {name}: the settings are {PREFIX}GPUS, ARCH, KERNELS, LOG, STRICT, LOCK, SAMPLING and MISSING"
                 )),
                 None => {}
             }
@@ -87,6 +91,7 @@ impl Settings {
             log_directory,
             strict,
             counter_lock,
+            sampling_version,
             missing,
         })
     }
@@ -125,6 +130,15 @@ fn parse_counter_lock(text: &str) -> Result<CounterLock, String> {
         _ => Err(format!(
             "'{text}' is not one of amd, linux, denied, busy, none"
         )),
+    }
+}
+
+fn parse_version(text: &str) -> Result<Option<u32>, String> {
+    let number = |part: &str| part.parse::<u16>().ok().map(u32::from);
+    let parts = text.trim().split_once('.');
+    match parts.and_then(|(major, minor)| Some(number(major)? << 16 | number(minor)?)) {
+        None if text.trim() != "none" => Err(format!("'{text}' is not none or a version like 1.7")),
+        version => Ok(version),
     }
 }
 

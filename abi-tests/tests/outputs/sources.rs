@@ -111,7 +111,10 @@ fn events(tables: &Tables, sink: &mut dyn Sink) -> io::Result<()> {
         dispatch: 1,
         correlation: 4,
         lanes: 0xff,
-        hardware: &[("simd_id", 2)],
+        hardware: BitFields {
+            word: 2,
+            layout: &[("simd_id", 0, 2)],
+        },
         ..ProgramCounter::default()
     };
     let issue = Issue {

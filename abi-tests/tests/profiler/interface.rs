@@ -232,11 +232,7 @@ fn what_cannot_work_is_refused_before_the_run() {
             "hardware counters",
         ),
         ("--spm SQ_WAVES", 1, "hardware counters"),
-        (
-            "--pc-sampling-beta-enabled --pc-sampling-unit time",
-            1,
-            "program counters",
-        ),
+        ("--pc-sampling-unit time", 1, "program counters"),
         ("--att", 1, "thread trace"),
         ("--perfetto-backend system", 1, "daemon"),
         ("--kernel-tr", 2, "--kernel-trace"),

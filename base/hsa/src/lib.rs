@@ -20,6 +20,7 @@ pub mod commands;
 pub mod copy;
 pub mod loader;
 pub mod packet;
+pub mod sampling;
 
 mod batch;
 mod proxy;

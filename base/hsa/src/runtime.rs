@@ -1,6 +1,6 @@
 //! The runtime's functions that we call ourselves.
 
-use crate::{HsaTables, Signal, Timeline, relay};
+use crate::{HsaTables, Ring, Signal, Timeline, relay};
 use rocscope_abi::hsa::*;
 use rocscope_sync::memory;
 use std::ffi::c_void;
@@ -40,7 +40,7 @@ functions! {
 pub struct HsaRuntime {
     pub(crate) call: Functions,
     queue_get_info: Option<slots::hsa_amd_queue_get_info>,
-    nanoseconds_per_tick: u64,
+    pub nanoseconds_per_tick: u64,
     pub(crate) relays: relay::Shared,
 }
 
@@ -144,6 +144,15 @@ impl HsaRuntime {
         let get_info = self.queue_get_info?;
         // SAFETY: the attribute is an agent.
         ask(|value| unsafe { get_info(queue, HSA_AMD_QUEUE_INFO_AGENT, value) })
+    }
+
+    /// The number by which a GPU's waves know the queue's doorbell.
+    pub fn doorbell_number(&self, ring: &Ring) -> Option<u64> {
+        let get_info = self.queue_get_info?;
+        // SAFETY: a ring's queue is live, and the attribute is an address.
+        let address: u64 =
+            ask(|value| unsafe { get_info(ring.queue(), HSA_AMD_QUEUE_INFO_DOORBELL_ID, value) })?;
+        Some(address >> 3 & 0x3ff)
     }
 
     /// Has the firmware write each packet's times into its completion signal.

@@ -11,6 +11,8 @@ use std::mem::{offset_of, transmute_copy};
 pub struct HsaTables {
     core: *mut ApiTableVersion,
     amd_ext: *mut ApiTableVersion,
+    /// Null if this runtime has none.
+    pub(crate) pc_sampling: *mut ApiTableVersion,
 }
 
 impl HsaTables {
@@ -26,6 +28,10 @@ impl HsaTables {
             (size >= offset_of!(HsaApiTable, finalizer_ext_)).then(|| Self {
                 core: (*root).core_,
                 amd_ext: (*root).amd_ext_,
+                pc_sampling: match size >= size_of::<HsaApiTable>() {
+                    true => (*root).pc_sampling_ext_,
+                    false => std::ptr::null_mut(),
+                },
             })
         }
     }

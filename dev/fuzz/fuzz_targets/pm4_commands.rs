@@ -9,6 +9,8 @@ mod memory;
 mod models;
 #[path = "../../../vgpu/src/gpu/pm4.rs"]
 mod pm4;
+#[path = "../../../vgpu/src/gpu/transfers.rs"]
+mod transfers;
 
 use memory::{Allocation, Fault, Memory};
 

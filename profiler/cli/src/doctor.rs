@@ -170,6 +170,15 @@ fn examine_program(report: &mut Report, path: &Path) -> Result<Vec<Library>> {
     Ok(libraries)
 }
 
+/// Where the loader finds the library whose name begins with `stem`, if the program links one.
+pub fn linked_library(program: &[OsString], stem: &str) -> Option<PathBuf> {
+    let path = locate(Path::new(program.first()?)).ok()?;
+    let mut libraries = listed(Command::new("ldd").arg("--").arg(path))
+        .ok()?
+        .into_iter();
+    libraries.find(|it| it.name.starts_with(stem))?.path
+}
+
 /// Reads the loader's lines, such as `libc.so.6 => /lib/libc.so.6 (0x7f00)`.
 fn listed(command: &mut Command) -> Result<Vec<Library>> {
     let output = command.env("LC_ALL", "C").output()?;

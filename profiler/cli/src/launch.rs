@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result, ensure};
+use rocscope_sampling::CONSENT_VARIABLE;
 use rocscope_session::SESSION_VARIABLE;
 
 use crate::options::Settings;
@@ -134,6 +135,10 @@ impl Launcher {
             let hooks = pytorch::write_hooks(session)?;
             let folders = join([hooks.into(), inherited("PYTHONPATH")]);
             self.command.env("PYTHONPATH", folders);
+        }
+        if settings.samples() {
+            self.command
+                .env(OsStr::from_bytes(CONSENT_VARIABLE.to_bytes()), "1");
         }
         if settings.kokkos_trace.is_on() {
             self.command.env("KOKKOS_TOOLS_LIBS", recorder);

@@ -14,6 +14,7 @@ mod manual;
 mod nvidia;
 mod options;
 mod output;
+mod pc_sampling;
 mod plan;
 mod procfs;
 mod pytorch;
@@ -96,6 +97,7 @@ fn dispatch(matches: &ArgMatches) -> Result<ExitStatus> {
     let one = |name| values::<String>(matches, name).concat();
     let recordings = || values::<PathBuf>(matches, "recordings");
     match name {
+        "" if settings.describe_sampling.is_on() => pc_sampling::describe(&settings),
         "" if settings.doctor.is_on() => doctor::examine(&program()),
         "" if settings.describe_gpus.is_on() => counters::gpus::describe(),
         "" if settings.list_avail.is_on() && program().is_empty() => {

@@ -1,8 +1,10 @@
 //! Turns settings into what the recorders are told. Contradictions are refused here, before the run.
 
 use anyhow::{Context, Result, bail, ensure};
+use rocscope_sampling::CONSENT_VARIABLE;
 use rocscope_session::{
-    Counted, CounterPlan, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger,
+    Counted, CounterPlan, Period, Plan, SamplingPlan, SlowRange, Subject, TraceKind, TraceKinds,
+    Trigger,
 };
 use rocscope_sync::clock::boottime_ns;
 
@@ -34,6 +36,10 @@ pub fn resolve(settings: &mut Settings) {
     if settings.pytorch.is_on() {
         settings.marker_trace.imply();
     }
+    if settings.samples() {
+        // The default format has no place for samples.
+        settings.overview.imply();
+    }
     if needs_kernels(settings).is_some() {
         settings.kernel_trace.imply();
     }
@@ -49,6 +55,7 @@ fn needs_kernels(settings: &Settings) -> Option<&'static str> {
     let options = [
         ("pmc", settings.counts()),
         ("capture-after", settings.capture_after.is_some()),
+        ("pc-sampling", settings.samples()),
         ("capture-kernel", settings.capture_kernel.is_some()),
         ("capture-dispatches", settings.capture_dispatches.is_some()),
         ("serialize-kernels", settings.serialize_kernels.is_on()),
@@ -130,6 +137,7 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
             .transpose()
             .context("--dump-on-range")?,
         counters: counters(settings)?,
+        pc_sampling: sampling(settings)?,
         label_kernels: settings.kernel_rename.is_on(),
         save_code_objects: settings.save_code_objects.is_on(),
         save_environment: settings.save_environment.is_on(),
@@ -177,6 +185,46 @@ fn counters(settings: &Settings) -> Result<Option<CounterPlan>> {
             .collect(),
         interval: settings.pmc_group_interval.unwrap_or(1),
         definitions: settings.extra_definitions()?.unwrap_or_default().1.into(),
+    }))
+}
+
+/// `None` too while the GPUs have yet to be asked for what the user left open.
+fn sampling(settings: &Settings) -> Result<Option<SamplingPlan>> {
+    if !settings.samples() {
+        return Ok(None);
+    }
+    ensure!(
+        settings.pc_sampling.is_on()
+            || settings.pc_sampling_beta_enabled.is_on()
+            || rocscope_sync::env::flag(CONSENT_VARIABLE) == Some(true),
+        "AMD warns that sampling program counters can hang a GPU; add --pc-sampling to accept that"
+    );
+    let rivals = [
+        (settings.counts(), "hardware counters"),
+        (settings.advanced_thread_trace.is_on(), "--att"),
+    ];
+    if let Some((_, rival)) = rivals.into_iter().find(|it| it.0) {
+        bail!(
+            "sampling program counters together with {rival} can hang the GPU; give each a run of its own"
+        );
+    }
+    ensure!(
+        settings.attach.is_none(),
+        "program counters cannot be sampled with --attach; start the program with --paused, and use `rocscope ctl`"
+    );
+    let (method, unit) = (settings.pc_sampling_method, settings.pc_sampling_unit);
+    let Some(interval) = settings.pc_sampling_interval else {
+        return Ok(None);
+    };
+    ensure!(interval > 0, "--pc-sampling-interval must be at least 1");
+    ensure!(
+        method.is_some() || unit.is_some(),
+        "--pc-sampling-interval needs --pc-sampling-unit: time, in microseconds, or cycles"
+    );
+    Ok(method.zip(unit).map(|(method, unit)| SamplingPlan {
+        method: method as u8,
+        unit: unit as u8,
+        interval,
     }))
 }
 

@@ -24,14 +24,15 @@ use crate::run_id::wall_clock;
 use crate::session::{Aftermath, Job};
 use crate::signals::{Program, Signals};
 use crate::untraced::Untraced;
-use crate::{attach, masked, nvidia, output, plan, print_to, say, status, sys};
+use crate::{attach, masked, nvidia, output, pc_sampling, plan, print_to, say, status, sys};
 
 /// How often the job's processes are looked at: often at first, when most of them start.
 const FIRST_LOOK: Duration = Duration::from_millis(5);
 const LATER_LOOKS: Duration = Duration::from_millis(500);
 
 pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
-    let jobs = jobs(given)?;
+    let mut jobs = jobs(given)?;
+    (jobs.iter_mut()).try_for_each(|job| pc_sampling::choose(job, program))?;
     (jobs.iter()).try_for_each(|job| nvidia::refuse_amd_options(job, program))?;
     if let Some(listing) = jobs.iter().find(|job| job.list_avail.is_on()) {
         let listed = counters::listing::list_all(listing)?;

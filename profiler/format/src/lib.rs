@@ -19,6 +19,7 @@
     )
 )]
 
+mod code_image;
 mod counter_values;
 mod decoder;
 mod index;

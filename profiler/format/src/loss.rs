@@ -28,6 +28,10 @@ pub enum LossCause {
     Cupti,
     /// The program ended before CUPTI knew the times.
     Unfinished,
+    /// A GPU took samples of program counters faster than they were fetched.
+    Samples,
+    /// The hardware marked these samples as unusable.
+    InvalidSamples,
     /// The SDK could not trace some of a GPU's work.
     Gpu(GpuLoss),
     /// A cause of a later version.
@@ -35,13 +39,15 @@ pub enum LossCause {
 }
 
 impl LossCause {
-    const COUNTED: [Self; 6] = [
+    const COUNTED: [Self; 8] = [
         Self::SignalHandler,
         Self::Fork,
         Self::Driver,
         Self::Internal,
         Self::Cupti,
         Self::Unfinished,
+        Self::Samples,
+        Self::InvalidSamples,
     ];
 
     /// Where it is in [`Summary::lost_by_cause`]. What the total has beyond those was lost in storing.
@@ -57,9 +63,9 @@ impl LossCause {
         cause.unwrap_or(Self::Unknown)
     }
 
-    /// False where the events still have their records. Those are not in [`Summary::lost_events`].
+    /// False where nothing is missing that could have been recorded. Those are not in [`Summary::lost_events`].
     pub fn is_loss(self) -> bool {
-        !matches!(self, Self::Gpu(cause) if !cause.is_loss())
+        self != Self::InvalidSamples && !matches!(self, Self::Gpu(cause) if !cause.is_loss())
     }
 }
 
@@ -75,6 +81,13 @@ impl fmt::Display for Loss {
         let count = self.count;
         let cause = match self.cause {
             LossCause::Gpu(cause) => return write!(out, "{}: {count}", cause.description()),
+            LossCause::InvalidSamples => {
+                return write!(
+                    out,
+                    "{count} samples are left out, as the GPU marked them invalid"
+                );
+            }
+            LossCause::Samples => "the GPU sampled too fast; raise --pc-sampling-interval",
             LossCause::Storage(0) | LossCause::Unknown => {
                 return write!(out, "{count} events were lost");
             }

@@ -296,6 +296,49 @@ records! {
         dimensions: &'a [u8],
     }
 
+    /// Metadata: the program counters of this GPU are sampled. `method` and `unit` are the SDK's numbers.
+    11 => Sampling {
+        agent: u64,
+        method: u32,
+        unit: u32,
+        interval: u64,
+    }
+
+    /// Metadata: what is at an address of a code object's file that was sampled.
+    12 => Instruction<'a> {
+        code_object: u64,
+        offset: u64,
+        /// Empty if there was no disassembler.
+        text: &'a [u8],
+        /// Empty if the code has no line there.
+        file: &'a [u8],
+        line: u32,
+    }
+
+    /// Event: where one wave was.
+    13 => PcSample {
+        agent: u64,
+        /// Outside any code object it is 0, and `offset` is the address.
+        code_object: u64,
+        offset: u64,
+        dispatch: u64,
+        call: u64,
+        /// A bit for each of 64 lanes that was not active.
+        idle_lanes: u64,
+        workgroup: [u32; 3],
+        wave: u32,
+        /// The bits of a `rocprofiler_pc_sampling_hw_id_v0_t`.
+        hardware: u64,
+        time: u64,
+        /// The rest is known only then.
+        is_stochastic: bool,
+        issued: bool,
+        instruction_type: u32,
+        /// The bits of a `rocprofiler_pc_sampling_snapshot_v0_t`.
+        snapshot: u32,
+        waves: u32,
+    }
+
     /// Event: a range or a mark.
     16 => Range<'a> {
         kind: RangeKind,
@@ -583,7 +626,10 @@ impl Record<'_> {
         match *self {
             Self::Process(Process { start, .. }) => start,
             Self::ClockPair(ClockPair { boottime, .. }) => boottime,
+            Self::PcSample(PcSample { time, .. }) => time,
             Self::Thread(_)
+            | Self::Sampling(_)
+            | Self::Instruction(_)
             | Self::KindNames(_)
             | Self::Agent(_)
             | Self::CodeObject(_)
@@ -658,6 +704,9 @@ impl Record<'_> {
             Self::MemoryCopy(copy) => Some((MemoryCopy::TAG, copy.call, copy.enqueued)),
             Self::Process(_)
             | Self::ClockPair(_)
+            | Self::Sampling(_)
+            | Self::Instruction(_)
+            | Self::PcSample(_)
             | Self::Thread(_)
             | Self::KindNames(_)
             | Self::Agent(_)

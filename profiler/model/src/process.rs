@@ -11,8 +11,8 @@ use crate::projection::Projector;
 use crate::trace::Member;
 use crate::wait::Waits;
 use crate::{
-    Activity, Counts, Detail, Dispatch, EventStream, Identity, Place, Problem, Sample, Sink,
-    Tables, Trace, View, ratios, secrets,
+    Activity, Counts, Detail, Dispatch, EventStream, Identity, Kernel, Place, Problem, Reading,
+    Sample, Sink, Tables, Trace, View, ratios, secrets,
 };
 
 /// One step of a pass over a process. Its times are on the trace's clock.
@@ -146,6 +146,11 @@ impl<'t> Process<'t> {
             .collect()
     }
 
+    /// The ELF file of one of its code objects, if that was kept.
+    pub fn code_image(&self, id: u64) -> io::Result<Option<Vec<u8>>> {
+        self.member.source.code_image(id)
+    }
+
     pub fn trace(&self) -> &'t Trace<'t> {
         self.trace
     }
@@ -238,12 +243,17 @@ impl<'t> Process<'t> {
         let Detail::Kernel(_, dispatch) = activity.detail else {
             return true;
         };
+        self.passes_kernel_filter(dispatch.kernel, dispatch.id)
+    }
+
+    #[inline]
+    fn passes_kernel_filter(&self, kernel: &Kernel, dispatch: u64) -> bool {
         let wanted = &self.view.kernel_filter.iterations;
         let iteration = || {
-            let first = self.first_dispatches.get(&dispatch.kernel.id);
-            first.map_or(0, |ids| ids.partition_point(|&id| id < dispatch.id)) as u64 + 1
+            let first = self.first_dispatches.get(&kernel.id);
+            first.map_or(0, |ids| ids.partition_point(|&id| id < dispatch)) as u64 + 1
         };
-        dispatch.kernel.passes_patterns(self.view)
+        kernel.passes_patterns(self.view)
             && (wanted.is_empty() || wanted.iter().any(|it| it.contains(&iteration())))
     }
 
@@ -310,7 +320,15 @@ impl<F: FnMut(Event) -> io::Result<()>> Sink for Pass<'_, F> {
 
     fn sample(&mut self, mut sample: Sample) -> io::Result<()> {
         sample.time = sample.time.saturating_add(self.process.member.shift);
-        if !self.process.overlaps_selection(sample.time, sample.time) {
+        let (process, filter) = (self.process, &self.process.view.kernel_filter);
+        let passes_filter = match sample.reading {
+            Reading::Counters(_) => true,
+            Reading::ProgramCounter(it) => match it.kernel {
+                Some(kernel) => process.passes_kernel_filter(kernel, it.dispatch),
+                None => filter.include.is_none() && filter.iterations.is_empty(),
+            },
+        };
+        if !passes_filter || !process.overlaps_selection(sample.time, sample.time) {
             return Ok(());
         }
         self.counts.samples += 1;

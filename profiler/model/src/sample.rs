@@ -1,5 +1,7 @@
 //! What was measured at one moment.
 
+use crate::Kernel;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Sample<'a> {
     pub time: u64,
@@ -63,6 +65,8 @@ pub struct ProgramCounter<'a> {
     pub instruction: Option<&'a str>,
     pub source_line: Option<&'a str>,
     pub dispatch: u64,
+    /// That of the dispatch.
+    pub kernel: Option<&'a Kernel>,
     pub correlation: u64,
     /// A bit for each lane that was active.
     pub lanes: u64,
@@ -70,7 +74,7 @@ pub struct ProgramCounter<'a> {
     /// The wave's number in its workgroup.
     pub wave: u32,
     /// The units that ran it, by the vendor's names.
-    pub hardware: &'a [(&'a str, u64)],
+    pub hardware: BitFields<'a>,
     /// Only samples that the hardware takes by itself have this.
     pub issue: Option<Issue<'a>>,
 }
@@ -84,5 +88,39 @@ pub struct Issue<'a> {
     /// How many waves its compute unit had.
     pub waves: u32,
     /// The state of the pipelines, by the vendor's names.
-    pub pipelines: &'a [(&'a str, u64)],
+    pub pipelines: BitFields<'a>,
+}
+
+/// Named numbers that are packed into one word.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BitFields<'a> {
+    pub word: u64,
+    /// Each one's name, lowest bit and number of bits.
+    pub layout: &'a [(&'a str, u32, u32)],
+}
+
+impl<'a> BitFields<'a> {
+    pub fn iter(self) -> impl Iterator<Item = (&'a str, u64)> + Clone {
+        let value = move |&(name, first, bits): &(&'a str, u32, u32)| {
+            (name, self.word >> first & !(u64::MAX << bits))
+        };
+        self.layout.iter().map(value)
+    }
+}
+
+/// How often a device's program counters were sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SamplingInterval {
+    pub device: u64,
+    pub length: u64,
+    /// In the singular, such as `cycle`.
+    pub unit: &'static str,
+}
+
+/// What is at a sampled address.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Instruction {
+    pub text: Option<String>,
+    /// As `file:line`.
+    pub source_line: Option<String>,
 }

@@ -22,6 +22,11 @@ pub trait Source {
     /// Reads the tables, and prepares for passes over the events. Each reader of the trace calls it.
     fn load(&self) -> io::Result<(Tables, Box<dyn EventStream + '_>)>;
 
+    /// The ELF file of one of [`Tables::code_objects`], if the source has all of it.
+    fn code_image(&self, _id: u64) -> io::Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
     /// The losses and damage that were found so far.
     fn problems(&self) -> Vec<Problem> {
         Vec::new()

@@ -2,7 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::{CodeObject, Counter, CounterValue, Device, HostFunction, Kernel, Stack};
+use rustc_hash::FxHashMap;
+
+use crate::{
+    CodeObject, Counter, CounterValue, Device, HostFunction, Instruction, Kernel, SamplingInterval,
+    Stack,
+};
 
 /// The maps are by id. A damaged source may use an id that is missing here.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +22,10 @@ pub struct Tables {
     pub host_functions: BTreeMap<u64, HostFunction>,
     pub counters: BTreeMap<u64, Counter>,
     pub stacks: BTreeMap<u64, Stack>,
+    /// One for each device whose program counters were sampled.
+    pub sampling: Vec<SamplingInterval>,
+    /// By code object and offset.
+    pub instructions: FxHashMap<(u64, u64), Instruction>,
 }
 
 impl Tables {

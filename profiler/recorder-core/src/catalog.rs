@@ -71,7 +71,7 @@ pub fn write_all(out: &mut Metadata, plan: &Plan) -> Result<(), Errno> {
 pub fn write(out: &mut Metadata, record: &Record, plan: &Plan) -> Result<(), Errno> {
     out.write(record)?;
     match record {
-        Record::CodeObject(object) if plan.save_code_objects => write_image(out, object),
+        Record::CodeObject(object) if plan.keeps_code() => write_image(out, object),
         _ => Ok(()),
     }
 }

@@ -10,6 +10,8 @@ pub struct Listening {
     pub kinds: TraceKinds,
     pub barriers: bool,
     pub serialized: bool,
+    /// Work that belongs to a window may be running.
+    pub window_has_work: bool,
 }
 
 pub trait EventSource: Sync {

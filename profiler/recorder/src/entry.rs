@@ -58,6 +58,7 @@ fn start() -> Option<()> {
         return None;
     }
     let plan = &session.plan;
+    crate::pc_sampling::prepare(&session);
     if plan.counters.is_some() {
         crate::counters::subscribe();
         crate::counters::prepare(&session);
@@ -81,6 +82,7 @@ extern "C" fn after_fork_in_child() {
         _ if fork::locks_lost() => {}
         _ if attach::is_waiting() => attach::wait_again_in_child(),
         Some(parents) => {
+            crate::pc_sampling::forked();
             let recorder = Recorder::start(&SdkSource, parents.output.session, Some(parents));
             recorder.capture.start_timer_thread();
         }

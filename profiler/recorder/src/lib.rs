@@ -8,6 +8,7 @@
 //! | `callbacks` | Subscribes, and turns the SDK's raw records into safe types |
 //! | `handlers` | Make records of those |
 //! | `counters` | Has dispatches counted |
+//! | `pc_sampling` | Has program counters sampled |
 //! | `source`, `switches` | Serve `rocscope-recorder-core`, which stores the records, and switch the contexts |
 //! | `sdk` | Safe access to the SDK |
 
@@ -34,6 +35,7 @@ mod counters;
 mod entry;
 mod handlers;
 mod kokkos;
+mod pc_sampling;
 mod sdk;
 mod source;
 mod switches;

@@ -6,7 +6,7 @@ use rocscope_recorder_core::source::{EventSource, Listening};
 use rocscope_session::{Plan, Session, TraceKind};
 
 use crate::sdk::{names, queues};
-use crate::{availability, kinds, switches};
+use crate::{availability, kinds, pc_sampling, switches};
 
 pub struct SdkSource;
 
@@ -28,6 +28,7 @@ impl EventSource for SdkSource {
                 operations: &names::of_operations(kind),
             });
         }
+        pc_sampling::describe(description);
         crate::counters::describe(description);
         names::for_each_agent(&mut |agent, is_gpu| {
             description.add(&agent);
@@ -37,6 +38,7 @@ impl EventSource for SdkSource {
 
     fn report_unavailable(&self, session: &Session) {
         availability::report_missing_hooks(session);
+        pc_sampling::report_unavailable(session);
     }
 
     fn want(&self, listening: Listening) -> bool {

@@ -7,9 +7,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use rocscope_recorder_core::source::Listening;
 use rocscope_session::{TraceKind, TraceKinds};
 
+use crate::pc_sampling;
 use crate::sdk::contexts::{Buffer, Context};
 use crate::sdk::queues;
 
+const SAMPLING: u64 = 1 << 61;
 const BARRIERS: u64 = 1 << 62;
 const SERIALIZED: u64 = 1 << 63;
 
@@ -32,6 +34,7 @@ pub fn install(switches: Switches) {
 /// order by a lock, which must not be held while the SDK is called.
 pub fn want(listening: Listening) -> bool {
     let wanted = listening.kinds.0
+        | (u64::from(listening.window_has_work && pc_sampling::is_prepared()) * SAMPLING)
         | (u64::from(listening.barriers) * BARRIERS)
         | (u64::from(listening.serialized) * SERIALIZED);
     WANTED.swap(wanted, SeqCst) != wanted
@@ -56,6 +59,7 @@ pub fn apply() {
         for &(kinds, context) in &switches.contexts {
             context.switch(kinds.overlaps(TraceKinds(wanted)));
         }
+        pc_sampling::switch(wanted & SAMPLING != 0);
         queues::switch_barriers(wanted & BARRIERS != 0);
         // Another tool may have asked for it, and is not to be overruled by one that never did.
         if !serialized && HAS_SERIALIZED.load(SeqCst) {

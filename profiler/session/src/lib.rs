@@ -34,7 +34,8 @@ use std::ffi::CStr;
 pub use control::{Command, Control, Member, Phase};
 pub use cupti::cupti_places;
 pub use plan::{
-    Counted, CounterPlan, Period, Plan, SlowRange, Subject, TraceKind, TraceKinds, Trigger,
+    Counted, CounterPlan, Period, Plan, SamplingPlan, SlowRange, Subject, TraceKind, TraceKinds,
+    Trigger,
 };
 pub use problem::RecorderProblem;
 pub use rank::Rank;
@@ -44,3 +45,6 @@ pub use shared::{MAILBOX_NAME, Mailbox, Shared, SharedFutex, map_shared, unmap_s
 
 /// Names the session's folder to the traced program and its children.
 pub const SESSION_VARIABLE: &CStr = c"ROCSCOPE_SESSION";
+
+/// A link in the session's folder, to the comgr library that a sampled process had loaded.
+pub const COMGR_LINK: &str = "comgr";

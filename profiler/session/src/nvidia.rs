@@ -36,7 +36,9 @@ impl Plan {
         let name = |field: &str| match field {
             "counters" => "--pmc".into(),
             "label_kernels" => "--kernel-rename".into(),
-            "save_code_objects" | "serialize_kernels" => format!("--{}", field.replace('_', "-")),
+            "pc_sampling" | "save_code_objects" | "serialize_kernels" => {
+                format!("--{}", field.replace('_', "-"))
+            }
             _ => field.replace('_', " "),
         };
         let trigger = "a capture window that counts dispatches";

@@ -118,6 +118,14 @@ pub struct CounterPlan {
     pub definitions: Vec<u8>,
 }
 
+/// How to sample program counters. The method and the unit are the SDK's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SamplingPlan {
+    pub method: u8,
+    pub unit: u8,
+    pub interval: u64,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
     /// When the session began, on `CLOCK_BOOTTIME`.
@@ -142,6 +150,7 @@ pub struct Plan {
     /// The size of each process's flight recorder.
     pub ring_bytes: Option<u64>,
     pub slow_range: Option<SlowRange>,
+    pub pc_sampling: Option<SamplingPlan>,
     pub label_kernels: bool,
     pub save_code_objects: bool,
     pub save_environment: bool,
@@ -152,6 +161,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether a recording holds the image of each code object.
+    pub fn keeps_code(&self) -> bool {
+        self.save_code_objects || self.pc_sampling.is_some()
+    }
+
     pub fn selects_rank(&self, rank: u32) -> bool {
         let holds = |&(first, last): &(u64, u64)| (first..=last).contains(&rank.into());
         self.ranks.is_empty() || self.ranks.iter().any(holds)
@@ -270,12 +284,13 @@ struct_codecs! {
     TraceKinds { 0 }
     Period { delay, length, repeats }
     Counted { subject, first, last, dispatches, windows }
+    SamplingPlan { method, unit, interval }
     SlowRange { text, limit }
     CounterPlan { groups, interval, definitions }
     Plan {
         counters,
         start, run, domains, required, openmp_operations, ranks, trigger, excluded_ranges, shares_windows,
-        window_bytes, ring_bytes,
+        window_bytes, ring_bytes, pc_sampling,
         slow_range, label_kernels, save_code_objects, save_environment, serialize_kernels, rank_variables
     }
 }

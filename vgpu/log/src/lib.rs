@@ -3,11 +3,14 @@
 //! Times are nanoseconds of `CLOCK_BOOTTIME`. GPUs count from 0, so a GPU's KFD node is one higher.
 #![forbid(unsafe_code)]
 
+mod samples;
 mod text;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
+
+pub use samples::{IssueState, LostSamples, PcSample};
 
 /// A kernel dispatch. HIP's own `__amd_rocclr_*` kernels are among them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -138,6 +141,8 @@ pub enum Record {
     Barrier(Barrier),
     Vendor(VendorPacket),
     Torn(TornPacket),
+    Sample(PcSample),
+    LostSamples(LostSamples),
     Count(Count),
 }
 
@@ -152,6 +157,9 @@ pub struct Log {
     pub copies: Vec<MemoryCopy>,
     pub barriers: Vec<Barrier>,
     pub vendor_packets: Vec<VendorPacket>,
+    pub samples: Vec<PcSample>,
+    /// On all GPUs.
+    pub lost_samples: u64,
     /// Only strict mode finds these.
     pub torn_packets: Vec<TornPacket>,
     pub counts: Vec<Count>,
@@ -203,6 +211,10 @@ impl Log {
                 Some(Record::Copy(copy)) => log.copies.push(copy),
                 Some(Record::Barrier(barrier)) => log.barriers.push(barrier),
                 Some(Record::Vendor(packet)) => log.vendor_packets.push(packet),
+                Some(Record::Sample(sample)) => log.samples.push(sample),
+                Some(Record::LostSamples(lost)) => {
+                    log.lost_samples = log.lost_samples.saturating_add(lost.count)
+                }
                 Some(Record::Torn(packet)) => log.torn_packets.push(packet),
                 Some(Record::Count(count)) => log.counts.push(count),
                 None => {}

@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
 use crate::{
-    Barrier, BarrierKind, Count, CounterPlace, Engine, KernelRun, MemoryCopy, Record, TornPacket,
-    VendorPacket,
+    Barrier, BarrierKind, Count, CounterPlace, Engine, KernelRun, LostSamples, MemoryCopy,
+    PcSample, Record, TornPacket, VendorPacket,
 };
 
 impl Engine {
@@ -31,6 +31,8 @@ impl Display for Record {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             Record::Process { pid } => write!(f, "process pid={pid}"),
+            Record::Sample(sample) => sample.fmt(f),
+            Record::LostSamples(it) => write!(f, "lost gpu={} samples={}", it.gpu, it.count),
             Record::Running(kernel) => write_kernel(f, "running", kernel),
             Record::Kernel(kernel) => write_kernel(f, "kernel", kernel),
             Record::Copy(c) => write!(
@@ -102,6 +104,11 @@ pub fn parse(line: &str) -> Result<Option<Record>, String> {
         "process" => Record::Process {
             pid: fields.value("pid")?,
         },
+        "sample" => Record::Sample(PcSample::parse(&fields)?),
+        "lost" => Record::LostSamples(LostSamples {
+            gpu: fields.value("gpu")?,
+            count: fields.value("samples")?,
+        }),
         "running" => Record::Running(fields.kernel(name)?),
         "kernel" => Record::Kernel(fields.kernel(name)?),
         "copy" => Record::Copy(MemoryCopy {
@@ -160,7 +167,7 @@ pub fn parse(line: &str) -> Result<Option<Record>, String> {
     }))
 }
 
-struct Fields<'a>(&'a str);
+pub struct Fields<'a>(&'a str);
 
 impl Fields<'_> {
     fn get<T>(&self, key: &str, convert: impl FnOnce(&str) -> Option<T>) -> Result<T, String> {
@@ -171,17 +178,17 @@ impl Fields<'_> {
             .ok_or_else(|| format!("{key} is missing or malformed"))
     }
 
-    fn value<T: FromStr>(&self, key: &str) -> Result<T, String> {
+    pub fn value<T: FromStr>(&self, key: &str) -> Result<T, String> {
         self.get(key, |text| text.parse().ok())
     }
 
-    fn address(&self, key: &str) -> Result<u64, String> {
+    pub fn address(&self, key: &str) -> Result<u64, String> {
         self.get(key, |text| {
             u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
         })
     }
 
-    fn extent(&self, key: &str) -> Result<[u32; 3], String> {
+    pub fn extent(&self, key: &str) -> Result<[u32; 3], String> {
         self.get(key, |text| {
             let sizes: Option<Vec<u32>> = text.split(',').map(|size| size.parse().ok()).collect();
             sizes?.try_into().ok()

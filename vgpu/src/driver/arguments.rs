@@ -39,9 +39,10 @@ pub const RUNTIME_ENABLE: u8 = 0x25;
 /// One request, as Linux and as AMD's own driver number it.
 pub const LINUX_PROFILER: u8 = 0x28;
 pub const AMD_PROFILER: u8 = 0x86;
-// Only AMD's own builds of the driver have these two.
+// Only AMD's own builds of the driver have these.
 pub const IPC_IMPORT_HANDLE: u8 = 0x80;
 pub const IPC_EXPORT_HANDLE: u8 = 0x81;
+pub const PC_SAMPLE: u8 = 0x85;
 
 #[repr(C)]
 pub struct Version {
@@ -204,4 +205,33 @@ pub struct ImportIpc {
 pub struct ExportIpc {
     pub handle: u64,
     pub ipc_handle: [u32; 4],
+}
+
+#[repr(C)]
+pub struct SetTrapHandler {
+    _code: u64,
+    pub memory: u64,
+    pub gpu_id: u32,
+}
+
+#[repr(C)]
+pub struct PcSampling {
+    pub infos: *mut SamplingInfo,
+    pub count: u32,
+    pub operation: u32,
+    pub gpu_id: u32,
+    pub id: u32,
+    pub flags: u32,
+    pub version: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SamplingInfo {
+    pub interval: u64,
+    pub least: u64,
+    pub most: u64,
+    pub powers_of_two: u64,
+    pub method: u32,
+    pub unit: u32,
 }

@@ -41,6 +41,11 @@ impl Doorbell {
         u64::from(self.number) * size_of::<AtomicU64>() as u64
     }
 
+    /// What a wave knows it by.
+    pub fn number_on_gpu(&self) -> u32 {
+        self.number % PER_GPU as u32
+    }
+
     pub fn has_rung(&self) -> bool {
         self.word.load(Ordering::Relaxed) != NOT_RUNG
     }

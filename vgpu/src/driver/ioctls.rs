@@ -28,11 +28,11 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
             *word = mmap_offset(*word as i32);
         }
         _ if (request >> 8) as u8 == DRM => return Err(libc::ENOTTY),
-        // From 1.14 events have ages, and from 1.15 a buffer needs no address.
+        // From 1.14 events have ages, from 1.15 a buffer needs no address, and 1.16 may sample.
         GET_VERSION => {
             *argument!() = Version {
                 major: 1,
-                minor: 15,
+                minor: 16,
             }
         }
         CREATE_QUEUE => device.create_queue(argument!())?,
@@ -98,10 +98,20 @@ pub unsafe fn ioctl(device: &Device, request: c_ulong, argument: *mut c_void) ->
             let gpu = device.gpu_with_id(query.gpu_id)?;
             query.bytes = lock(&device.buffers).available(gpu);
         }
+        SET_TRAP_HANDLER => {
+            let handler: &mut SetTrapHandler = argument!();
+            let gpu = device.gpu_with_id(handler.gpu_id)? as usize;
+            device.processor.lock().samplers[gpu].handler_memory = handler.memory;
+        }
+        PC_SAMPLE => {
+            let sampling: &mut PcSampling = argument!();
+            // SAFETY: the caller's promise.
+            let infos = unsafe { array(sampling.infos, sampling.count) }?;
+            device.sample(sampling, infos)?;
+        }
         // These matter only to code that runs.
         SET_MEMORY_POLICY
         | SET_SCRATCH_BACKING_VA
-        | SET_TRAP_HANDLER
         | ACQUIRE_VM
         | SET_CU_MASK
         | ALLOC_QUEUE_GWS

@@ -11,6 +11,7 @@ mod events;
 #[allow(unsafe_code)]
 mod ioctls;
 mod queues;
+mod sampling;
 mod shared_buffer;
 mod smi;
 
@@ -33,6 +34,7 @@ use crate::sysfs::FIRST_GPU_ID;
 use crate::{Errno, lock, sys};
 use buffers::Buffers;
 use doorbells::Doorbells;
+use sampling::SamplingSessions;
 use smi::SmiEvents;
 
 pub struct Device {
@@ -47,6 +49,7 @@ pub struct Device {
     locked_counters: Mutex<BTreeSet<u32>>,
     buffers: Mutex<Buffers>,
     smi: Mutex<SmiEvents>,
+    sampling: Mutex<SamplingSessions>,
 }
 
 impl Device {
@@ -70,6 +73,7 @@ impl Device {
             locked_counters: Mutex::default(),
             buffers: Mutex::new(Buffers::new(video_memory.collect())),
             smi: Mutex::default(),
+            sampling: Mutex::default(),
         })
     }
 

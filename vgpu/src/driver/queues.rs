@@ -30,7 +30,7 @@ impl Device {
         self.processor.start()?;
         let is_taken = |id| hardware.queues.contains_key(&id);
         let doorbell = self.doorbells.assign(gpu, is_taken).ok_or(ENOMEM)?;
-        let id = doorbell.number;
+        let (id, number_on_gpu) = (doorbell.number, doorbell.number_on_gpu());
         (request.queue_id, request.doorbell_offset) = (id, doorbell.offset());
         let mut queue = match request.kind {
             AQL => {
@@ -38,7 +38,7 @@ impl Device {
                 let in_halves = self.settings.strict.fetch;
                 let submissions = Arc::new(Submissions::new(mapped, doorbell, in_halves));
                 self.processor.submissions().insert(id, submissions.clone());
-                Queue::aql(gpu, ring, submissions, request.save_area)
+                Queue::aql(gpu, ring, submissions, request.save_area, number_on_gpu)
             }
             SDMA | SDMA_XGMI | SDMA_ON_ENGINE => Queue::sdma(gpu, ring, doorbell),
             _ => return Err(EINVAL),

@@ -12,6 +12,7 @@ use super::descriptor::Descriptor;
 use super::kernel::Running;
 use super::packet::{self, Dependencies, Dispatch, Packet, Work};
 use super::pm4::{CommandList, ListError};
+use super::sampling::SampledKernel;
 use super::scratch::Scratch;
 use super::signal::Signal;
 use super::submissions::{Batch, Submissions};
@@ -48,6 +49,8 @@ pub struct AqlQueue {
     submissions: Arc<Submissions>,
     descriptor: Descriptor,
     save_area: u64,
+    /// Its number on its GPU.
+    doorbell: u32,
     next: u64,
     /// The first of these holds packet `next`.
     batches: VecDeque<Batch>,
@@ -69,12 +72,18 @@ pub struct AqlQueue {
 }
 
 impl AqlQueue {
-    pub fn new(ring: Ring, submissions: Arc<Submissions>, save_area: u64) -> AqlQueue {
+    pub fn new(
+        ring: Ring,
+        submissions: Arc<Submissions>,
+        save_area: u64,
+        doorbell: u32,
+    ) -> AqlQueue {
         AqlQueue {
             ring,
             submissions,
             descriptor: Descriptor::of(ring),
             save_area,
+            doorbell,
             next: 0,
             batches: VecDeque::new(),
             running: Vec::new(),
@@ -164,7 +173,9 @@ impl AqlQueue {
                 if context.strict.latch && self.latched_profiling.is_none() {
                     self.latched_profiling = Some(self.descriptor.is_profiled(memory)?);
                 }
-                let kernel = Running::start(started, &dispatch, context)?;
+                let position = (slot - self.ring.base) / packet::BYTES;
+                let sampled = SampledKernel::new(dispatch, self.doorbell.into(), position);
+                let kernel = Running::start(started, &dispatch, sampled, context)?;
                 self.running.push(kernel);
                 if self.counted {
                     count(started, &dispatch, context)?;
@@ -240,8 +251,8 @@ impl AqlQueue {
 
     fn finish_kernels(&mut self, context: &mut Context) -> Result<(), Fault> {
         let mut position = 0;
-        while let Some(kernel) = self.running.get(position) {
-            match kernel.end(context.memory)? {
+        while let Some(kernel) = self.running.get_mut(position) {
+            match kernel.advance(context)? {
                 Some(end) => {
                     let kernel = self.running.remove(position);
                     self.last_end = self.last_end.max(end);

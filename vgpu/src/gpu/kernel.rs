@@ -9,6 +9,7 @@ use rocscope_vgpu_log::{Engine, KernelRun, Record};
 use super::aql::Started;
 use super::blit::{self, RuntimeBlit, Transfer, Wait};
 use super::packet::Dispatch;
+use super::sampling::SampledKernel;
 use super::{Context, Fault, Memory, symbols};
 use crate::clock::{self, NS_PER_TICK};
 use crate::durations::{KernelDuration, Rules};
@@ -75,12 +76,14 @@ pub struct Running {
     pub started: Started,
     job: Job,
     end: End,
+    sampled: SampledKernel,
 }
 
 impl Running {
     pub fn start(
         started: Started,
         dispatch: &Dispatch,
+        sampled: SampledKernel,
         context: &mut Context,
     ) -> Result<Running, Fault> {
         let Dispatch {
@@ -98,7 +101,12 @@ impl Running {
                 started.start = clock::now();
                 let job = Job::Copy(blit.run(arguments, memory)?);
                 let end = End::At(clock::now().max(started.start + NS_PER_TICK));
-                return Ok(Running { started, job, end });
+                return Ok(Running {
+                    started,
+                    job,
+                    end,
+                    sampled,
+                });
             }
         };
         let after = |ns: u64| {
@@ -124,6 +132,7 @@ impl Running {
                 workgroup,
             },
             end,
+            sampled,
         };
         if running
             .deadline()
@@ -141,8 +150,19 @@ impl Running {
         }
     }
 
-    /// When it ended, if it has. A set duration is exact, however late this is asked.
-    pub fn end(&self, memory: &Memory) -> Result<Option<u64>, Fault> {
+    /// Takes the samples that are due, and returns when it ended, if it has.
+    pub fn advance(&mut self, context: &mut Context) -> Result<Option<u64>, Fault> {
+        let now = context.sampler.timer.map(|_| clock::now());
+        let end = self.end(context.memory)?;
+        if let Some(now) = now {
+            let until = end.unwrap_or(now);
+            self.sampled.sample_until(until, self.started, context)?;
+        }
+        Ok(end)
+    }
+
+    /// A set duration is exact, however late this is asked.
+    fn end(&self, memory: &Memory) -> Result<Option<u64>, Fault> {
         Ok(match &self.end {
             End::At(time) => (clock::now() >= *time).then_some(*time),
             End::When(wait) => wait.is_over(memory)?.then(clock::now),

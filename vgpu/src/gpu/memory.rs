@@ -149,6 +149,17 @@ impl Memory {
         Ok(unsafe { source.cast::<[u64; N]>().read_unaligned() })
     }
 
+    pub(super) fn write_words<const N: usize>(
+        &self,
+        address: u64,
+        words: [u64; N],
+    ) -> Result<(), Fault> {
+        let destination = self.locate(address, size_of_val(&words) as u64)?;
+        // SAFETY: the range is mapped.
+        unsafe { destination.cast::<[u64; N]>().write_unaligned(words) };
+        Ok(())
+    }
+
     pub(super) fn copy(&self, source: u64, destination: u64, bytes: u64) -> Result<(), Fault> {
         let mut done = 0;
         while done < bytes {

@@ -12,17 +12,20 @@ mod memory;
 mod packet;
 mod pm4;
 mod processor;
+mod sampling;
 mod scratch;
 mod sdma;
 mod signal;
 mod submissions;
 mod symbols;
+mod transfers;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use memory::{Allocation, Fault, Memory};
 pub use processor::Processor;
+pub use sampling::SampleTimer;
 pub use submissions::{MappedRing, Submissions};
 
 use crate::clock::GpuClock;
@@ -33,6 +36,7 @@ use aql::AqlQueue;
 use counters::Counters;
 use kernel::KernelCache;
 use log::LogWriter;
+use sampling::Sampler;
 use sdma::SdmaQueue;
 use signal::Completions;
 
@@ -59,8 +63,14 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn aql(gpu: u32, ring: Ring, submissions: Arc<Submissions>, save_area: u64) -> Queue {
-        let queue = AqlQueue::new(ring, submissions, save_area);
+    pub fn aql(
+        gpu: u32,
+        ring: Ring,
+        submissions: Arc<Submissions>,
+        save_area: u64,
+        doorbell: u32,
+    ) -> Queue {
+        let queue = AqlQueue::new(ring, submissions, save_area, doorbell);
         Queue::new(gpu, Consumer::Aql(Box::new(queue)))
     }
 
@@ -97,6 +107,8 @@ impl Queue {
 pub struct Hardware {
     pub queues: BTreeMap<u32, Queue>,
     pub memory: Memory,
+    /// For each GPU.
+    pub samplers: Vec<Sampler>,
     strict: Strictness,
     events: Arc<Events>,
     kernels: KernelCache,
@@ -120,6 +132,7 @@ struct Context<'a> {
     strict: Strictness,
     memory: &'a Memory,
     events: &'a Events,
+    sampler: &'a Sampler,
     kernels: &'a mut KernelCache,
     completions: &'a mut Completions,
     counters: &'a mut Counters,
@@ -142,6 +155,7 @@ impl Hardware {
                 strict: self.strict,
                 memory: &self.memory,
                 events: &self.events,
+                sampler: &self.samplers[queue.gpu as usize],
                 kernels: &mut self.kernels,
                 completions: &mut self.completions,
                 counters: &mut self.counters[queue.gpu as usize],

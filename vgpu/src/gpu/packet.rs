@@ -37,6 +37,7 @@ pub enum Work {
     },
 }
 
+#[derive(Clone, Copy)]
 pub struct Dispatch {
     pub grid: [u32; 3],
     pub workgroup: [u32; 3],

@@ -1,6 +1,7 @@
 //! Lists of PM4 commands: those by which aqlprofile drives the counters, and ROCr empties caches.
 
 use super::counters::Counters;
+use super::transfers::Transfers;
 use super::{Fault, Memory};
 
 const NOP: u32 = 0x10;
@@ -48,7 +49,7 @@ impl CommandList {
     }
 
     /// Runs the list on every chiplet, for a queue whose dispatches are `counted` or not.
-    /// Returns whether it set a register.
+    /// Returns whether it set a register or moved data.
     pub fn run(
         self,
         counted: &mut bool,
@@ -57,7 +58,7 @@ impl CommandList {
     ) -> Result<bool, ListError> {
         let mut sets_registers = false;
         for chiplet in 0..counters.chiplets() {
-            let mut position = 0;
+            let (mut position, mut transfers) = (0, Transfers::default());
             while position < self.words {
                 let word =
                     |index: u64| memory.load32(self.address.wrapping_add(4 * (position + index)));
@@ -85,6 +86,7 @@ impl CommandList {
                         let value = counters.read(chiplet, word(2)?).ok_or_else(unsupported)?;
                         memory.store32(u64::from(word(5)?) << 32 | u64::from(word(4)?), value)?;
                     }
+                    other if transfers.run(other, length, word, memory)? => sets_registers = true,
                     _ => return Err(unsupported()),
                 }
                 position += length;

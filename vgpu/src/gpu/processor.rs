@@ -9,6 +9,7 @@ use std::time::Duration;
 use rocscope_sync::{Notifier, thread};
 
 use super::backoff::{Backoff, SHORT_SLEEP_NS, SPIN_NS};
+use super::sampling::Sampler;
 use super::{
     Activity, Completions, Counters, Hardware, KernelCache, LogWriter, Memory, Submissions,
 };
@@ -38,6 +39,7 @@ impl Processor {
         let hardware = Mutex::new(Hardware {
             queues: BTreeMap::new(),
             memory: Memory::default(),
+            samplers: settings.gpus.iter().copied().map(Sampler::new).collect(),
             strict: settings.strict,
             events,
             completions: Completions::default(),

@@ -13,6 +13,7 @@ use anyhow::{Context, Error, Result, ensure};
 use rocscope_abi::sdk::*;
 use rocscope_metrics::{Catalog, Definitions, Hardware};
 use rocscope_session::SESSION_VARIABLE;
+use serde::de::DeserializeOwned;
 
 use crate::launch::{Launcher, TOOLS_VARIABLE};
 use crate::options::Settings;
@@ -78,7 +79,13 @@ impl Machine {
 }
 
 fn ask(settings: &Settings) -> Result<Vec<Described>> {
-    let program = [std::env::current_exe()?.into(), "--describe-gpus".into()];
+    ask_copy(settings, &["--describe-gpus".into()])
+}
+
+/// What a copy of this command prints, as JSON, when it has the program's libraries and these arguments.
+pub fn ask_copy<T: DeserializeOwned>(settings: &Settings, arguments: &[String]) -> Result<T> {
+    let mut program = vec![std::env::current_exe()?.into()];
+    program.extend(arguments.iter().map(Into::into));
     let output = (Launcher::new(settings, &program)?
         .on_our_libraries(settings)?
         .into_command())
@@ -91,39 +98,47 @@ fn ask(settings: &Settings) -> Result<Vec<Described>> {
 }
 
 /// What the copy does.
-#[expect(unsafe_code, reason = "it calls the preloaded SDK")]
 pub fn describe() -> Result<ExitStatus> {
+    let mut gpus: Vec<Described> = Vec::new();
+    for_each_gpu(&mut |agent, architecture, product| {
+        let it = Hardware::of(agent, architecture);
+        gpus.push((it.architecture, product, it.properties));
+    })?;
+    print_to(stdout(), serde_json::to_vec(&gpus)?);
+    Ok(status(true))
+}
+
+/// Takes a GPU, its architecture and its product.
+type GpuVisitor<'a> = &'a mut dyn FnMut(&rocprofiler_agent_v0_t, String, String);
+
+/// For the copy.
+#[expect(unsafe_code, reason = "it calls the preloaded SDK")]
+pub fn for_each_gpu(mut visit: GpuVisitor) -> Result<()> {
     type Query = unsafe extern "C-unwind" fn(
         rocprofiler_agent_version_t,
         rocprofiler_query_available_agents_cb_t,
         usize,
-        *mut Vec<Described>,
+        *mut GpuVisitor,
     ) -> rocprofiler_status_t;
-    unsafe extern "C-unwind" fn keep(
+    unsafe extern "C-unwind" fn visit_all(
         _: rocprofiler_agent_version_t,
         agents: *mut *const c_void,
         count: usize,
-        gpus: *mut c_void,
+        visit: *mut c_void,
     ) -> rocprofiler_status_t {
-        // SAFETY: the SDK gives that many agents, whose texts are never null, and the list from below.
+        // SAFETY: the SDK gives that many agents, whose texts are never null, and the visitor from below.
         unsafe {
             let agents =
                 (0..count).map(|at| &*agents.add(at).read().cast::<rocprofiler_agent_v0_t>());
             let text = |text| CStr::from_ptr(text).to_string_lossy().into_owned();
             for agent in agents.filter(|it| it.r#type == ROCPROFILER_AGENT_TYPE_GPU) {
-                let it = Hardware::of(agent, text(agent.name));
-                (*gpus.cast::<Vec<Described>>()).push((
-                    it.architecture,
-                    text(agent.product_name),
-                    it.properties,
-                ));
+                (*visit.cast::<GpuVisitor>())(agent, text(agent.name), text(agent.product_name));
             }
         }
         ROCPROFILER_STATUS_SUCCESS
     }
 
-    let mut gpus = Vec::new();
-    // SAFETY: the symbol has this type, and the callback gets its list.
+    // SAFETY: the symbol has this type, and the callback gets its visitor.
     unsafe {
         let symbol = libc::dlsym(
             libc::RTLD_DEFAULT,
@@ -133,11 +148,10 @@ pub fn describe() -> Result<ExitStatus> {
             .context("the SDK is not loaded")?;
         query(
             ROCPROFILER_AGENT_INFO_VERSION_0,
-            Some(keep),
+            Some(visit_all),
             size_of::<rocprofiler_agent_v0_t>(),
-            &mut gpus,
+            &mut visit,
         );
     }
-    print_to(stdout(), serde_json::to_vec(&gpus)?);
-    Ok(status(true))
+    Ok(())
 }

@@ -9,11 +9,11 @@ use rocscope_metrics::{Formula, Metric};
 
 use super::gpus::{Gpu, Machine};
 use crate::options::{CounterNames, Settings, Switch, Value};
-use crate::{print_to, status, values};
+use crate::{pc_sampling, print_to, status, values};
 
 pub const COMMAND: &str = "rocprofv3-avail";
 
-fn line(key: &str, value: impl std::fmt::Display) -> String {
+pub fn line(key: &str, value: impl std::fmt::Display) -> String {
     format!("{key:20}:\t{value}\n")
 }
 
@@ -75,9 +75,8 @@ fn print(machine: &Machine, device: Option<usize>, body: impl Fn(&Gpu) -> String
 }
 
 pub fn list_all(settings: &Settings) -> Result<ExitStatus> {
-    Ok(print(&Machine::examine(settings)?, None, |gpu| {
-        counters(gpu, &[])
-    }))
+    print(&Machine::examine(settings)?, None, |gpu| counters(gpu, &[]));
+    pc_sampling::list(settings, None)
 }
 
 fn command_line() -> Command {
@@ -92,8 +91,13 @@ fn command_line() -> Command {
         .long("device")
         .short('d')
         .help("Only this GPU, counted from 0");
-    let list = Command::new("list").about("Name the GPUs and their counters");
-    let info = Command::new("info").about("Describe the GPUs, or their counters");
+    let sampling = flag("pc-sampling", "The ways to sample program counters");
+    let list = Command::new("list")
+        .about("Name the GPUs and their counters")
+        .arg(&sampling);
+    let info = Command::new("info")
+        .about("Describe the GPUs, or their counters")
+        .arg(sampling);
     let check =
         Command::new("pmc-check").about("Say whether counters can be collected in one pass");
     Command::new(COMMAND)
@@ -123,10 +127,11 @@ pub fn avail() -> Result<ExitStatus> {
     if matches.get_flag("virtual-gpu") {
         settings.virtual_gpu = Switch::On;
     }
-    let (machine, device) = (
-        Machine::examine(&settings)?,
-        matches.get_one("device").copied(),
-    );
+    let device = matches.get_one("device").copied();
+    if action != "pmc-check" && matches.get_flag("pc-sampling") {
+        return pc_sampling::list(&settings, device);
+    }
+    let machine = Machine::examine(&settings)?;
     let count = machine.gpus.len();
     ensure!(
         device.is_none_or(|it| it < count),

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use rocscope_outputs::Format;
 pub use rocscope_outputs::{DeviceNumbering, TimeUnit};
+use rocscope_sampling::{Method, Unit};
 use serde_json::Value as Json;
 
 use super::field::Value;
@@ -44,6 +45,8 @@ choice!(
         .map(|&format| (format.name(), Self::Converted(format)))
         .chain([("raw", Self::Raw)])
 );
+choice!(Method, Method::ALL);
+choice!(Unit, Unit::ALL);
 choice!(
     DeviceNumbering,
     [

@@ -13,7 +13,7 @@ use super::table::{self, GROUPS, Settings};
 const NAME_KEYS: &str = "Keys in -d and -o: %hostname% %pid% %ppid% %pgid% %psid% %psize% %job% %rank% %size% %nid% %cwd% \
 %launch_date% %launch_time% %tag% %argv% %argt% %args% %argN% %env{NAME}%, and %h %p %j %r %s.
 
-Options for PC sampling and thread trace are refused.";
+Options for thread trace are refused.";
 
 /// Checks a value, so that clap reports a bad one in its usual way, and keeps it as text.
 #[derive(Clone)]

@@ -107,6 +107,14 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Whether program counters are sampled. As in rocprofv3, an interval of 0 by itself says no.
+    pub fn samples(&self) -> bool {
+        let is_tuned = self.pc_sampling_method.is_some()
+            || self.pc_sampling_unit.is_some()
+            || self.pc_sampling_interval.is_some_and(|it| it != 0);
+        self.pc_sampling.is_on() || is_tuned && self.pc_sampling != Switch::Off
+    }
+
     pub fn to_json(&self) -> Json {
         let entry = |spec: &Spec| Some((spec.key.to_owned(), (spec.get)(self).to_json()?));
         table::all().filter_map(entry).collect::<Map<_, _>>().into()

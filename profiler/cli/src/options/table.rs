@@ -1,6 +1,7 @@
 //! Every option, once: the settings, the command line, input files, the environment and the manual
 //! all come from here. A row's comment is its help, and a row without one is hidden.
 
+use rocscope_sampling::{Method, Unit};
 use rocscope_session::TraceKind::*;
 
 use super::choices::{
@@ -73,6 +74,19 @@ options! {
         /// How many events the driver dropped
         kfd_dropped_events_trace: Switch => traces(&[KfdDropped]).env("KFD_DROPPED_EVENTS_TRACE").implied_by(kfd);
     }
+    "PC sampling", Scope::Run => {
+        /// Sample where the GPU's waves are, in the best way that it has. AMD warns that this can hang a GPU
+        pc_sampling: Switch;
+        /// host_trap interrupts the waves; stochastic also gives the reasons for stalls
+        pc_sampling_method: Option<Method> => env("PC_SAMPLING_METHOD");
+        /// The interval's unit; time is in microseconds [default: the method's]
+        pc_sampling_unit: Option<Unit> => env("PC_SAMPLING_UNIT");
+        /// How far apart the samples are [default: 1000 microseconds, or 1048576 cycles]
+        pc_sampling_interval: Option<u64> => env("PC_SAMPLING_INTERVAL");
+        /// Allow the three options above without --pc-sampling
+        pc_sampling_beta_enabled: Switch;
+        describe_sampling: Switch;
+    }
     "Hardware counters", Scope::Run => {
         /// Collect these counters for each kernel. Given again, it adds a run with outputs of its own
         pmc: Vec<CounterNames> => env("COUNTERS");
@@ -81,7 +95,7 @@ options! {
         /// A YAML file that defines more counters
         extra_counters: Option<PathText> => value("FILE").short('E');
         extra_counters_contents: Option<String> => env("EXTRA_COUNTERS_CONTENTS");
-        /// List the GPUs' counters
+        /// List the GPUs' counters, and their ways to sample
         list_avail: Switch => short('L').alias("list-metrics");
         counter_collection: Switch => env("COUNTER_COLLECTION");
         describe_gpus: Switch;
@@ -233,7 +247,6 @@ options! {
         replay_mode: Option<Unparsed>;
         kernel_replay_beta_enabled: Switch;
         spm_beta_enabled: Switch;
-        pc_sampling_beta_enabled: Switch;
         att_serialize_all: Switch;
         att_no_detail: Switch;
         att_perfcounter_target_only: Switch;
@@ -253,11 +266,6 @@ options! {
         spm: Vec<Unparsed> => bare("");
         spm_sample_interval: Option<Unparsed>;
         spm_sample_interval_unit: Option<Unparsed>;
-    }
-    "", Scope::Refused("rocscope does not sample program counters; AMD's rocprofv3 does") => {
-        pc_sampling_unit: Option<Unparsed> => env("PC_SAMPLING_UNIT");
-        pc_sampling_method: Option<Unparsed> => env("PC_SAMPLING_METHOD");
-        pc_sampling_interval: Option<Unparsed> => env("PC_SAMPLING_INTERVAL");
     }
     "", Scope::Refused("rocscope has no thread trace; AMD's rocprofv3 has") => {
         advanced_thread_trace: Switch => alias("att").env("ADVANCED_THREAD_TRACE");

@@ -35,6 +35,7 @@ impl Source {
                 summary: Summary::default(),
                 event_bytes: process.size(),
                 matters: true,
+                instructions: Default::default(),
                 imported: Some(process),
             }
         };

@@ -36,6 +36,7 @@ pub use names::Identity;
 pub use source::Source;
 
 use crate::options::Settings;
+use crate::pc_sampling::instructions::WithInstructions;
 use crate::say;
 use destination::{DEFAULT_PREFIX, is_named};
 use patterns::Patterns;
@@ -357,10 +358,20 @@ impl Writer<'_> {
 /// The one way from what a command was given to the model.
 fn input(sources: &[&Source]) -> Input {
     let mut input = Input::default();
-    for Source { path, imported, .. } in sources {
+    for Source {
+        path,
+        imported,
+        instructions,
+        ..
+    } in sources
+    {
+        let complete = |recording| {
+            let found = instructions.clone();
+            [Box::new(WithInstructions { recording, found }) as _]
+        };
         match imported {
             Some(process) => input.sources.push(Box::new(process.clone())),
-            None => input.add(path, rocscope_model::recording::open(path).map(|it| [it])),
+            None => input.add(path, rocscope_model::recording::open(path).map(complete)),
         }
     }
     input

@@ -7,6 +7,7 @@ use rocscope_format::{EXTENSION, OpenError, Record, Recording, Section, Summary}
 use rocscope_session::{Plan, Rank};
 
 use super::names::Identity;
+use crate::pc_sampling::instructions::FoundInstructions;
 use crate::run_id::RunId;
 
 pub struct Source {
@@ -20,6 +21,7 @@ pub struct Source {
     pub matters: bool,
     /// Set if it is a process of another tool's trace.
     pub imported: Option<rocscope_import::ImportedProcess>,
+    pub instructions: FoundInstructions,
 }
 
 impl Source {
@@ -55,6 +57,7 @@ impl Source {
         Ok(Self {
             path: path.into(),
             imported: None,
+            instructions: FoundInstructions::default(),
             wall_start: process.start.wrapping_add(boot.unwrap_or(0)),
             process,
             summary,

@@ -186,11 +186,18 @@ impl Job {
         };
         let copied = paths.iter_mut().try_for_each(steady);
         control.frozen_until.store(0, Relaxed);
-        if copied.is_ok() && self.session.plan.domains.has(TraceKind::CallStacks) {
+        let plan = &self.session.plan;
+        let has_stacks = plan.domains.has(TraceKind::CallStacks);
+        if copied.is_ok() && (has_stacks || plan.pc_sampling.is_some()) {
             // Other threads and commands may be sealing a recording, or be here too.
             let folder = fs::File::open(&self.session.folder)?;
             folder.lock()?;
-            symbols::add_to(&paths);
+            if has_stacks {
+                symbols::add_to(&paths);
+            }
+            if plan.pc_sampling.is_some() {
+                crate::pc_sampling::instructions::add_to(&paths, &self.session.folder);
+            }
         }
         copied.map(|()| SteadyRecordings {
             paths,

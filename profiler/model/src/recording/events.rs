@@ -7,6 +7,7 @@ use rocscope_abi::sdk::*;
 use rocscope_format::{self as format, OverheadKind, Record, Section, WindowEnd};
 
 use super::metadata::Operations;
+use super::program_counters::SampleReader;
 use super::unfinished::Backlog;
 use super::{EVENT_SECTIONS, RecordedProcess, arguments, known};
 use crate::*;
@@ -17,14 +18,20 @@ pub struct RecordedEvents<'s> {
     source: &'s RecordedProcess,
     operations: Operations,
     backlog: Backlog,
+    samples: SampleReader,
 }
 
 impl<'s> RecordedEvents<'s> {
-    pub(super) fn new(source: &'s RecordedProcess, operations: Operations) -> io::Result<Self> {
+    pub(super) fn new(
+        source: &'s RecordedProcess,
+        tables: &Tables,
+        operations: Operations,
+    ) -> io::Result<Self> {
         Ok(Self {
             source,
             operations,
             backlog: Backlog::read(&source.recording)?,
+            samples: SampleReader::new(&source.recording, tables)?,
         })
     }
 }
@@ -35,6 +42,7 @@ impl EventStream for RecordedEvents<'_> {
         let mut translator = Translator {
             identity: &self.source.identity,
             operations: &self.operations,
+            samples: &self.samples,
             tables,
             backlog: self.backlog.clone(),
             recent_kernels: vec![None; RECENT_KERNELS],
@@ -68,6 +76,7 @@ impl EventStream for RecordedEvents<'_> {
 struct Translator<'a> {
     identity: &'a Identity,
     operations: &'a Operations,
+    samples: &'a SampleReader,
     tables: &'a Tables,
     backlog: Backlog,
     /// By the low bits of their ids. This is far quicker than the table's search.
@@ -129,6 +138,7 @@ impl Translator<'_> {
                 ))
             }
             Record::Call(it) => self.call(it),
+            Record::PcSample(it) => self.samples.translate(it, self.tables, self.sink),
             Record::Dispatch(it) => {
                 let times = self.work_times(record, it.start, it.duration);
                 self.dispatch(it, times)
@@ -201,6 +211,8 @@ impl Translator<'_> {
             }
             Record::Process(_)
             | Record::ClockPair(_)
+            | Record::Sampling(_)
+            | Record::Instruction(_)
             | Record::Thread(_)
             | Record::KindNames(_)
             | Record::Agent(_)

@@ -5,7 +5,7 @@ use std::io;
 use rocscope_abi::sdk::*;
 use rocscope_format::{self as format, Record, Recording, Section};
 
-use super::{devices, owned, split_at_zeros};
+use super::{devices, owned, program_counters, split_at_zeros};
 use crate::{CodeObject, HostFunction, Kernel, KernelLayout, Layer, Storage, Tables};
 
 const LAYERS: [(rocprofiler_buffer_tracing_kind_t, Layer); 17] = [
@@ -111,7 +111,13 @@ pub fn read(recording: &Recording) -> io::Result<(Tables, Operations)> {
                 devices.push(it.agent);
             }
         }
+        Record::Sampling(it) => tables.sampling.push(program_counters::interval(&it)),
+        Record::Instruction(it) => {
+            let instruction = program_counters::instruction(&it);
+            (tables.instructions).insert((it.code_object, it.offset), instruction);
+        }
         Record::KindNames(_)
+        | Record::PcSample(_)
         | Record::ClockPair(_)
         | Record::CodeObjectImage(_)
         | Record::Module(_)

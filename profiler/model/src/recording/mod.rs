@@ -4,6 +4,7 @@ mod arguments;
 mod devices;
 mod events;
 mod metadata;
+mod program_counters;
 mod stack_index;
 mod stacks;
 mod unfinished;
@@ -14,6 +15,8 @@ use std::path::Path;
 use rocscope_format::{Record, Recording, Section};
 
 use crate::{EventStream, Identity, Problem, Source, Tables, text};
+
+pub use program_counters::instruction;
 
 const EVENT_SECTIONS: [Section; 2] = [Section::Events, Section::Open];
 
@@ -48,9 +51,13 @@ impl Source for RecordedProcess {
 
     fn load(&self) -> io::Result<(Tables, Box<dyn EventStream + '_>)> {
         let (mut tables, operations) = metadata::read(&self.recording)?;
-        let events = Box::new(events::RecordedEvents::new(self, operations)?);
+        let events = Box::new(events::RecordedEvents::new(self, &tables, operations)?);
         let events = stacks::attach(&self.recording, &mut tables, events)?;
         Ok((tables, events))
+    }
+
+    fn code_image(&self, id: u64) -> io::Result<Option<Vec<u8>>> {
+        self.recording.code_image(id)
     }
 
     fn problems(&self) -> Vec<Problem> {

@@ -267,11 +267,7 @@ fn put_counters(out: &mut Vec<u8>, process: &Process, survey: &Survey, activity:
 }
 
 fn put_sample(out: &mut Vec<u8>, time: u64, it: &ProgramCounter, instruction: i64) {
-    put!(
-        out,
-        "{\"record\":{\"hw_id\":",
-        pairs(it.hardware.iter().copied())
-    );
+    put!(out, "{\"record\":{\"hw_id\":", pairs(it.hardware.iter()));
     members!(
         out,
         pc: object! { code_object_id: it.code_object, code_object_offset: it.offset },
@@ -295,7 +291,7 @@ fn put_sample(out: &mut Vec<u8>, time: u64, it: &ProgramCounter, instruction: i6
             ",\"snapshot\":{\"stall_reason\":",
             Json(issue.stall_reason)
         );
-        for &(name, value) in issue.pipelines {
+        for (name, value) in issue.pipelines.iter() {
             put!(out, ",", Json(name), ":", value);
         }
         put!(out, "}");

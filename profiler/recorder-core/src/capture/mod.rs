@@ -396,6 +396,7 @@ impl Capture {
             kinds: TraceKinds(heard.0 & needed.0),
             barriers: open && plan.trigger != Trigger::WholeRun && heard.has(TraceKind::Kernels),
             serialized,
+            window_has_work: open || waiting,
         }
     }
 }

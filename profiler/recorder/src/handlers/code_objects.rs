@@ -20,7 +20,7 @@ pub fn loaded(key: Key, record: &Record) {
         time_load(recorder, code_object, start);
     }
     // An image is saved while the program is sure to have it still.
-    let saving = plan.save_code_objects && matches!(key, Key::Object(_)) && output.file().is_ok();
+    let saving = plan.keeps_code() && matches!(key, Key::Object(_)) && output.file().is_ok();
     let written = output.store.describe(|out| {
         let kept = catalog::insert(key, record);
         out.map_or(kept, |out| catalog::write(out, record, plan))

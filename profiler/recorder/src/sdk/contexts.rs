@@ -66,6 +66,17 @@ impl Context {
     /// # Safety
     /// `callback` takes records of any kind.
     pub unsafe fn add_buffer(self, callback: rocprofiler_buffer_tracing_cb_t) -> Result<Buffer> {
+        // SAFETY: the caller's promise.
+        unsafe { self.add_batching_buffer(callback, 1) }
+    }
+
+    /// # Safety
+    /// `callback` takes records of any kind.
+    pub unsafe fn add_batching_buffer(
+        self,
+        callback: rocprofiler_buffer_tracing_cb_t,
+        watermark: usize,
+    ) -> Result<Buffer> {
         let (mut id, policy) = (
             rocprofiler_buffer_id_t::default(),
             ROCPROFILER_BUFFER_POLICY_LOSSLESS,
@@ -75,7 +86,7 @@ impl Context {
             rocprofiler_create_buffer(
                 self.0,
                 BUFFER_BYTES,
-                1,
+                watermark,
                 policy,
                 callback,
                 ptr::null_mut(),
@@ -110,8 +121,8 @@ impl Context {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Buffer(rocprofiler_buffer_id_t);
+#[derive(Clone, Copy, PartialEq)]
+pub struct Buffer(pub(super) rocprofiler_buffer_id_t);
 
 impl Buffer {
     pub fn flush(self) {

@@ -4,4 +4,5 @@ pub mod arguments;
 pub mod contexts;
 pub mod counters;
 pub mod names;
+pub mod pc_sampling;
 pub mod queues;

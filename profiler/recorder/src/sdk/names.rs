@@ -7,6 +7,7 @@ use std::{ptr, slice};
 
 use rocscope_abi::sdk::*;
 use rocscope_format::Agent;
+use rocscope_sampling::SamplingGpu;
 
 use crate::sys::c_text;
 
@@ -43,22 +44,29 @@ pub fn of_operations(kind: rocprofiler_buffer_tracing_kind_t) -> Vec<u8> {
         .collect()
 }
 
-/// Takes an agent, and whether it is a GPU.
-type AgentVisitor<'a> = &'a mut dyn FnMut(Agent, bool);
+type AgentVisitor<'a> = &'a mut dyn FnMut(&rocprofiler_agent_v0_t);
 
-pub fn for_each_agent(mut visit: AgentVisitor) {
+fn visit_each(mut visit: AgentVisitor) {
+    unsafe extern "C-unwind" fn visit_all(
+        _: rocprofiler_agent_version_t,
+        agents: *mut *const c_void,
+        count: usize,
+        visit: *mut c_void,
+    ) -> rocprofiler_status_t {
+        for index in 0..count {
+            // SAFETY: the SDK gives `count` agents of the size asked for, and `visit` is the caller's.
+            unsafe { (*visit.cast::<AgentVisitor>())(&*agents.add(index).read().cast()) };
+        }
+        ROCPROFILER_STATUS_SUCCESS
+    }
+
     let (version, size) = (
         ROCPROFILER_AGENT_INFO_VERSION_0,
         size_of::<rocprofiler_agent_v0_t>(),
     );
     // SAFETY: the callback takes a visitor as its data.
     unsafe {
-        rocprofiler_query_available_agents(
-            version,
-            Some(visit_agents),
-            size,
-            (&raw mut visit).cast(),
-        )
+        rocprofiler_query_available_agents(version, Some(visit_all), size, (&raw mut visit).cast())
     };
 }
 
@@ -72,17 +80,12 @@ unsafe fn bytes_of<'a, T>(items: *const T, count: u32) -> &'a [u8] {
     unsafe { slice::from_raw_parts(items.cast(), count as usize * size_of::<T>()) }
 }
 
-unsafe extern "C-unwind" fn visit_agents(
-    _: rocprofiler_agent_version_t,
-    agents: *mut *const c_void,
-    count: usize,
-    visit: *mut c_void,
-) -> rocprofiler_status_t {
-    for index in 0..count {
-        // SAFETY: the SDK gives `count` agents of the size asked for, and `visit` is the caller's.
-        unsafe {
-            let agent = &*agents.add(index).read().cast::<rocprofiler_agent_v0_t>();
-            let record = Agent {
+/// `visit` takes an agent, and whether it is a GPU.
+pub fn for_each_agent(visit: &mut dyn FnMut(Agent, bool)) {
+    visit_each(&mut |agent| {
+        // SAFETY: the SDK's agents have valid texts and lists.
+        let record = unsafe {
+            Agent {
                 id: agent.id.handle,
                 properties: bytes_of(agent, 1),
                 name: c_text(agent.name),
@@ -92,9 +95,20 @@ unsafe extern "C-unwind" fn visit_agents(
                 memory_banks: bytes_of(agent.mem_banks, agent.mem_banks_count),
                 caches: bytes_of(agent.caches, agent.caches_count),
                 links: bytes_of(agent.io_links, agent.io_links_count),
-            };
-            (*visit.cast::<AgentVisitor>())(record, agent.r#type == ROCPROFILER_AGENT_TYPE_GPU);
+            }
+        };
+        visit(record, agent.r#type == ROCPROFILER_AGENT_TYPE_GPU);
+    });
+}
+
+/// The GPUs that `ROCR_VISIBLE_DEVICES` doesn't hide, with their ids.
+pub fn gpus_of_hsa() -> Vec<(u64, SamplingGpu)> {
+    let mut gpus = Vec::new();
+    visit_each(&mut |agent| {
+        let visibility = agent.runtime_visibility.bits & rocprofiler_agent_runtime_visiblity_t::HSA;
+        if agent.r#type == ROCPROFILER_AGENT_TYPE_GPU && visibility != 0 {
+            gpus.push((agent.id.handle, SamplingGpu::of(agent)));
         }
-    }
-    ROCPROFILER_STATUS_SUCCESS
+    });
+    gpus
 }

@@ -21,7 +21,7 @@ pub mod dispatch;
 
 mod driver;
 mod probe;
-mod sharing;
+pub mod sharing;
 
 use rocscope_abi::hsa::*;
 use rocscope_sdk_core::{Domain, Operation, RegisteredTable, Runtime, Service};

@@ -94,7 +94,7 @@ pub fn release(context: rocprofiler_context_id_t) {
 }
 
 /// A counted dispatch, from its launch until its values have been read.
-pub struct InFlight(());
+pub(crate) struct InFlight(());
 
 impl InFlight {
     pub fn new() -> Self {

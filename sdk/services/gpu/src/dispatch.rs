@@ -69,7 +69,7 @@ pub struct Packet {
     pub queue: Identity,
     /// `None` for a barrier.
     launch: Option<Launch>,
-    dispatch_id: u64,
+    pub dispatch_id: u64,
     kernel_id: u64,
     thread_id: u64,
     correlation_id: u64,

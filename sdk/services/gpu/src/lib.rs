@@ -15,6 +15,7 @@
 )]
 
 pub mod attribution;
+pub mod observer;
 
 mod agents;
 mod allocations;

@@ -1,7 +1,9 @@
 //! One run of HSA, from the arrival of its table to the last `hsa_shut_down`.
 
 use crate::agents::{self, Agent};
-use crate::{DOMAINS, across, allocations, code_objects, completion, copies, losses, queue};
+use crate::{
+    DOMAINS, across, allocations, code_objects, completion, copies, losses, observer, queue,
+};
 use once_cell::race::OnceBox;
 use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::hsa::{HSA_STATUS_SUCCESS, hsa_agent_t, hsa_status_t, slots};
@@ -181,11 +183,13 @@ unsafe extern "C-unwind" fn shut_down() -> hsa_status_t {
         return shut_down();
     }
     completion::settle();
+    observer::hsa_may_end();
     *session.shutdowns.lock() += 1;
     queue::wait_until_out();
     let status = shut_down();
     if session.runtime.is_running() {
         *session.shutdowns.lock() -= 1;
+        observer::hsa_goes_on();
     } else {
         CURRENT.store(ptr::null_mut(), Release);
         queue::hsa_ended();

@@ -44,6 +44,7 @@ impl Allowed {
 /// For work of one GPU that has just been seen finished. Without `offset`, nothing is remembered.
 pub fn correct_times(offset: Option<&AtomicI64>, batch: &mut [Finished]) {
     let seen = now();
+    crate::observer::measured(batch);
     let allowed = |(work, times): &Finished| Some(Allowed::new(times.ok()?, work.launched, seen));
     let Some(by_all) = batch.iter().filter_map(allowed).reduce(Allowed::and) else {
         return;

@@ -112,6 +112,7 @@ impl Work {
 
     #[cold]
     pub fn lose(&self, cause: GpuLoss) {
+        crate::observer::lost(self);
         self.audiences().for_each(|audience| audience.count_lost(1));
         losses::count(cause, self.audiences().count().max(1) as u64);
     }

@@ -344,6 +344,7 @@ impl Forwarder {
     fn note_dispatch(&mut self, rewrite: &Rewrite) {
         if rewrite.dispatch_id != 0 {
             let slot = (self.end() % self.hardware.size()) as usize;
+            crate::observer::placed(rewrite.dispatch_id, &self.hardware, slot);
             self.dispatch_ids.resize(self.hardware.size() as usize, 0);
             if let Some(id) = self.dispatch_ids.get_mut(slot) {
                 *id = rewrite.dispatch_id;

@@ -135,6 +135,7 @@ impl Submission {
             dispatch.for_services(Interval::default()),
         );
         rewrite.dispatch_id = described.dispatch_id;
+        crate::observer::launched(dispatch);
         if services.room() > self.room {
             return losses::count(GpuLoss::NoRoom, 1);
         }

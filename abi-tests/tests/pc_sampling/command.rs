@@ -1,0 +1,272 @@
+//! `--pc-sampling` and its relatives.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use rocscope_abi_tests::{Run, Scratch, prefix, runtimes};
+use rocscope_vgpu_log::{KernelRun, Log};
+use serde_json::{Value, json};
+
+use crate::{
+    PROGRAM, assert_same, has_stochastic, issue_words, listing, methods, only_log, valid_samples,
+};
+
+const EVERY_2_US: &str = "--pc-sampling --pc-sampling-unit time --pc-sampling-interval 2";
+
+/// It finds no ROCm.
+fn offline(folder: &Path, arguments: &str) -> Run {
+    let run = Run::new(prefix().join("bin/rocscope")).current_dir(folder);
+    run.args(arguments.split_whitespace())
+        .env("ROCM_PATH", folder)
+}
+
+fn sampled(folder: &Path, options: &str, steps: &str) -> Run {
+    (offline(folder, &format!("-o x {options} --")).on(&runtimes()[0]))
+        .arg(&*PROGRAM)
+        .args(steps.split_whitespace())
+        .env("ROCSCOPE_VGPU_ARCH", "gfx942")
+        .env("ROCSCOPE_VGPU_LOG", folder)
+}
+
+#[track_caller]
+fn rows(path: &Path) -> Vec<Vec<String>> {
+    let mut reader = csv::Reader::from_path(path).unwrap();
+    reader.deserialize().map(Result::unwrap).collect()
+}
+
+fn results(folder: &Path) -> Value {
+    let bytes = fs::read(folder.join("x_results.json")).unwrap();
+    serde_json::from_slice::<Value>(&bytes).unwrap()["rocprofiler-sdk-tool"][0].take()
+}
+
+fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_else(|| panic!("{value}"))
+}
+
+/// The rows that the log and `llvm-objdump` give for the `wanted` kernels. It needs the run's JSON and code objects.
+fn expected_rows(
+    folder: &Path,
+    log: &Log,
+    wanted: impl Fn(&KernelRun) -> bool,
+) -> Vec<Vec<String>> {
+    let (results, mut listings, mut rows) = (results(folder), BTreeMap::new(), Vec::new());
+    let dispatches = results["buffer_records"]["kernel_dispatch"]
+        .as_array()
+        .unwrap();
+    for (sample, kernel) in valid_samples(log) {
+        let Some(kernel) = kernel.filter(|it| wanted(it)) else {
+            continue;
+        };
+        let has_grid = |it: &&Value| it["dispatch_info"]["grid_size"]["x"] == kernel.grid[0];
+        let dispatch = dispatches.iter().find(has_grid).unwrap();
+        let info = &dispatch["dispatch_info"];
+        let id = number(
+            &results["kernel_symbols"][number(&info["kernel_id"]) as usize]["code_object_id"],
+        );
+        let image = folder.join(format!("x_code_object_id_{id}.out"));
+        let listing = listings.entry(id).or_insert_with(|| listing::of(&image));
+        let address = sample.pc - number(&results["code_objects"][id as usize]["load_delta"]);
+        let (text, line) = listing[&address].clone();
+        let ids = [
+            &info["dispatch_id"],
+            &dispatch["correlation_id"]["internal"],
+        ];
+        let [dispatch, call] = ids.map(Value::to_string);
+        let mut row = vec![
+            sample.time.to_string(),
+            sample.lanes.to_string(),
+            dispatch,
+            text,
+            line,
+            call,
+        ];
+        row.extend(sample.issue.into_iter().flat_map(issue_words));
+        rows.push(row);
+    }
+    rows
+}
+
+/// Without the samples of ROCr's own kernels, which depend on timing.
+fn rows_of_dispatches(path: &Path) -> Vec<Vec<String>> {
+    rows(path).into_iter().filter(|row| row[2] != "0").collect()
+}
+
+#[test]
+fn csv_and_json_equal_the_log_and_llvm_objdump() {
+    for (method, interval) in methods() {
+        let folder = Scratch::new();
+        let unit = if *method == "stochastic" {
+            "cycles"
+        } else {
+            "time"
+        };
+        let options = format!(
+            "--pc-sampling-beta-enabled --pc-sampling-method {method} --pc-sampling-unit {unit} \
+             --pc-sampling-interval {interval} --save-code-objects -f csv json raw"
+        );
+        let gpus = if *method == "stochastic" {
+            "gfx942"
+        } else {
+            "gfx90a,gfx942"
+        };
+        let output = sampled(&folder, &options, "gpus")
+            .env("ROCSCOPE_VGPU_ARCH", gpus)
+            .succeed();
+        let (log, file) = (only_log(&folder), format!("pc_sampling_{method}.csv"));
+        let expected = expected_rows(&folder, &log, |_| true);
+        let lines: BTreeSet<_> = expected.iter().map(|row| &row[4]).collect();
+        assert!(
+            lines
+                .iter()
+                .filter(|it| it.contains("/program.hip:"))
+                .count()
+                > 5,
+            "{lines:?}"
+        );
+        assert_same(
+            rows_of_dispatches(&folder.join(format!("x_{file}"))),
+            expected.clone(),
+        );
+        let invalid = log.samples.len() - valid_samples(&log).len();
+        assert_eq!(
+            invalid > 0,
+            output
+                .stderr
+                .contains(&format!(" {invalid} samples are left out"))
+        );
+
+        let records = results(&folder)["buffer_records"][format!("pc_sample_{method}")].take();
+        let found = records.as_array().unwrap().iter().map(|it| {
+            let (it, place) = (&it["record"], &it["record"]["hw_id"]);
+            let place = [
+                "chiplet",
+                "shader_engine_id",
+                "cu_or_wgp_id",
+                "simd_id",
+                "wave_id",
+            ]
+            .map(|key| &place[key]);
+            let arbiter =
+                ["issue_valu", "stall_misc"].map(|key| &it["snapshot"][format!("arb_state_{key}")]);
+            json!([
+                it["timestamp"],
+                it["wrkgrp_id"]["x"],
+                it["wave_in_grp"],
+                place,
+                arbiter
+            ])
+            .to_string()
+        });
+        let logged = valid_samples(&log).into_iter().map(|(it, _)| {
+            let place = [it.chiplet, it.engine, it.unit, it.simd, it.slot];
+            let arbiter = [7, 8].map(|bit| it.issue.map(|it| it.arbiter >> bit & 1));
+            json!([it.time, it.workgroup[0], it.wave, place, arbiter]).to_string()
+        });
+        assert_same(found.collect(), logged.collect());
+
+        // The recording has the text, so a machine without ROCm can convert it.
+        let convert = "convert x_recording.rocscope -o y -f csv --kernel-include-regex scale";
+        offline(&folder, convert).succeed();
+        let expected = expected_rows(&folder, &log, |it| it.name.contains("scale"));
+        assert_same(rows(&folder.join(format!("y_{file}"))), expected);
+    }
+}
+
+#[test]
+fn a_window_has_the_samples_of_its_dispatches_and_unloaded_code_keeps_its_text() {
+    let (first, folder) = (Scratch::new(), Scratch::new());
+    let options = format!("{EVERY_2_US} --save-code-objects -f csv json");
+    sampled(&first, &options, "gpus").succeed();
+    let last = results(&first)["code_objects"].as_array().unwrap().len() - 1;
+    let module = format!("module:{}/x_code_object_id_{last}.out", first.display());
+
+    let options = format!("{options} --capture-after 3 --capture-dispatches 3");
+    sampled(
+        &folder,
+        &options,
+        &format!("gpus gpus {module} {module} gpus"),
+    )
+    .succeed();
+    let log = only_log(&folder);
+    let expected = expected_rows(&folder, &log, |it| (400..=600).contains(&it.grid[0]));
+    assert_eq!(expected.len(), 250 + 150 + 150);
+    assert_same(
+        rows_of_dispatches(&folder.join("x_pc_sampling_host_trap.csv")),
+        expected,
+    );
+    let is_in_warm_up = |kernel: &KernelRun| kernel.grid[0] < 300;
+    assert!(
+        !valid_samples(&log)
+            .iter()
+            .any(|it| it.1.is_some_and(is_in_warm_up))
+    );
+}
+
+#[test]
+fn what_cannot_be_sampled_is_refused_before_the_run_with_its_remedy() {
+    let (arch, driver) = ("ROCSCOPE_VGPU_ARCH", "ROCSCOPE_VGPU_SAMPLING");
+    let stochastic = "--pc-sampling --pc-sampling-method stochastic";
+    #[rustfmt::skip]
+    let mut cases = vec![
+        ("--pc-sampling-method host_trap".into(), arch, "gfx90a", "add --pc-sampling"),
+        ("--pc-sampling".into(), driver, "none", "as is so in mainline Linux; install AMD's own driver"),
+        ("--pc-sampling".into(), driver, "0.2", "version 0.2, and before 0.3 this can hang the GPU; update"),
+        ("--pc-sampling".into(), arch, "gfx1100", "GPU 0 (gfx1100): this model has no PC sampling; gfx90a"),
+        ("--pc-sampling".into(), "ROCSCOPE_VGPU_MISSING", "/sys/class/kfd", "there is no AMD GPU"),
+        (stochastic.to_owned(), arch, "gfx90a", "has no stochastic sampling"),
+        (format!("{stochastic} --pc-sampling-interval 1000"), arch, "gfx942", "a power of two from 256 to 2147483648"),
+        (format!("{stochastic} --pc-sampling-unit time"), arch, "gfx942", "takes --pc-sampling-unit cycles"),
+        (format!("{stochastic} --pc-sampling-interval 0"), arch, "gfx942", "at least 1"),
+        ("--pc-sampling --pc-sampling-interval 9".into(), arch, "gfx942", "needs --pc-sampling-unit"),
+        ("--pc-sampling --pmc SQ_WAVES".into(), arch, "gfx942", "with hardware counters can hang the GPU; give each"),
+        ("--pc-sampling --kernel-trace false".into(), arch, "gfx942", "needs --kernel-trace"),
+    ];
+    cases.extend(
+        (!has_stochastic()).then(|| (stochastic.into(), arch, "gfx942", "use ROCm 7 or later")),
+    );
+    for (options, variable, value, text) in cases {
+        let folder = Scratch::new();
+        let output = sampled(&folder, &options, "gpus")
+            .env(variable, value)
+            .output();
+        let is_refused = output.status.code() == Some(1) && output.stderr.contains(text);
+        assert!(is_refused, "wanted {text:?}: {output}");
+        assert!(
+            Log::read_dir(&folder)
+                .unwrap()
+                .iter()
+                .all(|it| it.kernels.is_empty())
+        );
+    }
+}
+
+#[test]
+fn lost_samples_are_counted_for_the_user() {
+    let folder = Scratch::new();
+    let run = sampled(&folder, EVERY_2_US, "gpus").env("HSA_PCS_MAX_DEVICE_BUFFER_SIZE", "1024");
+    let (output, lost) = (run.output(), only_log(&folder).lost_samples);
+    let message = format!("{lost} events were lost: the GPU sampled too fast");
+    assert!(lost > 0 && output.stderr.contains(&message), "{output}");
+}
+
+#[test]
+fn avail_lists_each_gpus_ways_to_sample() {
+    let run = Run::new(prefix().join("bin/rocprofv3-avail")).args([
+        "info",
+        "--pc-sampling",
+        "--virtual-gpu",
+    ]);
+    let output = run.env("ROCSCOPE_VGPU_ARCH", "gfx942,gfx1100").succeed();
+    let words = output
+        .stdout
+        .replace(" :", "")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let expected = "GPU 0 Name gfx942 \
+        Method host_trap Unit time Min_Interval 1 Max_Interval 18446744073709551615 Flags none \
+        Method stochastic Unit cycles Min_Interval 256 Max_Interval 2147483648 Flags interval pow2 \
+        GPU 1 Name gfx1100 PC_Sampling none: this model has no PC sampling";
+    assert!(words.starts_with(expected), "{words}");
+}

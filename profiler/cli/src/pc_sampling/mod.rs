@@ -1,0 +1,83 @@
+//! PC sampling: what the GPUs and the program's ROCr can do, and the text of the sampled instructions.
+
+mod gpus;
+pub mod instructions;
+
+use std::ffi::OsString;
+use std::io::stdout;
+use std::process::ExitStatus;
+
+use anyhow::{Context, Error, Result};
+use object::{Object, ObjectSymbol};
+use rocscope_sampling::{Choice, Method, SamplingRefusal, Unit, runtime};
+
+pub use gpus::describe;
+
+use crate::counters::listing::line;
+use crate::options::Settings;
+use crate::{doctor, print_to, status};
+
+const REFUSED: &str = "program counters cannot be sampled";
+
+/// Fills in the method, the unit and the interval, or says why the job cannot be sampled.
+pub fn choose(settings: &mut Settings, program: &[OsString]) -> Result<()> {
+    if !settings.samples() {
+        return Ok(());
+    }
+    let exports = exports_of_runtime(program);
+    let check = |method| -> Result<(), SamplingRefusal> {
+        let Some(exports) = &exports else {
+            return Ok(());
+        };
+        runtime::check(method, |name| exports.iter().any(|it| it == name))
+    };
+    let by_unit = settings.pc_sampling_unit.map(|unit| match unit {
+        Unit::Microseconds => Method::HostTrap,
+        Unit::Cycles | Unit::Instructions => Method::Stochastic,
+    });
+    let for_old_runtime = check(Method::Stochastic).err().map(|_| Method::HostTrap);
+    settings.pc_sampling_method = settings.pc_sampling_method.or(by_unit).or(for_old_runtime);
+
+    let chosen = gpus::ask(settings)?.chosen.map_err(Error::msg);
+    let (method, unit, interval) = chosen.context(REFUSED)?;
+    let choice = Choice::from_raw(method, unit, interval).context(REFUSED)?;
+    check(choice.method).map_err(Error::msg).context(REFUSED)?;
+    settings.pc_sampling_method = Some(choice.method);
+    settings.pc_sampling_unit = Some(choice.unit);
+    settings.pc_sampling_interval = Some(choice.interval);
+    Ok(())
+}
+
+/// `None` unless the program links ROCr. The recorder checks one that is loaded later.
+fn exports_of_runtime(program: &[OsString]) -> Option<Vec<String>> {
+    let bytes = std::fs::read(doctor::linked_library(program, runtime::LIBRARY)?).ok()?;
+    let file = object::read::elf::ElfFile64::<object::Endianness>::parse(&*bytes).ok()?;
+    let defined = file.dynamic_symbols().filter(|it| it.is_definition());
+    Some(
+        defined
+            .filter_map(|it| it.name().ok().map(String::from))
+            .collect(),
+    )
+}
+
+/// Prints the ways in which one GPU, or each, can be sampled.
+pub fn list(settings: &Settings, device: Option<usize>) -> Result<ExitStatus> {
+    let gpus = gpus::ask(settings)?.gpus;
+    let count = gpus.len();
+    anyhow::ensure!(count > 0, "{REFUSED}: there is no AMD GPU");
+    anyhow::ensure!(
+        device.is_none_or(|it| it < count),
+        "there are only {count} GPU(s), counted from 0"
+    );
+    for (index, (architecture, offers)) in gpus.into_iter().enumerate() {
+        let mut text = line("GPU", index) + &line("Name", architecture);
+        match offers {
+            Ok(offers) => text.extend(offers.iter().flatten().map(|(key, value)| line(key, value))),
+            Err(refusal) => text += &line("PC_Sampling", format_args!("none: {refusal}")),
+        }
+        if device.is_none_or(|it| it == index) {
+            print_to(stdout(), text + "\n");
+        }
+    }
+    Ok(status(true))
+}
