@@ -178,8 +178,14 @@ fn a_window_has_the_samples_of_its_dispatches_and_unloaded_code_keeps_its_text()
     let (first, folder) = (Scratch::new(), Scratch::new());
     let options = format!("{EVERY_2_US} --save-code-objects -f csv json");
     sampled(&first, &options, "gpus").succeed();
-    let last = results(&first)["code_objects"].as_array().unwrap().len() - 1;
-    let module = format!("module:{}/x_code_object_id_{last}.out", first.display());
+    let symbols = results(&first)["kernel_symbols"].take();
+    let own = symbols
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["kernel_name"] == "vgpu_sleep_sum.kd");
+    let id = &own.unwrap()["code_object_id"];
+    let module = format!("module:{}/x_code_object_id_{id}.out", first.display());
 
     let options = format!("{options} --capture-after 3 --capture-dispatches 3");
     sampled(

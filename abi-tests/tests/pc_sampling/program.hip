@@ -72,7 +72,7 @@ static void fill_rings() {
     hipStream_t streams[4];
     for (auto& stream : streams) HIP(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
     for (int round = 0; round < 300; round++) {
-        for (auto stream : streams) run(round % 2 ? vgpu_sleep_sum : vgpu_sleep_scale, round == 1 ? 30'000'000 : 20'000, stream);
+        for (auto stream : streams) run(round % 2 ? vgpu_sleep_sum : vgpu_sleep_scale, round == 1 ? 5'000'000 : 20'000, stream);
     }
     for (auto stream : streams) HIP(hipStreamSynchronize(stream));
 }
@@ -80,7 +80,7 @@ static void fill_rings() {
 static void run_module(const std::string& path) {
     hipModule_t module;
     hipFunction_t kernel;
-    HIP(path.empty() ? hipModuleLoadData(&module, tool::last_image.data()) : hipModuleLoad(&module, path.c_str()));
+    HIP(path.empty() ? hipModuleLoadData(&module, tool::own_image.data()) : hipModuleLoad(&module, path.c_str()));
     HIP(hipModuleGetFunction(&kernel, module, "vgpu_sleep_sum"));
     uint64_t values[] = {300'000, 0, 0};
     void* arguments[] = {&values[0], &values[1], &values[2]};

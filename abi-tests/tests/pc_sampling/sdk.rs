@@ -115,7 +115,7 @@ fn records_equal_the_log_on_two_gpus_and_across_unloads() {
 #[test]
 fn samples_keep_their_dispatch_when_rings_wrap() {
     for runtime in runtimes() {
-        let run = tool(runtime, ("host_trap", "10"), "rings").env("ROC_AQL_QUEUE_SIZE", "64");
+        let run = tool(runtime, ("host_trap", "20"), "rings").env("ROC_AQL_QUEUE_SIZE", "64");
         let (_, log) = held_to_the_log(run);
         assert_eq!(samples_by_launch(&log).len(), 1200);
         let queues: BTreeSet<_> = log.kernels.iter().map(|it| it.queue).collect();
@@ -126,7 +126,7 @@ fn samples_keep_their_dispatch_when_rings_wrap() {
 #[test]
 fn stop_and_start_lose_none_and_a_running_kernel_keeps_its_ids() {
     for runtime in runtimes() {
-        let steps = "gpus stop gpus start gpus stop start stop start-in-kernel gpus stop";
+        let steps = "gpus stop gpus start gpus stop start stop start-in-kernel flush gpus stop";
         let (_, log) = held_to_the_log(tool(runtime, ("host_trap", "100"), steps));
         let mut counts = samples_by_launch(&log);
         assert_eq!(counts.remove(4).0, 7);
@@ -166,7 +166,7 @@ fn sampling_goes_on_in_a_forked_child_and_after_hsa_restarts() {
 #[test]
 fn what_cannot_be_sampled_gets_a_status_and_the_program_runs() {
     let statuses = |method, variable, value| {
-        let output = tool(&runtimes()[0], method, "")
+        let output = tool(&runtimes()[0], method, "hsa")
             .env(variable, value)
             .succeed();
         let mut all = rests(&output, "status");
@@ -187,6 +187,7 @@ fn what_cannot_be_sampled_gets_a_status_and_the_program_runs() {
         (TRAPS, driver, "none", "INCOMPATIBLE_KERNEL", "INCOMPATIBLE_KERNEL"),
         (TRAPS, driver, "0.2", "INCOMPATIBLE_KERNEL", "INCOMPATIBLE_KERNEL"),
         (TRAPS, driver, "0.3", "SUCCESS", "SUCCESS"),
+        (TRAPS, "HSA_DISABLE_FRAGMENT_ALLOCATOR", "1", old_runtime_or("SUCCESS"), old_runtime_or("SUCCESS")),
         (TRAPS, arch, "gfx1100", "NOT_AVAILABLE", "NOT_AVAILABLE"),
         (("host_trap", "0"), arch, "gfx90a", "SUCCESS", "INVALID_ARGUMENT"),
         (("stochastic", "4096"), arch, "gfx90a", "SUCCESS", "NOT_AVAILABLE"),
@@ -206,7 +207,7 @@ fn what_cannot_be_sampled_gets_a_status_and_the_program_runs() {
 
 #[test]
 fn a_process_has_one_way_to_sample_and_never_counts_meanwhile() {
-    let output = tool(&runtimes()[0], TRAPS, "")
+    let output = tool(&runtimes()[0], TRAPS, "hsa")
         .env("CONFLICTS", "1")
         .succeed();
     let mut expected = vec![

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <cinttypes>
 #include <cstring>
-#include <vector>
+#include <string>
 
 #include "vgpu/require.h"
 
@@ -20,7 +20,7 @@ inline rocprofiler_context_id_t sampling, tracing;
 inline rocprofiler_buffer_id_t buffer;
 inline std::atomic<size_t> samples;
 inline uint64_t dropped;
-inline std::vector<char> last_image;
+inline std::string own_image;
 
 inline void push_id(uint64_t id) {
     if (sampling.handle) OK(rocprofiler_push_external_correlation_id(sampling, gettid(), {.value = id}));
@@ -88,7 +88,8 @@ inline void trace(rocprofiler_callback_tracing_record_t record, rocprofiler_user
     } else if (record.operation == ROCPROFILER_CODE_OBJECT_LOAD) {
         const auto& it = *static_cast<rocprofiler_callback_tracing_code_object_load_data_t*>(record.payload);
         printf("object %" PRIu64 " %" PRIu64 "\n", it.code_object_id, it.load_base);
-        last_image = std::vector((const char*)it.memory_base, (const char*)it.memory_base + it.memory_size);
+        std::string_view image((const char*)it.memory_base, it.memory_size);
+        if (own_image.empty() && image.find("vgpu_sleep_sum") != image.npos) own_image = image;
     } else if (record.operation == ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER) {
         const auto& it = *static_cast<rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t*>(record.payload);
         printf("kernel %" PRIu64 " %" PRIu64 "\n", it.kernel_id, it.code_object_id);

@@ -11,8 +11,6 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 
-/// What the GPU can store between two fetches.
-pub const CAPACITY: usize = 1 << 16;
 const SAMPLE_BYTES: usize = 64;
 /// ROCr asks for it, and ignores it.
 const LATENCY_US: usize = 1000;
@@ -61,13 +59,14 @@ pub struct SampleBuffer {
 }
 
 impl SampleBuffer {
-    /// For a session of the driver's.
+    /// For a session of the driver's, with room for `capacity` samples between two fetches.
     pub fn new(
         tables: &HsaTables,
         agent: hsa_agent_t,
         session: u32,
         is_stochastic: bool,
         interval: u64,
+        capacity: usize,
     ) -> Option<Self> {
         // SAFETY: the table starts with its version, which has its size, and lives as long as ROCr.
         let table = unsafe {
@@ -77,7 +76,7 @@ impl SampleBuffer {
         };
         let (create, flush) = (table.create_from_id?, table.flush?);
         // Host traps count microseconds and the other method cycles, and both lists have that order.
-        let (method, bytes) = (u32::from(is_stochastic), 2 * CAPACITY * SAMPLE_BYTES);
+        let (method, bytes) = (u32::from(is_stochastic), 2 * capacity * SAMPLE_BYTES);
         let (interval, data) = (interval as usize, ptr::null_mut());
         // SAFETY: the callback takes no data, and the result is a handle.
         let handle = ask(|out| unsafe {

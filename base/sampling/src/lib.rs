@@ -19,12 +19,13 @@
 mod choice;
 mod driver;
 mod refusal;
-pub mod runtime;
+mod runtime;
 mod sample;
 
 pub use choice::{Choice, Method, Offer, Unit};
 pub use driver::{DriverSession, SamplingGpu};
 pub use refusal::SamplingRefusal;
+pub use runtime::{RUNTIME_LIBRARY, RuntimeSupport};
 pub use sample::{RawSample, SampleContext, SampleLayout};
 
 /// Sampling can hang a GPU, so AMD's SDK does it only where the user has set this.

@@ -12,6 +12,8 @@ pub enum SamplingRefusal {
     /// With the version of its sampling, and the least that is safe.
     OldDriver([u16; 2], [u16; 2]),
     OldRuntime(Method),
+    /// See [`RuntimeSupport::Rocm6`](crate::RuntimeSupport::Rocm6).
+    RuntimeOverruns,
     UnsupportedGpu,
     UnsupportedMethod(Method),
     /// With what the GPU would take.
@@ -59,6 +61,10 @@ impl fmt::Display for SamplingRefusal {
             Self::OldRuntime(Method::Stochastic) => out.write_str(
                 "the program's ROCr is too old for stochastic sampling; \
                  use ROCm 7 or later, or --pc-sampling-method host_trap",
+            ),
+            Self::RuntimeOverruns => out.write_str(
+                "ROCm 6 would overwrite GPU memory, unless sampling is set up before HSA starts and \
+                 HSA_DISABLE_FRAGMENT_ALLOCATOR is unset; see to both, or use ROCm 7",
             ),
             Self::UnsupportedGpu => out.write_str(
                 "this model has no PC sampling; gfx90a, gfx942, gfx950, gfx1200 and gfx1201 have",

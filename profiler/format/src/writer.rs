@@ -61,8 +61,13 @@ impl FileWriter {
         let length = file.metadata()?.len();
         let (chunks, _) = index::scan(&file, length)?;
         let last = chunks.iter().map(|chunk| chunk.header.sequence).max();
+        // The room of the last chunk may reach beyond the end of the file.
+        let reserved = chunks.last().map_or(0, |it| it.offset + it.header.capacity);
         let mut writer = Self {
-            length: length.max(summary.length).next_multiple_of(BLOCK as u64),
+            length: length
+                .max(summary.length)
+                .max(reserved)
+                .next_multiple_of(BLOCK as u64),
             chunks: summary.sealed_chunks,
             sequence: last.unwrap_or(0).wrapping_add(1),
             ..Self::new(file)

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use rocscope_format::{LossCause, PcSample};
 use rocscope_lean::objects;
 use rocscope_recorder_core::description::Description;
-use rocscope_sampling::{Choice, Method, runtime};
+use rocscope_sampling::{Choice, Method, RuntimeSupport};
 use rocscope_session::{COMGR_LINK, SamplingPlan, Session};
 use rocscope_sync::Lock;
 
@@ -74,7 +74,7 @@ pub fn prepare(session: &Session) -> Option<()> {
     } = session.plan.pc_sampling?;
     let choice = Choice::from_raw(method.into(), unit.into(), interval)?;
     // `report_unavailable` says so.
-    runtime::check_loaded(choice.method).ok()?;
+    RuntimeSupport::loaded().check(choice.method).ok()?;
     let refused = |status: &_| report(session, format_args!("the SDK answers {status:?}"));
     let (context, mut gpus) = (Context::new().inspect_err(refused).ok()?, Vec::new());
     for (agent, gpu) in names::gpus_of_hsa() {
@@ -106,7 +106,7 @@ pub fn prepare(session: &Session) -> Option<()> {
 /// A program may load its ROCr late.
 pub fn report_unavailable(session: &Session) {
     let method = (session.plan.pc_sampling).and_then(|it| Method::from_raw(it.method.into()));
-    if let Some(Err(refusal)) = method.map(runtime::check_loaded) {
+    if let Some(Err(refusal)) = method.map(|it| RuntimeSupport::loaded().check(it)) {
         report(session, refusal);
     }
 }

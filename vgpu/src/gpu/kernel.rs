@@ -155,7 +155,11 @@ impl Running {
         let now = context.sampler.timer.map(|_| clock::now());
         let end = self.end(context.memory)?;
         if let Some(now) = now {
-            let until = end.unwrap_or(now);
+            let until = match self.job {
+                Job::Kernel { .. } => end.unwrap_or(now),
+                // On a busy machine a copy takes any time, and would fill the buffer.
+                Job::Copy(_) => end.unwrap_or(now).min(self.started.start + BRIEF_NS),
+            };
             self.sampled.sample_until(until, self.started, context)?;
         }
         Ok(end)

@@ -9,7 +9,7 @@ use std::process::ExitStatus;
 
 use anyhow::{Context, Error, Result};
 use object::{Object, ObjectSymbol};
-use rocscope_sampling::{Choice, Method, SamplingRefusal, Unit, runtime};
+use rocscope_sampling::{Choice, Method, RUNTIME_LIBRARY, RuntimeSupport, Unit};
 
 pub use gpus::describe;
 
@@ -24,24 +24,21 @@ pub fn choose(settings: &mut Settings, program: &[OsString]) -> Result<()> {
     if !settings.samples() {
         return Ok(());
     }
-    let exports = exports_of_runtime(program);
-    let check = |method| -> Result<(), SamplingRefusal> {
-        let Some(exports) = &exports else {
-            return Ok(());
-        };
-        runtime::check(method, |name| exports.iter().any(|it| it == name))
-    };
+    let runtime = support_of_runtime(program).unwrap_or(RuntimeSupport::Full);
     let by_unit = settings.pc_sampling_unit.map(|unit| match unit {
         Unit::Microseconds => Method::HostTrap,
         Unit::Cycles | Unit::Instructions => Method::Stochastic,
     });
-    let for_old_runtime = check(Method::Stochastic).err().map(|_| Method::HostTrap);
+    let for_old_runtime = (runtime != RuntimeSupport::Full).then_some(Method::HostTrap);
     settings.pc_sampling_method = settings.pc_sampling_method.or(by_unit).or(for_old_runtime);
 
     let chosen = gpus::ask(settings)?.chosen.map_err(Error::msg);
     let (method, unit, interval) = chosen.context(REFUSED)?;
     let choice = Choice::from_raw(method, unit, interval).context(REFUSED)?;
-    check(choice.method).map_err(Error::msg).context(REFUSED)?;
+    runtime
+        .check(choice.method)
+        .map_err(Error::msg)
+        .context(REFUSED)?;
     settings.pc_sampling_method = Some(choice.method);
     settings.pc_sampling_unit = Some(choice.unit);
     settings.pc_sampling_interval = Some(choice.interval);
@@ -49,15 +46,14 @@ pub fn choose(settings: &mut Settings, program: &[OsString]) -> Result<()> {
 }
 
 /// `None` unless the program links ROCr. The recorder checks one that is loaded later.
-fn exports_of_runtime(program: &[OsString]) -> Option<Vec<String>> {
-    let bytes = std::fs::read(doctor::linked_library(program, runtime::LIBRARY)?).ok()?;
+fn support_of_runtime(program: &[OsString]) -> Option<RuntimeSupport> {
+    let bytes = std::fs::read(doctor::linked_library(program, RUNTIME_LIBRARY)?).ok()?;
     let file = object::read::elf::ElfFile64::<object::Endianness>::parse(&*bytes).ok()?;
-    let defined = file.dynamic_symbols().filter(|it| it.is_definition());
-    Some(
-        defined
-            .filter_map(|it| it.name().ok().map(String::from))
-            .collect(),
-    )
+    let defines = |name: &str| {
+        file.dynamic_symbols()
+            .any(|it| it.is_definition() && it.name() == Ok(name))
+    };
+    Some(RuntimeSupport::of(defines))
 }
 
 /// Prints the ways in which one GPU, or each, can be sampled.

@@ -6,7 +6,7 @@ use crate::code::LOADED_CODE;
 use crate::control::{self, Attachment, Target};
 use crate::dispatches::{self, DISPATCHES, RingSlot};
 use rocscope_abi::sdk::*;
-use rocscope_hsa::sampling::{CAPACITY, Fetched};
+use rocscope_hsa::sampling::Fetched;
 use rocscope_sampling::{RawSample, SampleContext};
 use rocscope_sdk_core::internal_thread;
 use rocscope_sync::queue::Consumer;
@@ -23,7 +23,7 @@ const FAST_TICK: Duration = Duration::from_millis(1);
 /// How many samples are looked up while launches wait for the lock.
 const BATCH: usize = 256;
 /// Beyond this many, samples that wait for their dispatch to be known get the likeliest.
-const MAX_UNDECIDED: usize = CAPACITY;
+const MAX_UNDECIDED: usize = 1 << 16;
 
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 static IS_FINISHING: AtomicBool = AtomicBool::new(false);
@@ -89,16 +89,12 @@ fn run() {
         // After the count, so that a pass which somebody waits for knows that.
         is_last = IS_FINISHING.load(SeqCst);
         let is_wanted = is_last || WANTED.load(SeqCst) > DONE.load(SeqCst);
-        let most = contain(|| collector.pass(pass, is_wanted, is_last)).unwrap_or(0);
+        let is_busy = contain(|| collector.pass(pass, is_wanted, is_last)) == Some(true);
         if is_wanted {
             DONE.store(pass, SeqCst);
             PASSED.notify_all();
         }
-        let tick = if most > CAPACITY / 16 {
-            FAST_TICK
-        } else {
-            TICK
-        };
+        let tick = if is_busy { FAST_TICK } else { TICK };
         let is_called = || IS_FINISHING.load(SeqCst) || WANTED.load(SeqCst) > DONE.load(SeqCst);
         CALLED.wait_for(tick, is_called);
     }
@@ -126,10 +122,10 @@ struct Collector {
 }
 
 impl Collector {
-    /// Returns the most samples that one GPU had.
-    fn pass(&mut self, pass: u64, is_wanted: bool, is_last: bool) -> usize {
+    /// Returns whether a GPU had filled much of its buffer.
+    fn pass(&mut self, pass: u64, is_wanted: bool, is_last: bool) -> bool {
         let ended = mem::take(&mut DISPATCHES.lock().ended);
-        let (mut index, mut most) = (0, 0);
+        let (mut index, mut is_busy) = (0, false);
         while let Some(target) = control::target(index) {
             (self.undecided).resize_with(self.undecided.len().max(index + 1), Vec::new);
             let mut undecided = Vec::new();
@@ -142,7 +138,7 @@ impl Collector {
             if (is_wanted || DISPATCHES.lock().has_any_on(target.agent))
                 && let Some(gpu) = control::fetch(index, &mut self.fetched)
             {
-                most = most.max(self.fetched.samples.len());
+                is_busy |= self.fetched.samples.len() > gpu.capacity / 32;
                 count += self.fetched.samples.len();
                 self.deliver_fetched(target, gpu, &mut undecided, is_last);
             }
@@ -157,7 +153,7 @@ impl Collector {
         }
         LOADED_CODE.lock().end_pass(pass);
         self.retire(&ended);
-        most
+        is_busy
     }
 
     fn deliver_fetched(

@@ -3,9 +3,10 @@
 use crate::collector;
 use rocscope_abi::hsa::hsa_agent_t;
 use rocscope_gpu::{Agent, HsaSession};
+use rocscope_hsa::loader::Loader;
 use rocscope_hsa::sampling::{Fetched, SampleBuffer};
 use rocscope_sampling::{
-    Choice, DriverSession, Method, SampleLayout, SamplingGpu, SamplingRefusal, runtime,
+    Choice, DriverSession, Method, RuntimeSupport, SampleLayout, SamplingGpu, SamplingRefusal,
 };
 use rocscope_sdk_core::buffer::Buffer;
 use rocscope_sync::{Lock, Notifier, env, warn_once};
@@ -53,11 +54,39 @@ struct ControlledGpu {
 pub struct Attachment {
     pub hsa: &'static HsaSession,
     pub agent: hsa_agent_t,
+    pub capacity: usize,
     buffer: SampleBuffer,
 }
 
+/// What matters of this process's ROCr.
+#[derive(Clone, Copy)]
+pub struct SamplingRuntime {
+    support: RuntimeSupport,
+    /// It has loaded code, so the program may have memory on a GPU.
+    is_in_use: bool,
+}
+
+impl SamplingRuntime {
+    pub fn examine() -> Self {
+        let loader = HsaSession::current().and_then(|hsa| Loader::new(&hsa.runtime));
+        Self {
+            support: RuntimeSupport::loaded(),
+            is_in_use: loader.is_some_and(|it| !it.frozen_executables().is_empty()),
+        }
+    }
+
+    /// Returns how many samples a buffer may hold.
+    pub fn check(self, method: Method) -> Result<usize, SamplingRefusal> {
+        self.support.check(method)?;
+        match self.is_in_use && self.support == RuntimeSupport::Rocm6 {
+            true => Err(SamplingRefusal::RuntimeOverruns),
+            false => Ok(self.support.capacity()),
+        }
+    }
+}
+
 impl ControlledGpu {
-    fn attach(&mut self, hsa: &'static HsaSession) -> Result<(), String> {
+    fn attach(&mut self, hsa: &'static HsaSession, runtime: SamplingRuntime) -> Result<(), String> {
         if self.attachment.take().is_some() {
             // HSA's end has undone what the driver set up for the session.
             self.session = None;
@@ -70,13 +99,25 @@ impl ControlledGpu {
         let Choice {
             method, interval, ..
         } = self.choice;
-        runtime::check_loaded(method).map_err(|it| it.to_string())?;
+        let capacity = runtime.check(method).map_err(|it| it.to_string())?;
         let session = self.session.take();
         let session = session.map_or_else(|| self.gpu.open(self.choice), Ok);
         let id = (self.session.insert(session.map_err(|it| it.to_string())?)).id();
-        let buffer = SampleBuffer::new(&hsa.tables, agent, id, self.target.is_stochastic, interval);
+        let buffer = SampleBuffer::new(
+            &hsa.tables,
+            agent,
+            id,
+            self.target.is_stochastic,
+            interval,
+            capacity,
+        );
         let buffer = buffer.ok_or("ROCr could not make a buffer for the samples")?;
-        self.attachment = Some(Attachment { hsa, agent, buffer });
+        self.attachment = Some(Attachment {
+            hsa,
+            agent,
+            capacity,
+            buffer,
+        });
         Ok(())
     }
 }
@@ -125,11 +166,12 @@ pub fn attach() {
     };
     let mut result = collector::start().map_err(|it| format!("no thread could be started: {it}"));
     if result.is_ok() {
+        let runtime = SamplingRuntime::examine();
         let mut control = CONTROL.lock();
         control.shutdowns = 0;
         for gpu in &mut control.gpus {
             if gpu.attachment.is_none_or(|it| !ptr::eq(it.hsa, hsa)) {
-                result = result.and(gpu.attach(hsa));
+                result = result.and(gpu.attach(hsa, runtime));
             }
         }
         result = result.and(control.apply().map_err(|it| it.to_string()));

@@ -23,10 +23,11 @@ mod control;
 mod dispatches;
 mod listeners;
 
+use control::SamplingRuntime;
 use rocscope_abi::sdk::*;
 use rocscope_counters::sharing::{self, Claim};
 use rocscope_gpu::Agent;
-use rocscope_sampling::{Choice, SamplingGpu, SamplingRefusal, runtime};
+use rocscope_sampling::{Choice, SamplingGpu, SamplingRefusal};
 use rocscope_sdk_core::buffer::Buffer;
 use rocscope_sdk_core::context::{Context, Measurement};
 use rocscope_sdk_core::{Domain, Finalizing, Operation, RegisteredTable, Result, Runtime, Service};
@@ -43,7 +44,7 @@ static CONTEXT: OnceLock<&'static Context> = OnceLock::new();
 pub fn configurations(agent: &Agent) -> Result<Vec<rocprofiler_pc_sampling_configuration_t>> {
     let offers = SamplingGpu::of(agent).offers();
     let offers = offers.map_err(SamplingRefusal::status)?.into_iter();
-    let usable = offers.filter(|it| runtime::check_loaded(it.method).is_ok());
+    let usable = offers.filter(|it| SamplingRuntime::examine().check(it.method).is_ok());
     let usable: Vec<_> = usable.map(|it| it.for_tools()).collect();
     (!usable.is_empty())
         .then_some(usable)
@@ -66,8 +67,9 @@ pub fn configure(
     if control::agents().contains(&agent.id.handle) {
         return Err(ROCPROFILER_STATUS_ERROR_SERVICE_ALREADY_CONFIGURED);
     }
-    let session = runtime::check_loaded(choice.method)
-        .and_then(|()| SamplingGpu::of(agent).open(choice))
+    let session = SamplingRuntime::examine()
+        .check(choice.method)
+        .and_then(|_| SamplingGpu::of(agent).open(choice))
         .map_err(SamplingRefusal::status)?;
     // Only now, so that a tool that was refused can use its context for something else.
     let sampling = context.measure(|| Sampling { context });
