@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rocscope_abi_tests::{Run, Scratch, prefix, runtimes};
+use rocscope_abi_tests::{Run, Scratch, prefix, python, runtimes, source, system_rocm};
+use rocscope_format::{Record, Recording, Section};
 use rocscope_vgpu_log::{KernelRun, Log};
 use serde_json::{Value, json};
 
@@ -32,7 +33,8 @@ fn sampled(folder: &Path, options: &str, steps: &str) -> Run {
 #[track_caller]
 fn rows(path: &Path) -> Vec<Vec<String>> {
     let mut reader = csv::Reader::from_path(path).unwrap();
-    reader.deserialize().map(Result::unwrap).collect()
+    let fields = |row: csv::StringRecord| row.iter().map(listing::as_llvm_19).collect();
+    reader.records().map(Result::unwrap).map(fields).collect()
 }
 
 fn results(folder: &Path) -> Value {
@@ -207,6 +209,146 @@ fn a_window_has_the_samples_of_its_dispatches_and_unloaded_code_keeps_its_text()
             .iter()
             .any(|it| it.1.is_some_and(is_in_warm_up))
     );
+}
+
+#[test]
+fn the_summary_and_the_report_show_the_hottest_lines_and_instructions() {
+    let folder = Scratch::new();
+    let (method, interval) = methods().last().unwrap();
+    let options = format!(
+        "--pc-sampling --pc-sampling-method {method} --pc-sampling-interval {interval} --save-code-objects -f json raw html"
+    );
+    let summary = sampled(&folder, &options, "gpus").succeed().stderr;
+    let rows = expected_rows(&folder, &only_log(&folder), |it| {
+        it.name == "vgpu_sleep_sum"
+    });
+    let count = |wanted: &dyn Fn(&Vec<String>) -> bool| rows.iter().filter(|it| wanted(it)).count();
+
+    let analysis = offline(&folder, "analyze x_recording.rocscope --json")
+        .succeed()
+        .stdout;
+    let analysis: Value = serde_json::from_str(&analysis).unwrap();
+    let kernel = &analysis["pc_samples"]["kernels"][0];
+    assert_eq!(
+        (&kernel["name"], &kernel["samples"]),
+        (&json!("vgpu_sleep_sum"), &json!(rows.len()))
+    );
+    let lines = kernel["lines"].as_array().unwrap();
+    assert!(lines.is_sorted_by_key(|it| !number(&it["samples"])));
+    assert_eq!(
+        lines.iter().map(|it| number(&it["samples"])).sum::<u64>(),
+        rows.len() as u64
+    );
+    for line in lines {
+        assert_eq!(
+            line["samples"],
+            count(&|row| line["source_line"] == row[4]),
+            "{line}"
+        );
+    }
+    let hottest = &kernel["instructions"][0];
+    let text = hottest["text"].as_str().unwrap();
+    assert!(text.starts_with("s_waitcnt"), "{hottest}");
+    if has_stochastic() {
+        let waits = count(&|row| row[6] == "0" && row[8].ends_with("_WAITCNT"));
+        assert_eq!(
+            kernel["stalls"][0],
+            json!({"reason": "memory wait", "samples": waits})
+        );
+        assert!(summary.contains("memory wait 100.0%"), "{summary}");
+    }
+
+    let line = lines[0]["source_line"]
+        .as_str()
+        .unwrap()
+        .rsplit('/')
+        .next()
+        .unwrap();
+    let words = summary.split_whitespace().collect::<Vec<_>>().join(" ");
+    let offset = number(&hottest["offset"]);
+    assert!(
+        words.contains(&format!(" {line} {} ", lines[0]["samples"])),
+        "{summary}"
+    );
+    assert!(
+        words.contains(&format!(" {text} {offset:#x} program.hip:")),
+        "{summary}"
+    );
+    assert!(summary.contains("`vgpu_sleep_scale` has 2"), "{summary}");
+
+    let browse = Run::new(python()).arg(source("outputs/sampled_report.py"));
+    let browse = browse.arg(folder.join("x_report.html"));
+    browse.arg(analysis["pc_samples"].to_string()).succeed();
+}
+
+/// The recording in the session of a run that goes on, once it has a sample of this dispatch.
+fn wait_for_sample(folder: &Path, dispatch: u64) -> PathBuf {
+    let within = |folder: &Path| {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .map(|it| it.unwrap().path())
+    };
+    let has_it = |path: &PathBuf| {
+        let mut has_it = false;
+        let look = |record: Record| {
+            has_it |= matches!(record, Record::PcSample(it) if it.dispatch == dispatch)
+        };
+        Recording::open(path).is_ok_and(|it| it.for_each(Section::Events, look).is_ok()) && has_it
+    };
+    for _ in 0..6000 {
+        if let Some(found) = within(folder).flat_map(|it| within(&it)).find(has_it) {
+            return found;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("no sample of dispatch {dispatch} was recorded");
+}
+
+#[test]
+fn a_hung_kernel_is_shown_after_a_kill_and_any_machine_with_comgr_can_add_the_text() {
+    let folder = Scratch::new();
+    let options = "--pc-sampling --pc-sampling-method host_trap --save-code-objects -f csv json";
+    let mut run = sampled(&folder, options, "hang").spawn();
+    let pid = run.read_line().parse().unwrap();
+    let copy = folder.join("copy.rocscope");
+    rocscope_format::snapshot(&wait_for_sample(&folder, 1), &copy, 0).unwrap();
+    // SAFETY: the process is a child of the run, which has not ended.
+    unsafe { libc::kill(pid, libc::SIGKILL) };
+    let summary = run.wait().stderr;
+    assert!(summary.contains("`vgpu_wait_flag` has "), "{summary}");
+
+    let converted = |prefix: &str| {
+        rows_of_dispatches(&folder.join(format!("{prefix}_pc_sampling_host_trap.csv")))
+    };
+    let has_text = |row: &Vec<String>| !row[3].is_empty() && row[4].contains("/program.hip:");
+    let after_kill = converted("x");
+    assert!(
+        !after_kill.is_empty() && after_kill.iter().all(has_text),
+        "{after_kill:?}"
+    );
+
+    let convert = |prefix| {
+        offline(
+            &folder,
+            &format!("convert copy.rocscope -f csv -o {prefix}"),
+        )
+    };
+    convert("y").library_path(&runtimes()[0].lib).succeed();
+    let elsewhere = converted("y");
+    assert!(
+        !elsewhere.is_empty() && after_kill.starts_with(&elsewhere),
+        "{elsewhere:?}"
+    );
+    if system_rocm().is_none() {
+        let output = convert("z").succeed();
+        assert_eq!(
+            output.stderr.matches("libamd_comgr is not found").count(),
+            1,
+            "{output}"
+        );
+        assert_eq!(converted("z")[0][3..5], ["", &*elsewhere[0][4]]);
+    }
 }
 
 #[test]

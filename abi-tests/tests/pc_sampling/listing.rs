@@ -24,3 +24,8 @@ pub fn of(code_object: &Path) -> BTreeMap<u64, (String, String)> {
     }
     listing
 }
+
+/// Later versions mark a literal that could have been an inline constant.
+pub fn as_llvm_19(text: &str) -> String {
+    text.replace("lit(0xffffffff)", "-1")
+}

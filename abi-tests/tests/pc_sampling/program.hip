@@ -93,7 +93,8 @@ static void run_module(const std::string& path) {
 
 // ROCr fills memory with a kernel of its own, which takes real time.
 static void fill_in_a_run_of_hsa() {
-    constexpr size_t bytes = 8 << 20;
+    // Unlike the size of any buffer that ROCr fills for itself.
+    constexpr size_t bytes = 7 << 20;
     hsa_amd_memory_pool_t pool{};
     hsa_agent_t gpu{};
     void* memory;

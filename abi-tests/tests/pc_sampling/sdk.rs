@@ -151,7 +151,7 @@ fn sampling_goes_on_in_a_forked_child_and_after_hsa_restarts() {
     for runtime in runtimes() {
         let (output, log) = held_to_the_log(tool(runtime, TRAPS, "fork hsa hsa"));
         output.assert_no_warning();
-        let fills: Vec<_> = log.copies.iter().filter(|it| it.bytes == 8 << 20).collect();
+        let fills: Vec<_> = log.copies.iter().filter(|it| it.bytes == 7 << 20).collect();
         assert_eq!(fills.len(), 2);
         for fill in fills {
             assert!(

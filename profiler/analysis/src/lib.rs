@@ -13,6 +13,7 @@ mod coverage;
 pub mod diff;
 mod durations;
 mod findings;
+mod hot_spots;
 mod names;
 mod ranks;
 mod results;
@@ -31,6 +32,7 @@ use std::path::Path;
 use rocscope_model::{Process, Trace};
 
 pub use durations::Durations;
+pub use hot_spots::{HotInstruction, HotLine, PcSamples, SampleTally, SampledKernel, Stall};
 pub use names::{range_kind, short_name};
 pub use results::*;
 
@@ -45,6 +47,7 @@ pub fn analyze(trace: &Trace, scratch_folder: &Path) -> io::Result<Analysis> {
     };
     let (mut catalog, mut ranks) = (Catalog::default(), RankTotals::default());
     let (mut lacks_calls, mut has_stacks) = (false, false);
+    let mut is_sampled = false;
     for (index, process) in trace.processes().enumerate() {
         let subject = Subject {
             index,
@@ -52,6 +55,7 @@ pub fn analyze(trace: &Trace, scratch_folder: &Path) -> io::Result<Analysis> {
         };
         let survey = survey::read(subject, &mut catalog, &mut analysis, scratch_folder)?;
         has_stacks |= !process.tables.stacks.is_empty();
+        is_sampled |= !process.tables.sampling.is_empty();
         lacks_calls |= !survey.has_calls && !survey.layout.places.is_empty();
         sweep::run(subject, survey, &mut catalog, &mut analysis)?;
         ranks.add(subject, &mut catalog, &analysis.gpus);
@@ -70,6 +74,9 @@ pub fn analyze(trace: &Trace, scratch_folder: &Path) -> io::Result<Analysis> {
     }
     analysis.habits.sort_by_key(|it| !it.cost_ns);
     findings::conclude(&mut analysis);
+    if is_sampled {
+        hot_spots::add(trace, &mut analysis)?;
+    }
     if has_stacks {
         source_lines::add(trace, &mut analysis.findings)?;
     }

@@ -27,6 +27,8 @@ pub struct Analysis {
     pub gpus: Vec<GpuTime>,
     /// All kernels, copies and fills.
     pub kernels: Vec<Cost>,
+    /// `None` unless program counters were sampled.
+    pub pc_samples: Option<crate::PcSamples>,
     /// All kinds of range.
     pub ranges: Vec<RangeCost>,
     /// All functions. A call's time includes that of the calls inside it.

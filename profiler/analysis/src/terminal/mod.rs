@@ -1,6 +1,7 @@
 //! An analysis as text of at most 100 columns.
 
 mod counters;
+mod hot_spots;
 pub(crate) mod layout;
 
 use rocscope_model::clip;
@@ -18,6 +19,7 @@ pub fn summary(analysis: &Analysis) -> String {
     costs(&mut screen, "GPU work<", &analysis.kernels, 6);
     ranges(&mut screen, analysis, 5);
     costs(&mut screen, "Host calls<", &analysis.calls, 4);
+    hot_spots::show(&mut screen, analysis, 3, 4);
     screen.0
 }
 
@@ -34,6 +36,7 @@ pub fn full(analysis: &Analysis, rows: usize) -> String {
     ranges(&mut screen, analysis, rows);
     kernels_in_ranges(&mut screen, analysis, rows);
     costs(&mut screen, "Host calls<", &analysis.calls, rows);
+    hot_spots::show(&mut screen, analysis, rows, rows);
     habits(&mut screen, analysis, rows);
     memory(&mut screen, analysis, rows);
     screen.0

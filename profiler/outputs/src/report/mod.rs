@@ -40,6 +40,7 @@ const MODULES: &[&str] = &[
     include_str!("page/canvas.js"),
     include_str!("page/input.js"),
     include_str!("page/table.js"),
+    include_str!("page/samples.js"),
     include_str!("page/details.js"),
     include_str!("page/span.js"),
     include_str!("page/counters.js"),

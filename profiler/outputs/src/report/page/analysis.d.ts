@@ -7,6 +7,13 @@ export type IdlePart = { cause: string; call: string | null; range: string | nul
 type Open = { name: string; kind: string; place: string; location: Where };
 type Imbalance = { name: string; rank: number; total_ns: number; typical_ns: number; is_on_host: boolean; location: Where };
 
+export type SampleTally = { samples: number; active_lanes: number; stalls: { reason: string; samples: number }[] };
+export type SampledKernel = SampleTally & {
+  name: string;
+  lines: (SampleTally & { source_line: string })[];
+  instructions: (SampleTally & { offset: number; text: string | null; source_line: string | null })[];
+};
+
 export type Memory = {
   process: number;
   device: number;
@@ -41,6 +48,7 @@ export type Analysis = {
   }[];
   kernels: Cost[];
   calls: Cost[];
+  pc_samples: null | { samples: number; intervals: string[]; kernels: SampledKernel[] };
   ranges: { name: string; time: Durations; self_ns: number; gpu: Durations; idle_ns: number; longest: Where }[];
   ranks: null | {
     ranks: { rank: number; compute_ns: number; communication_ns: number; exposed_communication_ns: number; idle_ns: number }[];

@@ -8,6 +8,7 @@ import { $, element } from "./dom.js";
 import { showAnalysis } from "./figures.js";
 import { startFlame } from "./flame.js";
 import { listenToInput } from "./input.js";
+import { showSamples } from "./samples.js";
 import { startSearch } from "./search.js";
 import { windowRows } from "./slices.js";
 import { startSpans } from "./span.js";
@@ -39,6 +40,7 @@ addEventListener("DOMContentLoaded", () => {
   if (data.analysis) showAnalysis(...data.analysis);
   startFlame();
   startCanvas();
+  if (data.analysis) showSamples(data.analysis[0]);
   startSearch(redraw);
   startDetails();
   startSpans();
