@@ -1,4 +1,4 @@
-// gpu COUNT call|launch|paced|graph|deep|backtrace: makes COUNT trivial HIP calls, or runs COUNT empty kernels.
+// gpu COUNT call|launch|paced|graph|deep|backtrace|deep-call: makes COUNT trivial HIP calls, or runs COUNT empty kernels.
 #include <execinfo.h>
 #include <hip/hip_runtime.h>
 
@@ -33,13 +33,15 @@ static void launch_paced(long count) {
     }
 }
 
-static bool takes_backtraces;
+static bool takes_backtraces, only_calls;
 
 __attribute__((noinline)) static void descend(int depth, long count) {
     if (depth > 1) descend(depth - 1, count);
     for (void* frames[64]; depth == 1 && count > 0; count--) {
         if (takes_backtraces) backtrace(frames, 64);
-        enqueue(1);
+        // An allocation of nothing has a stack too, and needs no GPU.
+        if (only_calls) CHECK(hipMalloc(frames, 0));
+        else enqueue(1);
     }
     // Prevents a tail call.
     asm volatile("");
@@ -49,6 +51,8 @@ static void launch_from_deep(long count) {
     descend(30, count);
     CHECK(hipStreamSynchronize(stream));
 }
+
+static void call_from_deep(long count) { descend(30, count); }
 
 static void replay(long count) {
     for (; count > 0; count -= kernels_in_graph) CHECK(hipGraphLaunch(graph, stream));
@@ -69,6 +73,11 @@ int main(int argc, char** argv) {
     CHECK(hipInit(0));
     if (strcmp(argv[2], "call") == 0) {
         measure(call, count);
+        return 0;
+    }
+    only_calls = strcmp(argv[2], "deep-call") == 0;
+    if (only_calls) {
+        measure(call_from_deep, count);
         return 0;
     }
     CHECK(hipStreamCreate(&stream));

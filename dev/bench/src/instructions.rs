@@ -42,6 +42,12 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
         ),
         ("HIP call, callback", call(Tool::Callback), 890),
         ("HIP call, buffered", call(Tool::Buffered), 1010),
+        (
+            "HIP call from 30 frames, with its stack",
+            workload(Work::DeepCall),
+            7000,
+        ),
+        ("CUPTI record", workload(Work::CuptiRecords), 730),
     ]
 }
 
@@ -75,11 +81,16 @@ pub fn check_instructions() -> Result<()> {
 fn count(workload: Workload) -> Result<u64> {
     let folder = Scratch::new();
     let destination = format!("--callgrind-out-file={}/%p", folder.display());
+    let function = match workload.work {
+        // A timer's thread takes some of the buffers.
+        Work::CuptiRecords => "--toggle-collect=*cupti*buffer_completed*",
+        _ => "--toggle-collect=*measured_part*",
+    };
     let callgrind = [
         "valgrind",
         "--tool=callgrind",
         "--trace-children=yes",
-        "--toggle-collect=*measured_part*",
+        function,
         &destination,
     ];
     let ours = Install {

@@ -31,6 +31,8 @@ pub struct Sample {
 #[derive(Default)]
 struct Plan {
     command: Vec<OsString>,
+    /// How many of its words come before a launcher.
+    launcher_at: usize,
     preloads: Vec<PathBuf>,
     environment: Vec<(&'static str, &'static str)>,
     library_path: Option<PathBuf>,
@@ -89,6 +91,13 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
             );
             let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
             (rows.matches("nothing()").count() as u64, count + count / 10)
+        }
+        Work::DeepCall => {
+            let trace = fs::read(folder.join("out_results.pftrace"))?;
+            let has_stacks = String::from_utf8_lossy(&trace).matches("descend").count() >= 30;
+            ensure!(has_stacks, "the stacks are missing");
+            let rows = fs::read_to_string(folder.join("out_hip_api_trace.csv"))?;
+            (rows.matches("hipMalloc").count() as u64, count + count / 10)
         }
         Work::CountedLaunch => {
             let rows = fs::read_to_string(folder.join("out_counter_collection.csv"))?;
@@ -183,6 +192,7 @@ impl Plan {
             }
             Work::CuptiRecords => {
                 plan.add_command(install, "--runtime-trace", Format::Csv);
+                plan.launcher_at = plan.command.len();
                 plan.add_program(
                     Cuda::V13.with_stand_in(program("activities.c"))?,
                     count,
@@ -208,6 +218,13 @@ impl Plan {
                     Unwinding::Backtrace => "backtrace",
                 };
                 plan.add_on_gpu(program("gpu.hip"), count, mode)?;
+            }
+            Work::DeepCall => {
+                plan.add_command(install, "--hip-runtime-trace", Format::Csv);
+                let options = ["--call-stacks", "-f", "pftrace"];
+                plan.command.splice(1..1, options.map(From::from));
+                plan.launcher_at = plan.command.len();
+                plan.add_on_gpu(program("gpu.hip"), count, "deep-call")?;
             }
             Work::CountedLaunch => {
                 plan.add_command(install, "--pmc=SQ_WAVES", Format::Csv);
@@ -332,9 +349,11 @@ impl Plan {
         folder: &Path,
     ) -> Result<BTreeMap<String, f64>> {
         let libraries = [Some(install.prefix.join("lib")), self.library_path.clone()];
+        let (before, after) = self.command.split_at(self.launcher_at);
         let run = Run::new(program("timed.c").try_build()?)
+            .args(before)
             .args(launcher)
-            .args(&self.command)
+            .args(after)
             .env(
                 "LD_LIBRARY_PATH",
                 env::join_paths(libraries.into_iter().flatten())?,

@@ -32,6 +32,8 @@ pub enum Work {
     Hip(Hip, Tool),
     /// Launches from 30 frames deep, under `rocprofv3 --kernel-trace`.
     DeepLaunch(Unwinding),
+    /// Calls HIP from as deep, under `rocprofv3 --hip-runtime-trace --call-stacks`.
+    DeepCall,
     /// Launches under `rocprofv3 --pmc SQ_WAVES`.
     CountedLaunch,
     /// `rocprofv3 --list-avail`, on the GPU with most counters.
