@@ -56,6 +56,7 @@ def perfetto_events(path):
             if it.HasField("process"):
                 tracks[it.uuid] = f"{it.process.process_name} {it.process.pid}"
             elif it.HasField("thread"):
+                assert tracks[it.parent_uuid].endswith(f" {it.thread.pid}")
                 tracks[it.uuid] = (
                     f"{it.thread.pid}/{it.thread.tid} {it.thread.thread_name}"
                 )

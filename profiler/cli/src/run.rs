@@ -147,9 +147,9 @@ fn jobs(given: &Settings) -> Result<Vec<Settings>> {
             })),
         }
     }
-    // As in rocprofv3, a file's only job has a folder too if it has counters.
+    // As in rocprofv3, a file's only job has a folder too if it has `pmc`.
     let has_folders =
-        merged.len() > 1 || given.input.is_some() && merged.iter().any(Settings::counts);
+        merged.len() > 1 || given.input.is_some() && merged.iter().any(|job| !job.pmc.is_empty());
     let is_list = given
         .input
         .as_ref()

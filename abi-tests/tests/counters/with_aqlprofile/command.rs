@@ -231,7 +231,7 @@ fn jobs_and_groups_come_from_the_command_line_and_from_files() {
     fs::write(folder.join("in.yaml"), groups).unwrap();
     counted(&folder, "-f csv -d groups -i in.yaml", steps).succeed();
     assert_eq!(
-        keys(&csv(&folder, "groups/pass_1/x")),
+        keys(&csv(&folder, "groups/x")),
         "1:SQ_WAVES 2:SQ_WAVES 3:GRBM_COUNT 3:TCC_HIT"
     );
 }
@@ -264,7 +264,8 @@ fn counters_are_listed_from_an_input_file_and_before_a_run() {
     )
     .unwrap();
     let list = rocscope_abi_tests::Run::new(rocscope_abi_tests::prefix().join("bin/rocprofv3"))
-        .args(["--virtual-gpu", "-i", "list.json"]);
+        .args(["--virtual-gpu", "-i", "list.json"])
+        .library_path(&rocscope_abi_tests::aqlprofile_runtimes()[0].lib);
     assert!(
         list.current_dir(&folder)
             .succeed()

@@ -126,6 +126,8 @@ impl<'p> Tracks<'p> {
         // Perfetto knows the main thread by its id being the process's.
         let tid = if number == 0 { self.pid } else { thread };
         let uuid = put_track(out, self.latest_uuid, |it| {
+            // AMD's readers find a thread's process by this, as Perfetto's SDK writes it.
+            it.number(track::PARENT_UUID, self.root);
             it.message(track::THREAD, |it| {
                 it.number(track::PID, self.pid.into())
                     .number(track::TID, tid.into());
