@@ -24,6 +24,9 @@ const NEED_ROCM: &[&str] = &[
 /// Only ever included by C++.
 const CXX_ONLY: &str = "roctracer/details/print.h";
 
+/// They need comgr's headers and libdw's. The tests of PC sampling compile them.
+const NEED_COMGR: [&str; 2] = ["codeobj/code_printing.hpp", "codeobj/disassembly.hpp"];
+
 fn needs_rocm(header: &Path) -> bool {
     NEED_ROCM.iter().any(|name| header.ends_with(name))
 }
@@ -37,6 +40,7 @@ fn each_compiles_alone(compiler: &str, language: &str, standard: &str, extension
             .any(|wanted| file.extension() == Some(wanted.as_ref()))
     });
     headers.retain(|file| language == "c++" || !file.ends_with(CXX_ONLY));
+    headers.retain(|file| !NEED_COMGR.iter().any(|name| file.ends_with(name)));
     assert!(headers.len() > 60, "{headers:?}");
 
     let mut failures = String::new();

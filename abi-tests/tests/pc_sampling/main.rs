@@ -1,6 +1,7 @@
 //! PC sampling, held to the virtual GPU's log.
 
 mod command;
+mod headers;
 mod listing;
 mod sdk;
 
