@@ -1,6 +1,7 @@
 //! What must hold on any GPU, with no log to compare with. These run on the virtual GPU like all
 //! other tests, and on a real one under `cargo xtask hardware-check`.
 
+mod pc_sampling;
 mod with_aqlprofile;
 
 use std::path::{Path, PathBuf};

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use rocscope_abi_tests::{Client, Run, Scratch, aqlprofile_runtimes, prefix, repository};
 
-type Row = BTreeMap<String, String>;
+pub type Row = BTreeMap<String, String>;
 
-fn rows(path: &Path) -> Vec<Row> {
+pub fn rows(path: &Path) -> Vec<Row> {
     let mut reader = csv::Reader::from_path(path).unwrap();
     reader.deserialize().map(Result::unwrap).collect()
 }
