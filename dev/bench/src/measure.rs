@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use rocscope_abi_tests::provision::apt;
-use rocscope_abi_tests::{Client, Cuda, Run, Scratch, host, runtimes, virtual_gpu};
+use rocscope_abi_tests::{Client, Cuda, Run, Scratch, hip_major, host, runtimes, virtual_gpu};
 
 use crate::clients::{self, library, program};
 use crate::workload::{Format, Hip, Metric, Roctx, Tool, Unwinding, Work, Workload};
@@ -104,6 +104,7 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
             (rows.matches("nothing()").count() as u64, count + count / 10)
         }
         Work::ListCounters => (u64::from(required("counters")? > 0.0), 1),
+        Work::PcSamples => (samples_in(&folder, install)?, count + count / 10),
         // One kernel is launched before the switching, and one after.
         Work::Pause => {
             let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
@@ -235,6 +236,21 @@ impl Plan {
                 plan.command.extend([command.into(), "--list-avail".into()]);
                 plan.add_gpu();
                 plan.environment.push(("ROCSCOPE_VGPU_ARCH", "gfx942"));
+            }
+            Work::PcSamples => {
+                plan.command
+                    .push(install.prefix.join("bin/rocscope").into());
+                // With ROCm 6 the GPU has room for few samples.
+                let interval = if hip_major() >= 7 { "2" } else { "10" };
+                let options = format!(
+                    "--pc-sampling --pc-sampling-unit time --pc-sampling-interval {interval} -f raw -o out --"
+                );
+                plan.command.extend(options.split(' ').map(From::from));
+                plan.add_on_gpu(
+                    program("sampled.hip").flag("-gline-tables-only"),
+                    count,
+                    interval,
+                )?;
             }
             Work::Pause => {
                 plan.add_command(install, "--sys-trace", Format::Csv);
@@ -406,4 +422,16 @@ fn ranges_in(format: Format, folder: &Path) -> Result<u64> {
         counter.arg(clients::source("count_ranges.py"));
     }
     Ok(host::output(counter.arg(file))?.trim().parse()?)
+}
+
+/// Those of the kernel that has most.
+fn samples_in(folder: &Path, install: &Install) -> Result<u64> {
+    let analyze = Run::new(install.prefix.join("bin/rocscope")).current_dir(folder);
+    let output = analyze
+        .args(["analyze", "--json", "out_recording.rocscope"])
+        .output();
+    let analysis: serde_json::Value = serde_json::from_str(&output.stdout)?;
+    Ok(analysis["pc_samples"]["kernels"][0]["samples"]
+        .as_u64()
+        .unwrap_or(0))
 }

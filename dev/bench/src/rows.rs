@@ -38,6 +38,7 @@ pub fn all(scale: u64) -> Vec<Row> {
         marker_rows,
         hip_rows,
         counter_rows,
+        sampling_rows,
         stack_rows,
         switch_rows,
         profiler_rows,
@@ -238,6 +239,31 @@ fn counter_rows(scale: u64) -> Vec<Row> {
         .metric(Metric::Whole)
         .alone(),
     ]
+}
+
+fn sampling_rows(scale: u64) -> Vec<Row> {
+    let samples = Workload {
+        work: Work::PcSamples,
+        count: MILLION * scale,
+    };
+    let of_all = |name| format!("PC sampling: {name}, {scale} million samples");
+    let rows = [
+        row(
+            "PC sampling: a sample, on the host",
+            samples,
+            [AtMost(100.0)],
+        )
+        .metric(Metric::EachOnHost),
+        row(
+            of_all("end of main to the summary"),
+            samples,
+            [AtMost(scale as f64)],
+        )
+        .metric(Metric::Finish),
+        row(of_all("memory growth"), samples, [AtMost(4.0)]).metric(Metric::Growth),
+        row(of_all("memory of the largest process"), samples, []).metric(Metric::Largest),
+    ];
+    rows.map(Row::alone).into()
 }
 
 /// The first is to be at most a third of the second.

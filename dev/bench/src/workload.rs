@@ -38,6 +38,8 @@ pub enum Work {
     CountedLaunch,
     /// `rocprofv3 --list-avail`, on the GPU with most counters.
     ListCounters,
+    /// Samples of a long kernel, under `rocscope --pc-sampling`, which prints their summary.
+    PcSamples,
     /// Pauses and resumes `rocprofv3 --sys-trace` in a HIP program.
     Pause,
     /// Stops and starts a context that traces HIP calls, which come through register or not.
