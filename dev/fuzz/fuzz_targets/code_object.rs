@@ -1,6 +1,9 @@
-//! A loaded code object: a kernel's name from its symbols, and its registers from its descriptor.
+//! A loaded code object: a kernel's name from its symbols, its registers from its descriptor, and
+//! its instructions and lines.
 #![no_main]
 
+#[path = "../../../vgpu/src/gpu/sampling/instructions.rs"]
+mod instructions;
 #[path = "../../../vgpu/src/gpu/memory.rs"]
 mod memory;
 #[path = "../../../sdk/services/gpu/src/code_objects/registers.rs"]
@@ -18,6 +21,16 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&offset, image)) = data.split_first() else {
         return;
     };
+    instructions::walk(|at| {
+        Some(u32::from_le_bytes(
+            *image.get(at as usize..)?.first_chunk()?,
+        ))
+    });
+    if let Some(file) = rocscope_disassembly::CodeFile::parse(image) {
+        let address = u64::from(offset) << 6;
+        let _ = file.function_at(address);
+        let _ = file.lines().source_line(address);
+    }
     let mut image = image.to_vec();
     let mut memory = Memory::default();
     let allocation = Allocation {
