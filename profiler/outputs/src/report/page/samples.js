@@ -41,7 +41,7 @@ const hotSpots = ({ name, samples, lines, instructions }, hasStalls) => [
 /** @param {Analysis} analysis */
 export function showSamples({ pc_samples: all }) {
   if (!all?.kernels.length) return;
-  const [hasStalls, namer, spots] = [all.kernels.some((it) => it.stalls.length), kernelNamer(all.kernels), element("div", { className: "columns" })];
+  const [hasStalls, namer, spots] = [all.kernels.some((it) => it.stalls.length), kernelNamer(all.kernels), element("div", { id: "hot-spots" })];
   const choose = (/** @type {SampledKernel} */ kernel) => spots.replaceChildren(...hotSpots(kernel, hasStalls));
   const note = `${counted(all.samples, "sample")}, taken every ${all.intervals.join(" or ")}; choose a kernel to see where they fell`;
   const kernels = tableSection({ id: "sampled-kernels", title: "Sampled kernels", note }, all.kernels, {
