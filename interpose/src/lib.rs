@@ -1,10 +1,10 @@
 //! `librocscope-interpose`: preloaded, it stands in front of the functions whose calls a runtime
-//! that was built without register doesn't report. Each call goes on to the real function.
+//! that was built without register doesn't report, and of those by which a program could get out of
+//! our sight. Each call goes on to the real function.
 
 use core::ffi::CStr;
 
 use rocscope_abi::functions::FunctionList;
-use rocscope_lean::library::Library;
 use rocscope_lean::objects::Object;
 
 /// Exports each function of a list as a jump to its wrapper, which passes on any arguments.
@@ -25,21 +25,20 @@ macro_rules! export {
     )*};
 }
 
+mod exec;
+mod look_up;
 mod per_thread;
 mod rccl;
 
-/// The library whose `symbol` the program would have called without us. Unlike `RTLD_NEXT`, this
-/// also finds one that was opened with `RTLD_LOCAL`, as Python's modules are.
-fn next_defining(symbol: &CStr, mut inspect: impl FnMut(&Object)) -> Option<Library> {
+/// Picks, in a walk of the libraries, the one whose `symbol` the program would have called without us.
+/// Unlike `RTLD_NEXT`, this also finds one that was opened with `RTLD_LOCAL`, as Python's modules are.
+fn is_next_defining(symbol: &CStr) -> impl FnMut(&Object) -> bool {
     let mut is_later = false;
-    Library::loaded(|object| {
+    move |object| {
         let is_it = is_later && object.defines(symbol.to_bytes());
         is_later |= object.is_this_library();
-        if is_it {
-            inspect(object);
-        }
         is_it
-    })
+    }
 }
 
 /// The names alone, so that the rest of a list is not linked in.

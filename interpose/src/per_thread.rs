@@ -9,7 +9,7 @@ use rocscope_abi::functions::{
     Entry, Interceptor, PendingCall, Target, hip_runtime, rocprofiler_hip_api_retval_t,
 };
 use rocscope_abi::interpose::PerThreadCall;
-use rocscope_lean::library::AtomicFn;
+use rocscope_lean::library::{AtomicFn, Library};
 
 export! {
     hip_runtime, PerThread:
@@ -64,7 +64,7 @@ fn real(target: Target) -> Option<Entry> {
     // SAFETY: an `Entry` stands for any signature.
     unsafe {
         REAL.get(id)?
-            .get_or_find(name, || crate::next_defining(name, |_| ()))
+            .get_or_find(name, || Library::loaded(crate::is_next_defining(name)))
     }
 }
 

@@ -9,6 +9,7 @@ use core::sync::atomic::{AtomicBool, AtomicPtr};
 use rocscope_abi::bridge::rocscope_bridge_offer;
 use rocscope_abi::functions::{Entry, Interceptor, PendingCall, Target, rccl};
 use rocscope_lean::library::Library;
+use rocscope_lean::objects::{self, Object};
 use rocscope_lean::owner_lock::OwnerLock;
 
 export! {
@@ -68,13 +69,18 @@ unsafe impl Interceptor for ThroughTable {
 #[cold]
 fn fill_and_offer() {
     static OFFERING: OwnerLock = OwnerLock::new();
-    let mut has_own_table = false;
-    let Some(library) = crate::next_defining(c"ncclAllReduce", |object| {
-        has_own_table = object.needs(b"librocprofiler-register");
-    }) else {
+    let (mut is_rccl, mut has_own_table) = (crate::is_next_defining(c"ncclAllReduce"), false);
+    let library = Library::loaded(|object| {
+        let is_it = is_rccl(object);
+        if is_it {
+            has_own_table = object.needs(b"librocprofiler-register");
+            fill(object);
+        }
+        is_it
+    });
+    if library.is_none() {
         return;
-    };
-    fill(library);
+    }
     // Other threads wait here, so that their first calls are traced too.
     OFFERING.run_or_overtake(|_| {
         if !has_own_table && !IS_READY.load(Acquire) {
@@ -86,15 +92,27 @@ fn fill_and_offer() {
     });
 }
 
-fn fill(library: Library) {
+fn fill(rccl: &Object) {
     for (slot, name) in TABLE.slots.iter().zip(&NAMES) {
-        if let Some(function) = library.address(name) {
+        if let Some(function) = rccl.address_of(name.to_bytes()) {
             // Another thread may have been quicker, and the SDK may have wrapped the slot since.
-            let _ = slot.compare_exchange(ptr::null_mut(), function.as_ptr(), AcqRel, Acquire);
+            let _ = slot.compare_exchange(ptr::null_mut(), function as _, AcqRel, Acquire);
         }
     }
-    // The program must not take our failed look-ups for its own.
-    rocscope_lean::library::last_error();
+}
+
+pub fn is_function(name: &CStr) -> bool {
+    NAMES.contains(&name)
+}
+
+/// What stands in front of `function`, if that is RCCL's of this name.
+pub fn wrapper_of(name: &CStr, function: *mut c_void) -> Option<Entry> {
+    let mut is_rccl = crate::is_next_defining(c"ncclAllReduce");
+    let address =
+        objects::find(|object| is_rccl(object).then(|| object.address_of(name.to_bytes())))?;
+    let mut wrappers = NAMES.iter().zip(rccl::wrappers::<ThroughTable>());
+    let (_, &wrapper) = wrappers.find(|&(&known, _)| known == name)?;
+    (address? == function.addr()).then_some(wrapper)
 }
 
 /// RCCL's own number, 10000 * major + 100 * minor + patch, is also what it tells register.

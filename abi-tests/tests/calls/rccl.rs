@@ -124,6 +124,21 @@ fn an_rccl_that_is_opened_late_and_privately_is_found() {
 }
 
 #[test]
+fn functions_from_rccls_own_handle_are_traced_and_other_look_ups_are_unchanged() {
+    let script = "import ctypes, sys; rccl = ctypes.CDLL(sys.argv[1]); assert rccl.ncclGroupStart() == 0; \
+        assert not hasattr(rccl, 'ncclCommShrink') and not hasattr(ctypes.CDLL('libm.so.6'), 'ncclSend')";
+    let trace = with_tool(
+        Run::new(python())
+            .args(["-c", script])
+            .arg(stand_in().build()),
+    );
+    assert_eq!(
+        steps(&trace.select("callback", "RCCL_API")),
+        "ncclGroupStart> ncclGroupStart<"
+    );
+}
+
+#[test]
 fn an_rccl_with_register_is_left_to_offer_its_own_table() {
     let trace = from_python(stand_in().link("rocprofiler-register"));
     assert_eq!(steps(&trace.select("callback", "RCCL_API")), "");
@@ -147,6 +162,7 @@ fn every_function_of_rccl_and_every_spt_function_with_a_stream_is_interposed() {
         exported,
         wanted
             .map(|function| function.name().to_str().unwrap())
+            .chain("dlsym execv execve execvp execvpe posix_spawn posix_spawnp".split(' '))
             .collect()
     );
 }

@@ -1,9 +1,12 @@
 //! Every function that launches, copies or fills, from the call to the command's outputs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
 
 use rocscope_abi::functions::{hip_runtime, hip_work};
 use rocscope_abi_tests::{Client, Run, Runtime, Scratch, hip_major, prefix};
+use serde_json::Value;
 
 use crate::table::{Row, read_table};
 use crate::trace::both_routes;
@@ -21,6 +24,41 @@ fn functions() -> Vec<&'static str> {
     names
 }
 
+/// The dispatches by which HIP copies, by their correlation id.
+fn kernel_copies(json: &Path) -> BTreeMap<String, Vec<Value>> {
+    let json: Value = serde_json::from_slice(&fs::read(json).unwrap()).unwrap();
+    let tool = &json["rocprofiler-sdk-tool"][0];
+    let mut copies = BTreeMap::<_, Vec<_>>::new();
+    for dispatch in tool["buffer_records"]["kernel_dispatch"]
+        .as_array()
+        .unwrap()
+    {
+        let kernel = dispatch["dispatch_info"]["kernel_id"].as_u64().unwrap() as usize;
+        if tool["kernel_symbols"][kernel]["kernel_name"]
+            .as_str()
+            .unwrap()
+            .starts_with("__amd_rocclr_copy")
+        {
+            let id = dispatch["correlation_id"]["internal"].to_string();
+            copies.entry(id).or_default().push(dispatch.clone());
+        }
+    }
+    copies
+}
+
+/// The bytes and the direction of a function's case, if it copies an array.
+fn array_copy(name: &str) -> Option<(u64, &'static str)> {
+    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    let direction = if has(&["ArrayToArray", "AtoA", "DtoA", "AtoD"]) {
+        "device to device"
+    } else if has(&["ToArray", "HtoA"]) {
+        "host to device"
+    } else {
+        has(&["FromArray", "AtoH"]).then_some("device to host")?
+    };
+    Some((if has(&["2D"]) { 4096 * 512 } else { 4096 }, direction))
+}
+
 /// What is wrong in the outputs of one run.
 fn faults(runtime: &Runtime, direct_dispatch: &str) -> Vec<String> {
     let folder = Scratch::new();
@@ -29,7 +67,9 @@ fn faults(runtime: &Runtime, direct_dispatch: &str) -> Vec<String> {
         .env("ROCSCOPE_VGPU_GPUS", "2")
         .env("AMD_DIRECT_DISPATCH", direct_dispatch)
         .current_dir(&folder)
-        .args("--hip-runtime-trace --kernel-trace --memory-copy-trace -f csv -o x --".split(' '))
+        .args(
+            "--hip-runtime-trace --kernel-trace --memory-copy-trace -f csv json -o x --".split(' '),
+        )
         .arg(Client::program("calls/work.hip").build())
         .args(functions())
         .succeed();
@@ -41,6 +81,8 @@ fn faults(runtime: &Runtime, direct_dispatch: &str) -> Vec<String> {
             .or_default()
             .push(row);
     }
+
+    let mut kernel_copies = kernel_copies(&folder.join("x_results.json"));
 
     let (mut faults, mut checked) = (Vec::new(), 0);
     for line in output.stdout.lines() {
@@ -72,6 +114,22 @@ fn faults(runtime: &Runtime, direct_dispatch: &str) -> Vec<String> {
             faults.push(format!(
                 "{name} has work on the streams {found:?}, not {streams:?}, by {threads:?}"
             ));
+        }
+        let moved = kernel_copies
+            .remove(&call["Correlation_Id"])
+            .unwrap_or_default();
+        let bytes = moved
+            .iter()
+            .map(|it| it["bytes"].as_u64())
+            .sum::<Option<u64>>();
+        let is_right = match array_copy(name) {
+            Some((size, direction)) => {
+                bytes == Some(size) && moved.iter().all(|it| it["direction"] == direction)
+            }
+            None => bytes.is_some() && moved.iter().all(|it| it["direction"].is_string()),
+        };
+        if !is_right {
+            faults.push(format!("{name} copies by the kernels {moved:?}"));
         }
         checked += 1;
     }

@@ -43,6 +43,33 @@ fn a_child_with_a_cleared_environment_is_named_and_one_that_uses_no_rocm_is_not(
 }
 
 #[test]
+fn such_a_child_is_named_however_soon_it_ends_and_however_it_is_started() {
+    let prelude = "import os, sys; found = {'LD_LIBRARY_PATH': os.environ['LD_LIBRARY_PATH']}; words = [sys.argv[1], 'mark:lost']; ";
+    for start in [
+        "os.execve(words[0], words, found)",
+        "os.waitpid(os.posix_spawn(words[0], words, found), 0)",
+        "os.environ['PATH'], name = os.path.split(words[0]); os.waitpid(os.posix_spawnp(name, words, found), 0)",
+        "os.chdir(os.path.dirname(words[0])); os.execvp('env', ['env', '-u', 'ROCSCOPE_SESSION', './script'])",
+    ] {
+        let output = rocscope(&Scratch::new(), &format!("{CSV} --"))
+            .arg(python())
+            .args(["-S", "-c", &[prelude, start].concat()])
+            .arg(script())
+            .output();
+        assert_says(
+            &output,
+            1,
+            "cannot be traced: it was started with a cleared environment",
+        );
+        assert_eq!(
+            output.stderr.matches("cannot be traced").count(),
+            1,
+            "{output}"
+        );
+    }
+}
+
+#[test]
 fn an_empty_window_and_an_empty_attachment_say_so() {
     let folder = Scratch::new();
     let output = traced(&folder, "--kernel-trace --selected-regions", "resume pause").output();

@@ -42,6 +42,23 @@ impl<const N: usize> Text<N> {
     }
 }
 
+impl Path {
+    /// With a final slash.
+    pub fn working_directory() -> Option<Self> {
+        let mut path = Self::of(&[]);
+        // SAFETY: the buffer has that size.
+        path.length = unsafe {
+            from_c(libc::getcwd(
+                path.bytes.as_mut_ptr().cast(),
+                path.bytes.len(),
+            ))
+        }?
+        .len();
+        path.push(b"/");
+        Some(path)
+    }
+}
+
 pub fn decimal(number: u64) -> Text<21> {
     let mut text = Text::of(&[]);
     let mut unit = 10u64.pow(number.checked_ilog10().unwrap_or(0));

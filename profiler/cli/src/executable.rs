@@ -1,9 +1,11 @@
 //! What a program's file says about whether it can be traced.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
@@ -74,4 +76,18 @@ pub fn needed_libraries(path: &Path) -> Option<Vec<String>> {
             Some(String::from_utf8_lossy(name).into_owned())
         })
         .collect()
+}
+
+/// The names of the libraries that the loader would give a program, found or not.
+pub fn libraries(program: &Path) -> BTreeSet<PathBuf> {
+    let listing = Command::new("ldd")
+        .arg(program)
+        .env_remove("LD_PRELOAD")
+        .output();
+    let listing = listing.map(|it| it.stdout).unwrap_or_default();
+    let listing = String::from_utf8_lossy(&listing);
+    let names = listing
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    names.map(PathBuf::from).collect()
 }

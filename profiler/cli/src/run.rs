@@ -28,7 +28,7 @@ use crate::{attach, masked, nvidia, output, pc_sampling, plan, print_to, say, st
 
 /// How often the job's processes are looked at: often at first, when most of them start.
 const FIRST_LOOK: Duration = Duration::from_millis(5);
-const LATER_LOOKS: Duration = Duration::from_millis(500);
+const LATER_LOOKS: Duration = Duration::from_millis(100);
 
 pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
     let mut jobs = jobs(given)?;
@@ -260,7 +260,8 @@ fn run(
             }
             job.attending(|| supervise(command, signals))
         });
-    let (ended, untraced) = ran.inspect_err(|_| job.remove())?;
+    let (ended, mut untraced) = ran.inspect_err(|_| job.remove())?;
+    untraced.read_notes(&job.session.folder);
     if let Some(slow) = plan
         .slow_range
         .as_ref()

@@ -1,10 +1,11 @@
 //! Finds the processes of a job that the recorder never gets into, and so cannot report itself.
 
 use std::collections::BTreeSet;
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use rocscope_abi::interpose::{UNTRACED_CLEARED, UNTRACED_PRIVILEGED};
 use rocscope_session::{CONTROL_FILE, SESSION_VARIABLE};
 
 use crate::launch::{SDK, TOOLS_VARIABLE};
@@ -19,10 +20,14 @@ const TRACED_LIBRARIES: [&str; 4] = [
     "librocprofiler-sdk-roctx",
 ];
 
+const CLEARED: &str = "it was started with a cleared environment: keep LD_PRELOAD, ROCP_TOOL_LIBRARIES and ROCSCOPE_SESSION";
+
 #[derive(Default)]
 pub struct Untraced {
     /// The processes that are known to use ROCm out of our sight. Each has been reported.
     pub reported: BTreeSet<u32>,
+    /// Their programs, and those of such processes that ended before we saw them.
+    programs: BTreeSet<PathBuf>,
     /// The likely reason, should nothing at all be recorded.
     pub suspicion: Option<String>,
 }
@@ -35,6 +40,31 @@ impl Untraced {
             suspicion: cause
                 .map(|cause| format!("{} cannot be traced: {}", name.display(), cause.explain())),
             ..Self::default()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.reported.is_empty() && self.programs.is_empty()
+    }
+
+    /// Reports the programs that the interposer has noted in `session`, unless they were seen running.
+    pub fn read_notes(&mut self, session: &Path) {
+        for note in fs::read_dir(session).into_iter().flatten().flatten() {
+            let says = |cause: &str| note.file_name().as_bytes().starts_with(cause.as_bytes());
+            if !says(UNTRACED_CLEARED) && !says(UNTRACED_PRIVILEGED) {
+                continue;
+            }
+            let Ok(program) = note.path().canonicalize() else {
+                continue;
+            };
+            let by_file = executable::why_untraceable(&program).map(|it| it.explain());
+            if let Some(cause) = by_file.or(says(UNTRACED_CLEARED).then_some(CLEARED))
+                && !self.programs.contains(&program)
+                && has_traced_library(&executable::libraries(&program))
+            {
+                say!("{} cannot be traced: {cause}", program.display());
+                self.programs.insert(program);
+            }
         }
     }
 
@@ -72,17 +102,12 @@ impl Untraced {
         if is_told && is_preloaded && by_file.is_none() {
             return;
         }
+        let program = procfs::executable(pid).canonicalize();
         let files = procfs::mapped_files(pid);
-        let maps = |stem: &str| {
-            let is_it = |file: &PathBuf| {
-                file.file_name()
-                    .is_some_and(|name| name.as_bytes().starts_with(stem.as_bytes()))
-            };
-            files.iter().any(is_it)
-        };
+        let maps = |stem| has_file(&files, stem);
         // A process that sets its title overwrites its variables, but has our libraries all the same.
         let has_only_lost_sight = maps(SDK) && (is_told || !is_preloaded);
-        if !TRACED_LIBRARIES.into_iter().any(maps) || maps(CONTROL_FILE) || has_only_lost_sight {
+        if !has_traced_library(&files) || maps(CONTROL_FILE) || has_only_lost_sight {
             return;
         }
         if is_told && by_file.is_none() {
@@ -91,8 +116,17 @@ impl Untraced {
                 .get_or_insert_with(|| line("it was started without rocscope's LD_PRELOAD"));
             return;
         }
-        let cleared = "it was started with a cleared environment: keep LD_PRELOAD, ROCP_TOOL_LIBRARIES and ROCSCOPE_SESSION";
-        say!("{}", line(by_file.map_or(cleared, |it| it.explain())));
+        say!("{}", line(by_file.map_or(CLEARED, |it| it.explain())));
         self.reported.insert(pid);
+        self.programs.extend(program);
     }
+}
+
+fn has_file(files: &BTreeSet<PathBuf>, stem: &str) -> bool {
+    let mut names = files.iter().filter_map(|file| file.file_name());
+    names.any(|name| name.as_bytes().starts_with(stem.as_bytes()))
+}
+
+fn has_traced_library(files: &BTreeSet<PathBuf>) -> bool {
+    TRACED_LIBRARIES.iter().any(|stem| has_file(files, stem))
 }

@@ -271,11 +271,11 @@ fn a_cut_file_gives_everything_before_the_cut() {
 fn other_files_and_newer_formats_are_named() {
     let path = scratch("other");
     let mut bytes = Summary::default().to_bytes();
-    bytes[8] = 3;
+    bytes[8] = 4;
     fs::write(&path, bytes).unwrap();
     assert!(matches!(
         Recording::open(&path),
-        Err(OpenError::NewerVersion(3))
+        Err(OpenError::NewerVersion(4))
     ));
     for bytes in [&b""[..], &[b'x'; 3 * BLOCK]] {
         fs::write(&path, bytes).unwrap();

@@ -29,8 +29,6 @@ mod recordings;
 mod session;
 mod shared;
 
-use std::ffi::CStr;
-
 pub use control::{Command, Control, Member, Phase};
 pub use cupti::cupti_places;
 pub use plan::{
@@ -40,11 +38,9 @@ pub use plan::{
 pub use problem::RecorderProblem;
 pub use rank::Rank;
 pub use recordings::Watcher;
+pub use rocscope_abi::interpose::SESSION_VARIABLE;
 pub use session::{CONTROL_FILE, Session};
 pub use shared::{MAILBOX_NAME, Mailbox, Shared, SharedFutex, map_shared, unmap_shared};
-
-/// Names the session's folder to the traced program and its children.
-pub const SESSION_VARIABLE: &CStr = c"ROCSCOPE_SESSION";
 
 /// A link in the session's folder, to the comgr library that a sampled process had loaded.
 pub const COMGR_LINK: &str = "comgr";

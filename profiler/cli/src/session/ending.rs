@@ -53,7 +53,7 @@ impl Job {
             if self.description.settings.pytorch.is_on() && running == 0 {
                 pytorch::report_if_unused(&self.session.folder);
             }
-            is_complete &= self.report_losses() && aftermath.untraced.reported.is_empty();
+            is_complete &= self.report_losses() && aftermath.untraced.is_empty();
             if written.processes == 0 && is_complete {
                 is_complete = self.explain_emptiness(&written, aftermath, running);
             }

@@ -229,7 +229,7 @@ callbacks! {
         (event.moment == Moment::Begin).then_some(())?;
         let dispatch = describe_dispatch(&payload.dispatch_info);
         // SAFETY: this callback announces it.
-        gpu::dispatch_begins(event, slot, dispatch, || unsafe { queues::transfer_of(dispatch.kernel) })
+        gpu::dispatch_begins(event, slot, dispatch, |is_host| unsafe { queues::transfer_of(dispatch.kernel, is_host) })
     }
 
     fn copy(event, word, payload) {

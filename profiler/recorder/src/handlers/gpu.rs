@@ -39,12 +39,13 @@ fn keep_open(recorder: ThreadRecorder, mut slot: CellSlot, record: &(impl Encode
     slot.put(cell);
 }
 
-/// `known` has what the payload says. `transfer` is asked only of a dispatch that is recorded.
+/// `known` has what the payload says. `transfer` is asked only of a dispatch that is recorded,
+/// and is told which agents are hosts.
 pub fn dispatch_begins(
     event: SourceEvent,
     slot: CellSlot,
     known: Dispatch,
-    transfer: impl FnOnce() -> Option<Transfer>,
+    transfer: impl FnOnce(&dyn Fn(u64) -> bool) -> Option<Transfer>,
 ) -> Option<()> {
     let recorder = ThreadRecorder::for_new_event()?;
     let (thread, enqueued) = (recorder.thread(), recorder.now());
@@ -67,7 +68,8 @@ pub fn dispatch_begins(
         graph_node,
         ..known
     };
-    if let Some(transfer) = transfer() {
+    let is_host = |agent| agent != 0 && !recorder.output().description.is_gpu(agent);
+    if let Some(transfer) = transfer(&is_host) {
         add_transfer(recorder, &mut dispatch, transfer);
     }
     if !recorder.plan().label_kernels {
@@ -90,7 +92,7 @@ fn add_transfer(recorder: ThreadRecorder, dispatch: &mut Dispatch, transfer: Tra
     let Some(addresses) = transfer.addresses else {
         return;
     };
-    let agents = <[u64; 2]>::from(addresses).map(queues::memory_owner);
+    let agents = addresses.map(|address| address.map_or(dispatch.agent, queues::memory_owner));
     [dispatch.source_agent, dispatch.destination_agent] = agents;
     dispatch.direction = match agents.map(|agent| recorder.output().description.is_gpu(agent)) {
         _ if agents.contains(&0) => ROCPROFILER_MEMORY_COPY_NONE,

@@ -11,7 +11,7 @@ use rocscope_abi::hsa::{
     rocscope_queue_work_cb_t,
 };
 
-use crate::blit::{Blit, Transfer};
+use crate::blit::{Blit, IMAGE_FORMAT_WORD, Transfer};
 
 struct Queues {
     services: &'static rocscope_queue_services_t,
@@ -76,10 +76,16 @@ pub fn memory_owner(address: u64) -> u64 {
 /// # Safety
 /// The thread is in the callback that announces a dispatch of `kernel`.
 #[inline]
-pub unsafe fn transfer_of(kernel: u64) -> Option<Transfer> {
+pub unsafe fn transfer_of(kernel: u64, is_host: impl Fn(u64) -> bool) -> Option<Transfer> {
     let blit = Blit::of(kernel)?;
     let arguments = (QUEUES.get()?.services.kernel_arguments)().cast::<u64>();
     let count = if arguments.is_null() { 0 } else { blit.words() };
     // SAFETY: this kernel has so many words of arguments, which the thread has just written.
-    blit.transfer(|index| (index < count).then(|| unsafe { arguments.add(index).read_volatile() }))
+    let word = |index| (index < count).then(|| unsafe { arguments.add(index).read_volatile() });
+    let format_of = |image: u64| {
+        // SAFETY: an image's handle is the address of its descriptor, here in the host's memory.
+        is_host(memory_owner(image))
+            .then(|| unsafe { (image as *const u64).add(IMAGE_FORMAT_WORD).read_volatile() })
+    };
+    blit.transfer(word, format_of)
 }
