@@ -153,3 +153,17 @@ unsafe extern "C-unwind" {
     pub fn rocscope_bridge_hsa_loaded(table: *mut c_void);
     pub safe fn rocscope_bridge_hsa_unloading();
 }
+
+/// Takes the thread ranges of one subscription in place of its callbacks, at a third of the cost.
+#[repr(C)]
+pub struct RangeSink {
+    /// `id` is a correlation id. `key` is neither 0 nor any id, and no other open range of the thread has it.
+    pub push: unsafe extern "C-unwind" fn(message: *const c_char, id: u64, key: u64),
+    /// Comes for ranges that were never pushed too. Returns the id of the thread's innermost range, or 0.
+    pub pop: extern "C-unwind" fn(key: u64) -> u64,
+}
+
+/// The name under which the SDK publishes a [`SetRangeSink`].
+pub const SET_RANGE_SINK_NAME: &CStr = c"set_range_sink";
+/// For the subscription whose callback is in the sink's library. Only the first call counts.
+pub type SetRangeSink = extern "C" fn(&'static RangeSink);

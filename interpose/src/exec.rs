@@ -43,13 +43,8 @@ macro_rules! starters {
             )*
         }
 
-        #[ctor::ctor(unsafe)]
-        fn prepare() {
+        fn find_all() {
             $(real::$name();)*
-            if let Some(folder) = env::raw(SESSION_VARIABLE) {
-                // SAFETY: it is a C string.
-                SESSION.store(unsafe { libc::strdup(folder.as_ptr()) }, Relaxed);
-            }
         }
 
         $(
@@ -75,6 +70,17 @@ starters! {
         words: Strings, variables: Strings) => (program, variables, false);
     posix_spawnp(pid: *mut c_int, program: *const c_char, actions: *const c_void, attributes: *const c_void,
         words: Strings, variables: Strings) => (program, variables, true);
+}
+
+ctor::declarative::ctor! {
+    #[ctor(unsafe)]
+    fn prepare() {
+        find_all();
+        if let Some(folder) = env::raw(SESSION_VARIABLE) {
+            // SAFETY: it is a C string.
+            SESSION.store(unsafe { libc::strdup(folder.as_ptr()) }, Relaxed);
+        }
+    }
 }
 
 /// Leaves a link to the program in the session's folder, once for each file and cause.

@@ -50,8 +50,6 @@ pub struct TracedCall {
     operation: Operation,
     roles: Roles,
     nesting: Nesting,
-    /// It nests as a range, and has one listener, which wants only callbacks.
-    is_lone_range: bool,
 }
 
 impl TracedCall {
@@ -99,7 +97,7 @@ impl TracedCall {
 
         let owner = thread.shared();
         if let Some(subscriber) = audience.lone_callback(operation) {
-            (self.roles, self.is_lone_range) = (Roles::CALLBACK, nesting == Nesting::Range);
+            self.roles = Roles::CALLBACK;
             let id = delivery.identity.id;
             let listener = Listener::new(subscriber, thread, Some(owner), operation, id);
             let (identity, listener) = delivery.only_to(listener);
@@ -132,32 +130,6 @@ impl TracedCall {
         self.exit_without_record(payload);
         self.record_call(payload);
         self.close();
-    }
-
-    /// [`Self::exit`], with a short way for the usual range. `operation` is the one that it began with.
-    #[inline(always)]
-    pub fn exit_range<P>(&mut self, operation: Operation, payload: &mut P) {
-        #[inline(never)]
-        fn exit<P>(call: &mut TracedCall, payload: &mut P) {
-            call.exit(payload);
-        }
-        if self.is_lone_range
-            && let Some(thread) = Thread::existing()
-            && let Some((identity, listener)) = self.delivery.first()
-        {
-            let phase = ROCPROFILER_CALLBACK_PHASE_EXIT;
-            listener.call_back(
-                identity,
-                thread,
-                operation,
-                phase,
-                ptr::from_mut(payload).cast(),
-            );
-            let outer = mem::take(&mut *self.kept);
-            thread.scopes.range.replace(outer).close();
-            return self.reset();
-        }
-        exit(self, payload);
     }
 
     /// The first half of [`Self::exit`].
@@ -252,7 +224,7 @@ impl TracedCall {
     /// Lets this range end before `inner`, the next open one inside it.
     pub fn detach_from(&mut self, inner: &mut Self) {
         mem::swap(&mut self.kept, &mut inner.kept);
-        (self.nesting, self.is_lone_range) = (Nesting::Detached, false);
+        self.nesting = Nesting::Detached;
     }
 
     /// Gives the thread its former id back, and lets this one retire.
@@ -281,7 +253,7 @@ impl TracedCall {
     #[inline(always)]
     fn reset(&mut self) {
         self.delivery.clear();
-        (self.thread, self.is_lone_range) = (None, false);
+        self.thread = None;
         (self.delivery.identity.id, self.roles, self.nesting) =
             (0, Roles::default(), Nesting::Detached);
     }

@@ -6,13 +6,18 @@ use rocscope_abi::sdk::*;
 use rocscope_sync::PerThread;
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
 
 /// Ids are dense, so every thread writes this. Nothing else shares its cache line.
 #[repr(align(128))]
 struct Counter(AtomicU64);
 
 static NEXT_ID: Counter = Counter(AtomicU64::new(1));
+
+/// A thread takes the ids of its bare ranges in blocks of this many, once it has had so many. Outputs
+/// of small programs thus have dense ids, and busy threads seldom meet at the counter.
+const BLOCK: u64 = 256;
+const DENSE_RANGES: u32 = 10_000;
 
 /// The life of one id. The default is no id.
 #[derive(Default)]
@@ -130,12 +135,81 @@ impl Innermost {
 pub(crate) struct Scopes {
     pub call: Innermost,
     pub range: Innermost,
+    /// The innermost [`BareRanges`] id, the rest of its block, and how many the thread has had.
+    bare: Cell<u64>,
+    next_bare: Cell<u64>,
+    bare_left: Cell<u64>,
+    bare_count: Cell<u32>,
+    is_taking_bare: Cell<bool>,
+}
+
+/// This thread's ranges that have an id and nothing else. Whoever takes them keeps their stack.
+pub struct BareRanges(&'static Scopes);
+
+impl BareRanges {
+    /// `None` if a range needs a [`TracedCall`](crate::TracedCall): for a new thread, or so that its id retires.
+    #[inline(always)]
+    pub fn to_begin() -> Option<Self> {
+        let thread = Thread::existing()?;
+        Audience::of(Domain::CorrelationIdRetirement, 0)
+            .is_empty()
+            .then_some(Self(&thread.scopes))
+    }
+
+    /// `None` if none is open.
+    #[inline(always)]
+    pub fn to_end() -> Option<Self> {
+        let scopes = &Thread::existing()?.scopes;
+        (scopes.bare.get() != 0).then_some(Self(scopes))
+    }
+
+    #[inline(always)]
+    pub fn new_id(&self) -> u64 {
+        let scopes = self.0;
+        if scopes.is_taking_bare.replace(true) {
+            // This is a signal handler that has interrupted the other branch.
+            NEXT_ID.0.fetch_add(1, Relaxed)
+        } else {
+            compiler_fence(SeqCst);
+            // An id must be later than those around it.
+            if scopes.bare_left.get() == 0 || scopes.call.id.get() | scopes.range.id.get() != 0 {
+                self.take_ids();
+            }
+            scopes.bare_left.update(|left| left.wrapping_sub(1));
+            let id = scopes.next_bare.replace(scopes.next_bare.get() + 1);
+            compiler_fence(SeqCst);
+            scopes.is_taking_bare.set(false);
+            id
+        }
+    }
+
+    #[inline(never)]
+    fn take_ids(&self) {
+        let scopes = self.0;
+        scopes.bare_count.update(|count| count.saturating_add(1));
+        let count = if scopes.bare_count.get() > DENSE_RANGES {
+            BLOCK
+        } else {
+            1
+        };
+        scopes.next_bare.set(NEXT_ID.0.fetch_add(count, Relaxed));
+        scopes.bare_left.set(count);
+    }
+
+    #[inline(always)]
+    pub fn set_innermost(&self, id: u64) {
+        self.0.bare.set(id);
+    }
 }
 
 impl Scopes {
     #[inline(always)]
     pub fn current_id(&self) -> u64 {
-        self.call.id.get().max(self.range.id.get())
+        self.call
+            .id
+            .get()
+            .max(self.range.id.get())
+            .max(self.bare.get())
     }
 
     fn share_current(&self) -> Scope {
@@ -144,8 +218,11 @@ impl Scopes {
         } else {
             &self.range
         };
-        if innermost.id.get() == 0 {
-            return Scope::default();
+        if innermost.id.get() == 0 || innermost.id.get() < self.bare.get() {
+            return Scope {
+                id: self.bare.get(),
+                ..Scope::default()
+            };
         }
         let mut scope = innermost.replace(Scope::default());
         let share = scope.share();
@@ -155,6 +232,9 @@ impl Scopes {
 
     /// For scopes that will never end here. Their ids don't retire.
     pub fn abandon(&self) {
+        self.bare.set(0);
+        self.bare_left.set(0);
+        self.bare_count.set(0);
         std::mem::forget([
             self.call.replace(Scope::default()),
             self.range.replace(Scope::default()),

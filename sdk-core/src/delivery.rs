@@ -138,11 +138,6 @@ impl Delivery {
         (&self.identity, self.first.insert(listener))
     }
 
-    #[inline(always)]
-    pub fn first(&mut self) -> Option<(&Identity, &mut Listener)> {
-        Some((&self.identity, self.first.as_mut()?))
-    }
-
     /// Adds listeners, with the external ids of `owner` if there is one. Returns their roles.
     #[inline(always)]
     pub fn gather(

@@ -45,7 +45,7 @@ mod thread;
 
 pub use audience::{Audience, MAX_OPERATIONS};
 pub use call::{Nesting, TracedCall};
-pub use correlation::Origin;
+pub use correlation::{BareRanges, Origin};
 pub use delivery::Stamp;
 pub use domain::Domain;
 pub use event::TracedEvent;

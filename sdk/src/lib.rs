@@ -57,6 +57,7 @@ ctor::declarative::ctor! {
             rocscope_sync::contain(|| {
                 rocscope_sdk_core::start(SERVICES);
                 rocscope_gpu::publish_queue_services();
+                rocscope_markers::publish_range_sink();
                 registration::follow_runtimes();
             });
         }

@@ -182,8 +182,8 @@ fn periods_repeat_and_leave_out_what_lies_between() {
 fn a_size_limit_ends_the_window_cleanly() {
     let (kept, output) = markers("--capture-size 64K", "push:outer ranges:20000 pop");
     let ranges = kept.ranges(Section::Events);
-    // Each takes 12 to 18 bytes.
-    assert!((3500..6000).contains(&ranges.len()), "{}", ranges.len());
+    // Each takes 21 to 28 bytes, since no two have one name.
+    assert!((2300..3300).contains(&ranges.len()), "{}", ranges.len());
     assert_eq!(
         ranges,
         [numbers(0..ranges.len() - 1), vec!["outer".into()]].concat()

@@ -22,8 +22,8 @@ fn a_ring_that_has_wrapped_many_times_ends_with_the_last_events_before_a_kill() 
     assert_eq!(output.status.signal(), Some(libc::SIGKILL));
     let kept = Kept::read(&folder, "x");
     let ranges = kept.ranges(Section::Events);
-    // Each takes 13 to 19 bytes.
-    assert!((6500..9750).contains(&ranges.len()), "{}", ranges.len());
+    // Each takes 22 to 29 bytes, since no two have one name.
+    assert!((4200..6000).contains(&ranges.len()), "{}", ranges.len());
     assert_eq!(ranges, numbers(80_000 - ranges.len()..80_000));
     let mut open = kept.ranges(Section::Open);
     open.sort();

@@ -1,4 +1,4 @@
-//! Copying short texts and records, for which a call of `memcpy` would cost more than the bytes.
+//! Copying, comparing and hashing short texts and records, for which a call would cost more than the bytes.
 
 /// Copies `from` to the start of `to`, if it fits.
 #[inline(always)]
@@ -27,9 +27,67 @@ pub fn copy(to: &mut [u8], from: &[u8]) {
     }
 }
 
+#[inline(always)]
+pub fn equal(left: &[u8], right: &[u8]) -> bool {
+    #[inline(always)]
+    fn both_ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        left.first_chunk::<N>() == right.first_chunk()
+            && left.last_chunk::<N>() == right.last_chunk()
+    }
+    match left.len() {
+        len if len != right.len() => false,
+        16..=32 => both_ends::<16>(left, right),
+        33..=64 => both_ends::<32>(left, right),
+        8..16 => both_ends::<8>(left, right),
+        _ => left == right,
+    }
+}
+
+/// Good for finding a candidate in a table, in its low bits. It is no proof against chosen input.
+#[inline(always)]
+pub fn hash(bytes: &[u8]) -> u32 {
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let add = |hash: u64, word: &[u8; 8]| {
+        (hash.rotate_left(23) ^ u64::from_le_bytes(*word)).wrapping_mul(ODD)
+    };
+    let add_two = |hash, words: &[u8; 16]| words.as_chunks().0.iter().fold(hash, add);
+    let hash = match (
+        bytes.split_last_chunk(),
+        bytes.first_chunk().zip(bytes.last_chunk()),
+    ) {
+        (Some((rest, last)), _) => {
+            // The last of these may overlap `last`.
+            let blocks = bytes.as_chunks().0.iter().take(rest.len().div_ceil(16));
+            blocks.fold(add_two(0, last), add_two)
+        }
+        (None, Some((first, last))) => add(add(0, first), last),
+        (None, None) => 0,
+    };
+    // A product's highest bits depend on the most.
+    hash.swap_bytes() as u32
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_change_of_any_byte_is_noticed() {
+        let bytes: Vec<u8> = (1..=200).collect();
+        for text in (0..=bytes.len()).map(|len| &bytes[..len]) {
+            assert!(equal(text, &bytes[..text.len()]) && !equal(text, &[text, &[0]].concat()));
+            for at in 0..text.len() {
+                let mut changed = text.to_vec();
+                changed[at] ^= 1;
+                assert!(!equal(text, &changed));
+                assert!(
+                    text.len() < 8 || hash(text) != hash(&changed),
+                    "{at} of {}",
+                    text.len()
+                );
+            }
+        }
+    }
 
     #[test]
     fn every_length_is_copied_and_nothing_after_it_changes() {

@@ -6,7 +6,7 @@ pub const CHUNK_HEADER: usize = 64;
 /// No chunk is larger, which bounds a reader's memory.
 pub const MAX_CHUNK: usize = 128 << 20;
 /// Raised only for a change that would mislead an older reader.
-pub const VERSION: u64 = 2;
+pub const VERSION: u64 = 3;
 
 pub(crate) const FILE_MAGIC: u64 = u64::from_le_bytes(*b"ROCSCOPE");
 const CHUNK_MAGIC: u64 = u64::from_le_bytes(*b"\x89RSCHUNK");

@@ -191,7 +191,7 @@ impl Recording {
             cut: header.used as usize - buffer.len(),
             cell_size: header.cell_size as usize,
             open: header.section == Section::Open as u64,
-            decoder: Decoder::new(),
+            decoder: Decoder::new(buffer),
         };
         // The start of a cut chunk cannot be checked, but there is no reason to doubt it.
         if records.cut == 0 && header.is_sealed() && header.sealed(buffer) != header {
@@ -239,6 +239,7 @@ impl<'a> Records<'a> {
                 cold_path();
                 let next_cell;
                 (rest, next_cell) = rest.split_at(self.cell_size.min(rest.len()));
+                self.decoder = Decoder::new(rest);
                 next_cell
             });
             if let (Some(next_cell), [0, ..]) = (next_cell, rest) {

@@ -1,5 +1,5 @@
 //! Every record type. Tags and field order are the format: add at the end, and change nothing.
-//! Tag 25 is taken by [`RangeStep`](crate::RangeStep), another spelling of a [`Range`].
+//! Tags 25 and 127, and those from 128 on, are taken by steps, which are shorter spellings of events.
 //!
 //! Times are `CLOCK_BOOTTIME` nanoseconds of the recording host. `kind` and `operation` are the SDK's
 //! buffer tracing numbers, named by [`KindNames`]. Agents are SDK handles, described by [`Agent`].

@@ -55,7 +55,7 @@ pub fn snapshot(live: &Path, copy: &Path, end: u64) -> Result<(), OpenError> {
 
 /// The records of known types, up to the first that is malformed.
 fn records(mut payload: &[u8]) -> impl Iterator<Item = Record<'_>> {
-    let mut decoder = Decoder::new();
+    let mut decoder = Decoder::new(payload);
     let next = move || {
         let (tag, body) = wire::take_record(&mut payload)?;
         Some(decoder.read(tag, body)?.then_some(decoder.latest))

@@ -15,11 +15,11 @@ use crate::records::Record;
 /// The longest text that a record holds; the encoder cuts longer ones.
 pub const MAX_TEXT: usize = 16 << 20;
 
-const MAX_INTEGER: usize = 9;
+pub(crate) const MAX_INTEGER: usize = 9;
 /// A body's length is spelled in one byte if it is sure to fit, and otherwise in four.
 const SHORT_BODY: usize = 0x7f;
-const SHORT_FRAME: usize = 2;
-pub(crate) const LONG_FRAME: usize = 5;
+pub(crate) const SHORT_FRAME: usize = 2;
+const LONG_FRAME: usize = 5;
 
 /// Something that can be written as one record.
 pub trait Encode {
@@ -60,7 +60,7 @@ impl<'a> Tagged<'a> {
     }
 
     pub fn decode(mut self) -> Option<Record<'a>> {
-        Decoder::new().decode(self.tag, Body::take(&mut self.rest)?)
+        Decoder::after_tag(self.rest).decode(self.tag, Body::take(&mut self.rest)?)
     }
 }
 
@@ -74,34 +74,6 @@ impl Encode for Tagged<'_> {
     fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
         copy(&mut out[1..self.max_len()], self.rest);
         (self.tag, self.max_len())
-    }
-}
-
-/// A range that was encoded with a duration of 0, and has now ended. This spares the
-/// traced program decoding and encoding its other fields again.
-#[derive(Clone, Copy, Debug)]
-pub struct Ended<'a> {
-    pub open: Tagged<'a>,
-    pub duration: u64,
-}
-
-impl Encode for Ended<'_> {
-    #[inline(always)]
-    fn max_len(&self) -> usize {
-        self.open.max_len() + MAX_INTEGER
-    }
-
-    #[inline(always)]
-    fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
-        let frame = if self.open.rest[0] & 1 == 1 {
-            SHORT_FRAME
-        } else {
-            LONG_FRAME
-        };
-        let (tag, len) = self.open.encode_untagged(out);
-        let end = put_integer(out, len - 1, self.duration);
-        put_body_len(out, frame, end);
-        (tag, end)
     }
 }
 
@@ -154,7 +126,7 @@ pub(crate) struct Body<'a> {
 
 impl<'a> Body<'a> {
     #[inline(always)]
-    fn take(bytes: &mut &'a [u8]) -> Option<Self> {
+    pub fn take(bytes: &mut &'a [u8]) -> Option<Self> {
         let len = usize::try_from(take_integer(bytes)?).ok()?;
         let from_its_start = *bytes;
         bytes.split_off(..len)?;
@@ -164,10 +136,15 @@ impl<'a> Body<'a> {
         })
     }
 
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.bytes.len() <= self.bytes_beyond
+    }
+
     /// A record written before a field was added simply ends without it.
     #[inline(always)]
     pub fn field<T: Field<'a>>(&mut self) -> Option<T> {
-        if self.bytes.len() > self.bytes_beyond {
+        if !self.is_empty() {
             T::take(&mut self.bytes)
         } else {
             cold_path();
@@ -177,7 +154,7 @@ impl<'a> Body<'a> {
 
     /// `None` if a field ran over the end of the body.
     #[inline(always)]
-    pub fn finish(self) -> Option<()> {
+    pub fn finish(&self) -> Option<()> {
         (self.bytes.len() >= self.bytes_beyond).then_some(())
     }
 }

@@ -95,100 +95,157 @@ fn texts_of_any_size_and_content_come_back() {
     assert_eq!(expected.len(), 0);
 }
 
-#[test]
-fn ending_an_open_record_equals_encoding_the_ended_one() {
-    for (len, duration) in [(0, 0), (4, 200), (55, u64::MAX), (56, 1), (5000, 1 << 40)] {
-        let text = &vec![b'x'; len];
-        let open = Range { text, ..range(3) }.to_vec();
-        let ended = Ended {
-            open: Tagged::of(&open).unwrap(),
-            duration,
-        };
-        assert_eq!(
-            ended.to_vec(),
-            Range {
-                text,
-                duration,
-                ..range(3)
-            }
-            .to_vec()
-        );
-    }
-}
-
-#[test]
-fn an_open_range_reads_and_ends_as_the_plain_one_or_is_refused() {
-    let text = &vec![b'x'; 1 << 14];
-    let widest = Range {
-        thread: (1 << 28) - 1,
-        id: (1 << 35) - 1,
-        parent: (1 << 35) - 2,
-        text: &text[1..],
-        start: (1 << 56) - 1,
-        ..range(0)
-    };
-    let short_ones = (0..200).map(|len| Range {
-        text: &text[..len],
-        ..range(len as u64)
-    });
-    for plain in short_ones.chain([widest]) {
-        let bytes = OpenRange::new(plain).unwrap().to_vec();
-        let open = Tagged::of(&bytes).unwrap();
-        assert_eq!(open.decode(), Some(Record::Range(plain)));
-        assert_eq!(OpenRange::text_in(open), Some(plain.text));
-        let duration = u64::MAX;
-        let ended = Ended { open, duration }.to_vec();
-        assert_eq!(
-            Tagged::of(&ended).unwrap().decode(),
-            Some(Record::Range(Range { duration, ..plain }))
-        );
-    }
-    let changes: [fn(&mut Range); 6] = [
-        |it| it.thread += 1,
-        |it| it.id += 1,
-        |it| it.parent += 2,
-        |it| it.start += 1,
-        |it| it.duration = 1,
-        |it| it.kind = RangeKind::Process,
-    ];
-    for change in changes {
-        let mut unusual = widest;
-        change(&mut unusual);
-        assert!(OpenRange::new(unusual).is_none());
-    }
-    assert!(OpenRange::new(Range { text, ..widest }).is_none());
-}
-
-#[test]
-fn steps_lead_to_any_range_and_start_afresh_in_each_chunk() {
-    let text = &[b'x'; 200];
+/// Ranges, calls and dispatches with all sizes of numbers, whose shapes come again and again.
+fn repeating_events() -> Vec<Record<'static>> {
     let extremes = [0, 1, 127, 128, 1 << 35, 1 << 63, u64::MAX];
-    let ranges: Vec<_> = (0..49)
-        .map(|index| Range {
-            kind: RangeKind::Thread,
-            thread: extremes[index % 5] as u32 | 1,
-            id: extremes[index / 7],
-            parent: [0, 5, 1 << 40][index % 3],
-            text: &text[..2 * index],
-            start: extremes[index % 7],
-            duration: extremes[index % 4],
-        })
-        .collect();
-    let (mut payload, mut last) = (Vec::new(), LastStep::default());
-    for &range in &ranges {
-        let step = RangeStep::new(last, range);
-        payload.extend(step.to_vec());
-        last = step.reached();
+    let event = |index: usize| {
+        let text = &[b'x'; 200][..index % 8 * 28];
+        let [id, range, start, duration] = [7, 3, 1, 11].map(|pace| extremes[index / pace % 7]);
+        let thread = extremes[index % 5] as u32 | 1;
+        match index / 2 % 3 {
+            0 => Record::Range(Range {
+                kind: RangeKind::Thread,
+                thread,
+                id,
+                parent: range,
+                text,
+                start,
+                duration,
+            }),
+            1 => Record::Call(Call {
+                kind: 4,
+                thread,
+                id,
+                range,
+                ancestor: id ^ 5,
+                start,
+                duration,
+                arguments: text,
+                result: b"\0",
+                ..Call::default()
+            }),
+            _ => Record::Dispatch(Dispatch {
+                thread,
+                id,
+                call: id ^ 1,
+                range,
+                launch: id ^ 2,
+                collective: id ^ 3,
+                graph_node: id ^ 4,
+                enqueued: start ^ 6,
+                start,
+                duration,
+                label: text,
+                grid: [1, 2, 3],
+                ..Dispatch::default()
+            }),
+        }
+    };
+    (0..300).map(event).collect()
+}
+
+fn open_step(event: Record) -> Vec<u8> {
+    match event {
+        Record::Range(it) => OpenStep(it).to_vec(),
+        Record::Call(it) => OpenStep(it).to_vec(),
+        Record::Dispatch(it) => OpenStep(it).to_vec(),
+        _ => unreachable!(),
     }
-    let header = |sequence| ChunkHeader::new(Section::Events, BLOCK, sequence);
-    let recording = assemble("steps", &[(header(0), &payload), (header(1), &payload)]);
+}
+
+/// The events as steps, every other one by way of a cell.
+fn steps(events: &[Record], mut index: Vec<[u8; 4]>) -> Vec<u8> {
+    let (mut payload, mut used, mut writer) = (vec![0; 60_000], 0, StepWriter::default());
+    for (position, &event) in events.iter().enumerate() {
+        let (place, cell) = ((&mut payload[..], used, &mut index[..]), open_step(event));
+        let cell = Tagged::of(&cell).filter(|_| position % 2 == 0);
+        used = match (event, cell) {
+            (Record::Range(_), Some(cell)) => {
+                writer.write_parts::<6>(place, StepParts::of(cell).unwrap())
+            }
+            (Record::Dispatch(_), Some(cell)) => {
+                writer.write_parts::<11>(place, StepParts::of(cell).unwrap())
+            }
+            (Record::Range(it), _) => writer.write(place, it),
+            (Record::Call(it), _) => writer.write(place, it),
+            (Record::Dispatch(it), _) => writer.write(place, it),
+            _ => unreachable!(),
+        }
+        .unwrap();
+    }
+    payload[..used].to_vec()
+}
+
+#[test]
+fn an_open_step_reads_as_its_event() {
+    for event in repeating_events() {
+        assert_eq!(Tagged::of(&open_step(event)).unwrap().decode(), Some(event));
+    }
+    let (plain, call) = (range(1).to_vec(), OpenStep(Call::default()).to_vec());
+    for other in [plain, call] {
+        assert!(StepParts::<6>::of(Tagged::of(&other).unwrap()).is_none());
+    }
+}
+
+#[test]
+fn steps_lead_to_any_event_and_start_afresh_in_each_chunk_whatever_the_index_holds() {
+    let events = repeating_events();
+    let stale = (0..64_u32)
+        .map(|entry| (entry * 37).to_ne_bytes())
+        .collect();
+    let payloads = [vec![[0; 4]; 256], vec![[0xff; 4]], stale].map(|index| steps(&events, index));
+    let chunks = Vec::from_iter((0..).zip(&payloads).map(|(sequence, payload)| {
+        let capacity = ChunkHeader::capacity_for(payload.len());
+        (
+            ChunkHeader::new(Section::Events, capacity, sequence),
+            &payload[..],
+        )
+    }));
+    let recording = assemble("steps", &chunks);
     let copy = scratch("steps-copy");
     snapshot(recording.path(), &copy, 1).unwrap();
     for recording in [recording, Recording::open(copy).unwrap()] {
-        let mut expected = ranges.iter().chain(&ranges).copied().map(Record::Range);
+        let mut expected = events.repeat(3).into_iter();
         let check = |record: Record<'_>| assert_eq!(Some(record), expected.next());
         recording.for_each(Section::Events, check).unwrap();
         assert_eq!((expected.next(), recording.damage()), (None, vec![]));
+    }
+}
+
+#[test]
+fn a_repeated_range_takes_twelve_bytes_however_long_its_text() {
+    let names = Vec::from_iter((0..64).map(|number| format!("{number:.<100}")));
+    let event = |id| {
+        Record::Range(Range {
+            text: names[id as usize % 64].as_bytes(),
+            start: id,
+            ..range(id)
+        })
+    };
+    let bytes = |count| {
+        steps(
+            &Vec::from_iter((0..count).map(event)),
+            vec![[0; 4]; 1 << 16],
+        )
+        .len()
+    };
+    assert_eq!(bytes(128) - bytes(64), 64 * 12);
+}
+
+#[test]
+fn a_step_without_a_shape_is_damage() {
+    // Its shape is a plain record, itself, and beyond the end.
+    for place in [0, range(1).to_vec().len() as u8, 127] {
+        let payload = [range(1).to_vec(), vec![127, 1 << 1 | 1, place << 1 | 1]].concat();
+        let recording = assemble(
+            "shapeless",
+            &[(ChunkHeader::new(Section::Events, BLOCK, 0), &payload)],
+        );
+        assert_eq!(range_ids(&recording, Section::Events), [1]);
+        assert!(matches!(
+            recording.damage()[..],
+            [Damage::Unreadable { .. }]
+        ));
     }
 }
 

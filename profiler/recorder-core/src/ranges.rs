@@ -2,95 +2,82 @@
 
 use std::hint::cold_path;
 
-use rocscope_format::{Ended, OpenRange, Range, RangeKind};
+use rocscope_format::{OpenStep, Range, RangeKind, Record};
 use rocscope_session::TraceKind;
 
 use crate::event::SourceEvent;
 use crate::output::TEXT_THAT_ALWAYS_FITS;
-use crate::recorder::ThreadRecorder;
+use crate::recorder::{ThreadRecorder, guarded, is_permanent};
 use crate::store::{CellSlot, Notes, OpenCell};
 
-pub fn push(event: SourceEvent, text: &[u8]) -> Option<()> {
-    push_quickly(event, text).or_else(|| push_slowly(event, text))
-}
-
-pub fn pop(event: SourceEvent) -> Option<()> {
-    pop_quickly(event).or_else(|| pop_slowly(event.id))
-}
-
-/// What nearly all pushes need. It changes nothing if it gives up, and calls nothing that can fail.
+/// Begins a range of this thread, which [`pop`] will name by `key`. That is not 0.
+///
+/// Nearly every push takes the first way, which calls nothing that can fail and so needs no guard.
 #[inline(always)]
-pub fn push_quickly(event: SourceEvent, text: &[u8]) -> Option<()> {
-    let recorder = ThreadRecorder::existing()
-        .filter(|it| it.recorder.has_plain_ranges && text.len() <= TEXT_THAT_ALWAYS_FITS)?;
-    let (range, notes) = beginning_now(recorder, RangeKind::Thread, event, text);
-    let notes = Notes {
-        is_fixed: true,
-        ..notes
-    };
-    let cell = recorder
-        .writer
-        .try_open(&OpenRange::new(range)?, notes, true)?;
-    recorder.thread().ranges.push(cell);
-    Some(())
+pub fn push(id: u64, key: u64, text: &[u8]) {
+    if let Some(recorder) = is_permanent().then(ThreadRecorder::existing).flatten()
+        && recorder.recorder.has_plain_ranges
+        && text.len() <= TEXT_THAT_ALWAYS_FITS
+        && let (range, notes) = beginning_now(recorder, RangeKind::Thread, id, text)
+        && let Some(cell) = recorder
+            .writer
+            .try_open(&OpenStep(range), Notes { key, ..notes }, true)
+    {
+        return recorder.thread().ranges.push(cell);
+    }
+    push_guarded(id, key, text);
 }
 
-/// The same for a pop.
+/// Ends that range if it is open, and returns the id of the thread's innermost one.
 #[inline(always)]
-pub fn pop_quickly(event: SourceEvent) -> Option<()> {
-    let recorder = ThreadRecorder::existing()?;
-    let (ranges, now) = (&recorder.thread().ranges, recorder.now());
-    let cell = ranges.pop_if(|top| {
-        let notes = top.notes();
-        notes.id == event.id && notes.is_fixed && recorder.capture().met_window_since(notes.start)
-    })?;
-    let notes = cell.notes();
-    let is_written = OpenRange::text_in(cell.encoded()).is_some_and(
-        #[inline(always)]
-        |text| {
-            let range = Range {
-                kind: RangeKind::Thread,
-                thread: event.thread,
-                id: notes.id,
-                parent: notes.parent,
-                text,
-                start: notes.start,
-                duration: now.saturating_sub(notes.start),
-            };
-            recorder.writer.try_write(
-                #[inline(always)]
-                |events| events.try_write_range(range),
-            )
-        },
-    );
-    if is_written {
-        recorder.writer.free(cell);
-    } else {
-        cold_path();
-        ranges.push(cell);
+pub fn pop(key: u64) -> u64 {
+    if let Some(recorder) = is_permanent().then(ThreadRecorder::existing).flatten()
+        && recorder.recorder.has_plain_ranges
+        && let (ranges, now) = (&recorder.thread().ranges, recorder.now())
+        && let Some(cell) = ranges.pop_if(|top| {
+            let notes = top.notes();
+            notes.key == key && !notes.is_mark && recorder.capture().met_window_since(notes.start)
+        })
+    {
+        let start = cell.notes().start;
+        match recorder
+            .writer
+            .try_end::<6>(cell, start, now.saturating_sub(start))
+        {
+            Ok(()) => return ranges.innermost(),
+            Err(cell) => ranges.push(cell),
+        }
     }
-    is_written.then_some(())
+    pop_guarded(key)
 }
 
+#[cold]
 #[inline(never)]
-fn push_slowly(event: SourceEvent, text: &[u8]) -> Option<()> {
-    let recorder = ThreadRecorder::for_new_event()?;
-    let cell = begin(recorder, RangeKind::Thread, event, text)?;
-    recorder.thread().ranges.push(cell);
-    Some(())
+fn push_guarded(id: u64, key: u64, text: &[u8]) {
+    guarded(|| {
+        let recorder = ThreadRecorder::for_new_event()?;
+        let cell = begin(recorder, RangeKind::Thread, id, key, text)?;
+        recorder.thread().ranges.push(cell);
+        Some(())
+    });
 }
 
+#[cold]
 #[inline(never)]
-fn pop_slowly(id: u64) -> Option<()> {
-    let recorder = ThreadRecorder::current()?;
-    let ranges = &recorder.thread().ranges;
-    let mut cell = ranges.remove(id)?;
-    if cell.notes().is_mark {
-        recorder.writer.free(cell);
-        cell = ranges.remove(id)?;
-    }
-    end(recorder, cell);
-    Some(())
+fn pop_guarded(key: u64) -> u64 {
+    let mut innermost = 0;
+    guarded(|| {
+        let recorder = ThreadRecorder::current()?;
+        let ranges = &recorder.thread().ranges;
+        let mut cell = ranges.remove(key);
+        if let Some(mark) = cell.take_if(|cell| cell.notes().is_mark) {
+            recorder.writer.free(mark);
+            cell = ranges.remove(key);
+        }
+        innermost = ranges.innermost();
+        cell.map(|cell| end(recorder, cell))
+    });
+    innermost
 }
 
 #[inline(never)]
@@ -98,7 +85,8 @@ pub fn start(event: SourceEvent, mut slot: CellSlot, text: &[u8]) -> Option<()> 
     slot.put(begin(
         ThreadRecorder::for_new_event()?,
         RangeKind::Process,
-        event,
+        event.id,
+        0,
         text,
     ));
     Some(())
@@ -116,9 +104,9 @@ pub fn mark(event: SourceEvent, text: &[u8]) -> Option<()> {
     let recorder = ThreadRecorder::for_new_event()?;
     let (output, ranges) = (recorder.output(), &recorder.thread().ranges);
     create_recording_early(recorder);
-    let (mark, _) = beginning_now(recorder, RangeKind::Mark, event, output.fit(text));
+    let (mark, _) = beginning_now(recorder, RangeKind::Mark, event.id, output.fit(text));
     if output.records(TraceKind::Markers) && recorder.capture().is_recording() {
-        recorder.write(&mark);
+        recorder.write_step(&mark);
     }
     // It names kernels until the next mark, or the end of the range around it.
     if recorder.plan().label_kernels && !text.is_empty() {
@@ -127,6 +115,7 @@ pub fn mark(event: SourceEvent, text: &[u8]) -> Option<()> {
         }
         let notes = Notes {
             id: mark.parent,
+            key: ranges.innermost_key(),
             is_mark: true,
             ..Notes::default()
         };
@@ -139,19 +128,15 @@ pub fn mark(event: SourceEvent, text: &[u8]) -> Option<()> {
 fn beginning_now(
     recorder: ThreadRecorder,
     kind: RangeKind,
-    event: SourceEvent,
+    id: u64,
     text: &[u8],
 ) -> (Range<'_>, Notes) {
-    let (start, id, parent) = (
-        recorder.now(),
-        event.id,
-        recorder.thread().ranges.innermost(),
-    );
+    let (thread, start) = (recorder.thread(), recorder.now());
     let range = Range {
         kind,
-        thread: event.thread,
+        thread: thread.id.get(),
         id,
-        parent,
+        parent: thread.ranges.innermost(),
         text,
         start,
         duration: 0,
@@ -161,7 +146,6 @@ fn beginning_now(
         Notes {
             start,
             id,
-            parent,
             ..Notes::default()
         },
     )
@@ -178,21 +162,28 @@ fn create_recording_early(recorder: ThreadRecorder) {
 fn begin(
     recorder: ThreadRecorder,
     kind: RangeKind,
-    event: SourceEvent,
+    id: u64,
+    key: u64,
     text: &[u8],
 ) -> Option<OpenCell> {
     let (output, capture) = (recorder.output(), recorder.capture());
-    let watched = capture.range_begins(recorder.writer, text, event.id);
+    let watched = capture.range_begins(recorder.writer, text, id);
     create_recording_early(recorder);
-    let (range, notes) = beginning_now(recorder, kind, event, output.fit(text));
+    let (range, notes) = beginning_now(recorder, kind, id, output.fit(text));
     // Kept outside windows too: one that opens later holds the ranges that are open by then.
     let is_visible = output.records(TraceKind::Markers);
-    let cell = recorder
-        .writer
-        .open(&range, Notes { watched, ..notes }, is_visible)?;
+    let cell = recorder.writer.open(
+        &OpenStep(range),
+        Notes {
+            key,
+            watched,
+            ..notes
+        },
+        is_visible,
+    )?;
     if watched {
         cold_path();
-        capture.watched_range_began(text, event.id, range.start);
+        capture.watched_range_began(text, id, range.start);
     }
     Some(cell)
 }
@@ -200,11 +191,15 @@ fn begin(
 #[inline(never)]
 fn end(recorder: ThreadRecorder, cell: OpenCell) {
     let (capture, notes, now) = (recorder.capture(), cell.notes(), recorder.now());
-    if recorder.output().records(TraceKind::Markers) && capture.met_window_since(notes.start) {
-        let (open, duration) = (cell.encoded(), now.saturating_sub(notes.start));
-        recorder.write(&Ended { open, duration });
+    let duration = now.saturating_sub(notes.start);
+    if !recorder.output().records(TraceKind::Markers) || !capture.met_window_since(notes.start) {
+        recorder.writer.free(cell);
+    } else if let Err(cell) = recorder.writer.try_end::<6>(cell, notes.start, duration) {
+        if let Some(Record::Range(open)) = cell.record() {
+            recorder.write(&Range { duration, ..open });
+        }
+        recorder.writer.free(cell);
     }
-    recorder.writer.free(cell);
     if notes.watched {
         cold_path();
         capture.watched_range_ended(notes.id, now);

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use std::time::Instant;
 
-use rocscope_format::{Encode, LossCause};
+use rocscope_format::{Encode, LossCause, Repeating};
 use rocscope_session::{Member, Plan, Session, TraceKind, unmap_shared};
 use rocscope_sync::{contain, env};
 
@@ -250,6 +250,14 @@ impl ThreadRecorder {
     #[inline(always)]
     pub fn write(self, record: &(impl Encode + Copy)) {
         if self.writer.write(record) {
+            self.capture().enforce_size_limit(self.now());
+        }
+    }
+
+    /// The same, in the spelling for events that come again and again.
+    #[inline(always)]
+    pub fn write_step<const N: usize>(self, event: &impl Repeating<N>) {
+        if self.writer.write_step(event) {
             self.capture().enforce_size_limit(self.now());
         }
     }

@@ -1,8 +1,12 @@
 //! What a recorder needs from the library that brings it events.
 
-use rocscope_session::{Plan, Session, TraceKinds};
+use rocscope_session::{Plan, Session, TraceKind, TraceKinds};
 
 use crate::description::Description;
+
+/// The only kinds that are ever switched on without all the others.
+pub const OUTSIDE_WINDOWS: TraceKinds =
+    TraceKinds::of(&[TraceKind::Markers, TraceKind::Kernels, TraceKind::Copies]);
 
 /// What should be switched on.
 #[derive(Clone, Copy, Default)]

@@ -4,7 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::compiler_fence;
 
-use rocscope_format::{self as format, Encode, Overhead, OverheadKind, Section};
+use rocscope_format::{
+    self as format, Encode, Overhead, OverheadKind, Repeating, Section, StepParts,
+};
 use rocscope_sync::clock::ThreadClock;
 use rocscope_sync::{PerThread, ThreadSlot, per_thread};
 
@@ -206,13 +208,53 @@ impl ThreadWriter {
         !written && self.write_slowly(&{ *record })
     }
 
-    /// The fast path of [`Self::write`]. Returns whether the event has been written.
+    /// [`Self::write`], in the spelling for events that come again and again.
     #[inline(always)]
-    pub fn try_write(self, write: impl FnOnce(&mut ChunkWriter) -> bool) -> bool {
+    pub fn write_step<const N: usize>(self, event: &impl Repeating<N>) -> bool {
+        let written = self.try_write(
+            #[inline(always)]
+            |events| {
+                events.try_write_step(
+                    #[inline(always)]
+                    |steps, chunk| steps.write(chunk, *event),
+                )
+            },
+        );
+        !written && self.write_slowly(&{ *event })
+    }
+
+    /// Returns whether the event has been written.
+    #[inline(always)]
+    fn try_write(self, write: impl FnOnce(&mut ChunkWriter) -> bool) -> bool {
         self.in_first_lane(
             #[inline(always)]
             |writers, _| Some(self.thread.named.get() && write(&mut writers.events)),
         ) == Some(true)
+    }
+
+    /// Records and frees an `OpenStep` of `N` numbers, unless that takes anything unusual.
+    #[inline(always)]
+    pub fn try_end<const N: usize>(
+        self,
+        cell: OpenCell,
+        start: u64,
+        duration: u64,
+    ) -> Result<(), OpenCell> {
+        let mut left = Some(cell);
+        self.in_first_lane(
+            #[inline(always)]
+            |writers, returned| {
+                let parts = StepParts::<N>::of(left.as_ref()?.encoded())
+                    .filter(|_| self.thread.named.get())?;
+                let written = writers.events.try_write_step(
+                    #[inline(always)]
+                    |steps, chunk| steps.write_parts(chunk, parts.with_times(start, duration)),
+                );
+                left.take_if(|_| written)
+                    .map(|cell| writers.cells.free(returned, cell))
+            },
+        );
+        left.map_or(Ok(()), Err)
     }
 
     #[cold]

@@ -22,6 +22,19 @@ pub struct Switches {
     pub driver_events: Option<Buffer>,
 }
 
+impl Switches {
+    pub fn add(&mut self, kinds: TraceKinds, context: Context) {
+        match self
+            .contexts
+            .iter_mut()
+            .find(|(_, known)| *known == context)
+        {
+            Some((needing, _)) => needing.0 |= kinds.0,
+            None => self.contexts.push((kinds, context)),
+        }
+    }
+}
+
 static SWITCHES: OnceLock<Switches> = OnceLock::new();
 static WANTED: AtomicU64 = AtomicU64::new(0);
 static HAS_SERIALIZED: AtomicBool = AtomicBool::new(false);

@@ -98,20 +98,19 @@ pub fn push(domain: usize, text: &[u8]) -> Option<c_int> {
         count_lost(1, LossCause::SignalHandler);
         return None;
     };
-    let event @ SourceEvent { id, .. } = new_event()?;
+    let id = new_event()?.id;
     let outer = stack.pushed.iter().rfind(|it| it.domain == domain);
     let level = outer.map_or(0, |it| it.level.saturating_add(1));
     stack.pushed.push(Pushed { domain, id, level });
     stack.tell_cupti();
-    ranges::push_quickly(event, text).or_else(|| ranges::push(event, text));
+    ranges::push(id, id, text);
     Some(level)
 }
 
 #[inline(always)]
 pub fn pop(domain: usize) -> Option<c_int> {
     let Pushed { id, level, .. } = stack()?.remove_innermost(domain)?;
-    let event = cupti::event_here(ThreadRecorder::current()?, Moment::End, id);
-    ranges::pop_quickly(event).or_else(|| ranges::pop(event));
+    ranges::pop(id);
     Some(level)
 }
 

@@ -33,12 +33,11 @@ pub struct Notes {
     pub start: u64,
     /// The rest is for ranges.
     pub id: u64,
-    pub parent: u64,
+    /// What its source will end it by.
+    pub key: u64,
     /// A trigger wants to hear of its end.
     pub watched: bool,
-    /// Its record is an `OpenRange`.
-    pub is_fixed: bool,
-    /// It is a mark, which is kept to name kernels after. `id` is that of the range around it.
+    /// It is a mark, which is kept to name kernels after. `id` and `key` are those of the range around it.
     pub is_mark: bool,
 }
 

@@ -1,22 +1,19 @@
 //! One writer's mapped chunk.
 
 use rocscope_format::layout::ChunkHeader;
-use rocscope_format::{Encode, LastStep, Range, RangeStep, Section};
+use rocscope_format::{Encode, Section, StepWriter};
 
 use super::backoff::Backoff;
 use super::file::{Place, RecordingFile};
 use super::mapping::MappedChunk;
-use crate::sys::{Errno, Pages};
-
-/// A writer that has sealed this many chunks counts as busy.
-const BUSY_AFTER: u64 = 8;
+use crate::sys::{self, Errno, Pages};
 
 pub struct ChunkWriter {
     section: Section,
     chunk: Option<MappedChunk>,
     /// The bytes that the payload holds.
     used: usize,
-    last_step: LastStep,
+    steps: StepWriter,
     sequence: u64,
     sealed: u64,
     /// Where a failed attempt began to copy the chunk. The next one must overwrite that torn copy.
@@ -30,7 +27,7 @@ impl ChunkWriter {
             section,
             chunk: None,
             used: 0,
-            last_step: LastStep::default(),
+            steps: StepWriter::default(),
             sequence: 0,
             sealed: 0,
             place: None,
@@ -44,7 +41,7 @@ impl ChunkWriter {
         let Some(chunk) = &mut self.chunk else {
             return false;
         };
-        match chunk.payload().get_mut(self.used..) {
+        match chunk.payload_and_index().0.get_mut(self.used..) {
             Some(free) if record.max_len() <= free.len() => self.used += record.encode(free),
             _ => return false,
         }
@@ -52,15 +49,22 @@ impl ChunkWriter {
         true
     }
 
-    /// [`Self::try_write`], for a thread range in its shortest spelling.
+    /// Lets `write` append a step, and returns whether it found room.
     #[inline(always)]
-    pub fn try_write_range(&mut self, range: Range) -> bool {
-        let step = RangeStep::new(self.last_step, range);
-        let written = self.try_write(&step);
-        if written {
-            self.last_step = step.reached();
+    pub fn try_write_step(
+        &mut self,
+        write: impl FnOnce(&mut StepWriter, (&mut [u8], usize, &mut [[u8; 4]])) -> Option<usize>,
+    ) -> bool {
+        let Some(chunk) = &mut self.chunk else {
+            return false;
+        };
+        let (payload, index) = chunk.payload_and_index();
+        let written = write(&mut self.steps, (payload, self.used, index));
+        if let Some(used) = written {
+            self.used = used;
+            chunk.publish(used);
         }
-        written
+        written.is_some()
     }
 
     /// Appends `record`, first making room for it if need be.
@@ -77,7 +81,7 @@ impl ChunkWriter {
             self.empty_chunk(file)?;
             if !self.try_write(record) {
                 self.write_alone(file, record)?;
-                self.restart(file);
+                self.after_sealing(file);
             }
             Ok(())
         });
@@ -87,26 +91,28 @@ impl ChunkWriter {
 
     fn empty_chunk(&mut self, file: &RecordingFile) -> Result<(), Errno> {
         let Some(chunk) = &mut self.chunk else {
-            return self.map(file, file.next_writer_capacity());
+            return self.map(file, sys::page_size());
         };
-        let room = chunk.payload().len();
-        if let Some(payload @ [_, ..]) = chunk.payload().get(..self.used) {
+        let room = chunk.room();
+        if let Some(payload @ [_, ..]) = chunk.payload_and_index().0.get(..self.used) {
             let place = match self.place {
                 Some(place) => place,
                 None => *self.place.insert(file.place(self.section, room)?),
             };
             file.write_sealed(place, self.section, self.sequence, payload)?;
             self.place = None;
-            self.restart(file);
-            self.sealed += 1;
-            if self.sealed == BUSY_AFTER
-                && let Some(capacity) = file.busy_writer_capacity()
-            {
-                // Without a larger chunk, the small one does.
-                self.map(file, capacity).ok();
-            }
+            self.after_sealing(file);
         }
         Ok(())
+    }
+
+    fn after_sealing(&mut self, file: &RecordingFile) {
+        self.restart(file);
+        self.sealed += 1;
+        if let Some(capacity) = file.capacity_after(self.sealed) {
+            // Without a larger chunk, the small one does.
+            self.map(file, capacity).ok();
+        }
     }
 
     /// Moves on to a new chunk. The one before, if any, must be empty.
@@ -118,7 +124,7 @@ impl ChunkWriter {
     }
 
     fn restart(&mut self, file: &RecordingFile) {
-        (self.used, self.last_step) = (0, LastStep::default());
+        (self.used, self.steps) = (0, StepWriter::default());
         self.sequence = file.next_sequence();
         self.chunk
             .as_ref()

@@ -18,11 +18,12 @@ type PathBytes = [u8; libc::PATH_MAX as usize];
 const USUAL_CHUNK: usize = 64 << 10;
 /// For the few writers that fill chunk after chunk. The kernel takes half as long for each byte.
 const BUSY_CHUNK: usize = 1 << 20;
-const BUSY_WRITERS: u64 = 8;
+const BUSY_WRITERS: u64 = 4;
+const BUSY_AFTER: u64 = 8;
 /// A ring or a size limit is cut into at least this many chunks, so that it is kept to closely.
 const CHUNKS_IN_A_LIMIT: u64 = 32;
 /// Writers beyond this many get small chunks, which bounds the memory of a program with many threads.
-const LARGE_WRITERS: u64 = 128;
+const LARGE_WRITERS: u64 = 96;
 const CLOCK_PAIR_INTERVAL: u64 = 60_000_000_000;
 
 /// The place in the file of a sealed chunk.
@@ -122,21 +123,18 @@ impl RecordingFile {
         self.sequence.fetch_add(1, Relaxed)
     }
 
-    /// The capacity for the chunk of one more writer.
-    pub fn next_writer_capacity(&self) -> usize {
-        if self.writers.fetch_add(1, Relaxed) < LARGE_WRITERS {
-            self.chunk_size
-        } else {
-            sys::page_size()
-        }
-    }
-
-    /// A larger capacity for a writer that has proved busy. Rings and size limits need small chunks.
-    pub fn busy_writer_capacity(&self) -> Option<usize> {
+    /// A larger capacity for a writer that has just sealed so many chunks. Each starts with a page,
+    /// which most never fill. Rings and size limits need small chunks.
+    pub fn capacity_after(&self, sealed: u64) -> Option<usize> {
         let plan = &self.session.plan;
         let is_limited = plan.ring_bytes.or(plan.window_bytes).is_some();
-        (!is_limited && self.busy_writers.fetch_add(1, Relaxed) < BUSY_WRITERS)
-            .then_some(BUSY_CHUNK)
+        match sealed {
+            1 => (self.writers.fetch_add(1, Relaxed) < LARGE_WRITERS).then_some(self.chunk_size),
+            BUSY_AFTER if !is_limited => {
+                (self.busy_writers.fetch_add(1, Relaxed) < BUSY_WRITERS).then_some(BUSY_CHUNK)
+            }
+            _ => None,
+        }
     }
 
     /// Adds a chunk to the file and maps it.

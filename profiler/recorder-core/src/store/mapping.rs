@@ -13,6 +13,8 @@ use crate::sys::{self, AtomicWords, Descriptor, Errno};
 
 /// Further chunks are mapped for good.
 const MAX_LISTED: usize = 16 << 10;
+/// How much of a chunk each entry of its index of shapes stands for.
+const BYTES_FOR_AN_ENTRY: usize = 256;
 
 /// The file header and a list of the chunks. Dropping it unmaps them, after which no [`MappedChunk`]
 /// may be used: whoever keeps one checks the store's generation first.
@@ -88,7 +90,13 @@ impl Mappings {
         let room = (header.capacity as usize)
             .min(len)
             .saturating_sub(CHUNK_HEADER);
-        Ok(MappedChunk { start, room })
+        let index_len = (room / BYTES_FOR_AN_ENTRY).next_power_of_two();
+        Ok(MappedChunk {
+            start,
+            room,
+            index_len,
+            index_at: room.saturating_sub(index_len * 4),
+        })
     }
 }
 
@@ -112,6 +120,8 @@ impl Drop for Mappings {
 pub struct MappedChunk {
     start: NonNull<u8>,
     room: usize,
+    index_at: usize,
+    index_len: usize,
 }
 
 // SAFETY: it is the only way to its payload.
@@ -124,10 +134,15 @@ impl MappedChunk {
         unsafe { self.start.cast().as_ref() }
     }
 
+    /// The end of the room is left for the index, which so grows with the chunk and takes no allocation.
     #[inline(always)]
-    pub fn payload(&mut self) -> &mut [u8] {
-        // SAFETY: these bytes are mapped, and ours alone.
-        unsafe { slice::from_raw_parts_mut(self.payload_start().as_ptr(), self.room) }
+    pub fn payload_and_index(&mut self) -> (&mut [u8], &mut [[u8; 4]]) {
+        let start = self.payload_start().as_ptr();
+        // SAFETY: these bytes are mapped, and ours alone. No chunk is smaller than a block.
+        unsafe {
+            let index = slice::from_raw_parts_mut(start.add(self.index_at).cast(), self.index_len);
+            (slice::from_raw_parts_mut(start, self.index_at), index)
+        }
     }
 
     /// For a writer that hands out parts of the payload, and never borrows it whole.

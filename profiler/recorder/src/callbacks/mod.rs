@@ -8,14 +8,16 @@ mod records;
 mod stacks;
 
 use rocscope_abi::sdk::*;
+use rocscope_recorder_core::source::OUTSIDE_WINDOWS;
 use rocscope_session::TraceKind::*;
 use rocscope_session::{TraceKind, TraceKinds};
 
 use crate::availability::Refusal;
 use crate::handlers::hip;
 use crate::kinds;
+use crate::recorder::is_permanent;
 use crate::sdk::contexts::{Callback, Context, Result};
-use crate::sdk::queues;
+use crate::sdk::{queues, ranges};
 use crate::switches::{self, Switches};
 
 /// The kinds whose records name a stream.
@@ -70,14 +72,22 @@ const PERMANENT: [(TraceKinds, Source); 3] = [
 impl Source<'_> {
     /// A new context, whose events are of the buffer tracing kind `named_as`.
     fn subscribe(self, named_as: rocprofiler_buffer_tracing_kind_t) -> Result<Context> {
-        let (Self(kind, operations, callback), context) = (self, Context::new()?);
+        self.add_to(Context::new()?, named_as)
+    }
+
+    fn add_to(
+        self,
+        context: Context,
+        named_as: rocprofiler_buffer_tracing_kind_t,
+    ) -> Result<Context> {
+        let Self(kind, operations, callback) = self;
         // SAFETY: the tables above pair them.
         unsafe { context.call_back(kind, operations, callback, named_as as usize) }?;
         Ok(context)
     }
 }
 
-/// Prepares to hear `wanted`, with a context for each kind so that any set of them can be switched on.
+/// Prepares to hear `wanted`, in contexts such that a capture can switch on what it needs.
 pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> {
     if wanted.overlaps(TraceKinds::of(&[HipRuntime, HipCompiler, Rccl, RocDecode])) {
         records::learn_signatures();
@@ -96,7 +106,7 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
         check(kinds, subscribed).inspect(|context| context.switch(true));
     }
     let mut add = |kinds, subscribed| {
-        (switches.contexts).extend(check(kinds, subscribed).map(|context| (kinds, context)));
+        check(kinds, subscribed).map(|context| switches.add(kinds, context));
     };
     // First, so that taking a stack is no part of the call's recorded time.
     if wanted.has(CallStacks) {
@@ -108,17 +118,28 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
         add(kinds, source.subscribe(ROCPROFILER_BUFFER_TRACING_NONE));
     }
     let openmp_operations: Vec<_> = openmp_operations.iter().map(|&it| it as i32).collect();
+    // Pausing takes time for each context. Only an attachment chooses among these kinds later.
+    let shared = is_permanent().then(Context::new);
     for kind in kinds::ALL.into_iter().filter(|&kind| wanted.has(kind)) {
         if let (Some(source), &[named_as, ..]) =
             (source(kind, &openmp_operations), kinds::named_as(kind))
         {
-            add(TraceKinds::of(&[kind]), source.subscribe(named_as));
+            let context = shared
+                .filter(|_| !OUTSIDE_WINDOWS.has(kind))
+                .unwrap_or_else(Context::new);
+            add(
+                TraceKinds::of(&[kind]),
+                context.and_then(|context| source.add_to(context, named_as)),
+            );
         }
     }
     if wanted.overlaps(kinds::DRIVER) {
         let subscribed = driver::subscribe(wanted);
         add(kinds::DRIVER, subscribed.map(|(context, _)| context));
         switches.driver_events = subscribed.ok().map(|(_, buffer)| buffer);
+    }
+    if wanted.has(Markers) {
+        ranges::take_directly(&records::RANGE_SINK);
     }
     if wanted.overlaps(IN_GRAPHS) {
         // SAFETY: it takes a barrier.

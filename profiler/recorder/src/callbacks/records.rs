@@ -1,8 +1,9 @@
 //! The SDK's callbacks. Each turns its raw record into safe types, and passes those to a handler.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 
+use rocscope_abi::bridge::RangeSink;
 use rocscope_abi::functions::{
     hip_compiler, hip_runtime, rccl, rocdecode, rocprofiler_hip_api_args_t,
     rocprofiler_rccl_api_args_t, rocprofiler_rocdecode_api_args_t,
@@ -15,7 +16,7 @@ use super::payloads::*;
 use crate::handlers::event::{Moment, SourceEvent};
 use crate::handlers::hip::{self, BlockingFunction};
 use crate::handlers::{calls, code_objects, gpu, ranges};
-use crate::recorder::{count_lost, guarded, is_permanent};
+use crate::recorder::{count_lost, guarded};
 use crate::sdk::arguments::{Arguments, Signature};
 use crate::sdk::queues;
 use crate::store::CellSlot;
@@ -111,35 +112,33 @@ unsafe fn message<'a>(payload: *const c_void) -> &'a [u8] {
     unsafe { c_text((*payload).args.roctxMarkA.message) }
 }
 
-/// [`any_marker`], with a short cut for the most frequent of all events.
-///
+/// How our SDK gives us thread ranges, while no other tool takes part in them.
+pub static RANGE_SINK: RangeSink = RangeSink { push, pop };
+
 /// # Safety
-/// As for that.
-pub unsafe extern "C-unwind" fn marker(
-    record: rocprofiler_callback_tracing_record_t,
-    word: *mut rocprofiler_user_data_t,
-    named_as: *mut c_void,
-) {
-    let event = event_of(&record, named_as.addr() as u32);
-    let done = match record.phase {
-        _ if event.operation != THREAD_RANGE || !is_permanent() => None,
-        ROCPROFILER_CALLBACK_PHASE_EXIT => ranges::pop_quickly(event),
-        // SAFETY: it is a range.
-        _ => ranges::push_quickly(event, unsafe { message(record.payload) }),
-    };
-    if done.is_none() {
-        // SAFETY: the caller's promise.
-        unsafe { any_marker(record, word, named_as) };
-    }
+/// `message` is NULL or a C string.
+unsafe extern "C-unwind" fn push(message: *const c_char, id: u64, key: u64) {
+    // SAFETY: the caller's promise.
+    ranges::push(id, key, unsafe { c_text(message) });
+}
+
+extern "C-unwind" fn pop(key: u64) -> u64 {
+    ranges::pop(key)
 }
 
 callbacks! {
-    fn any_marker(event, word, payload) {
+    fn marker(event, word, payload) {
         // SAFETY: only marks and ranges ask for it.
         let text = || unsafe { message(payload) };
         match (event.operation, event.moment) {
-            (THREAD_RANGE, Moment::End) => ranges::pop(event),
-            (THREAD_RANGE, _) => ranges::push(event, text()),
+            (THREAD_RANGE, Moment::End) => {
+                pop(event.id);
+                Some(())
+            }
+            (THREAD_RANGE, _) => {
+                ranges::push(event.id, event.id, text());
+                Some(())
+            }
             (MARK, Moment::End) => None,
             (MARK, _) => ranges::mark(event, text()),
             // SAFETY: this operation's word is only ever a slot.

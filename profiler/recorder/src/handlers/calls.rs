@@ -1,7 +1,7 @@
 //! Operations that begin and end on one thread. `start` is the word that the SDK keeps for each.
 
 use rocscope_abi::functions::rccl;
-use rocscope_format::{Allocation, Call, DriverEvent, LossCause, Scratch};
+use rocscope_format::{Allocation, Call, DriverEvent, LossCause, OpenStep, Scratch};
 use rocscope_session::TraceKind;
 
 use super::event::{Moment, SourceEvent};
@@ -67,7 +67,7 @@ pub fn call(event: SourceEvent, start: &mut u64, arguments: Arguments) -> Option
         duration,
         ..describe(event, recorder)
     };
-    arguments.complete(call, |call| recorder.write(call));
+    arguments.complete(call, |call| recorder.write_step(call));
     Some(())
 }
 
@@ -92,7 +92,9 @@ pub fn blocking_call(
         };
         call.start = now;
         recorder.thread().call_start.set(now);
-        slot.put(arguments.complete(call, |call| recorder.writer.open(call, notes, true)));
+        slot.put(arguments.complete(call, |call| {
+            recorder.writer.open(&OpenStep(*call), notes, true)
+        }));
         return Some(());
     }
     recorder.thread().call_start.set(0);
@@ -100,7 +102,7 @@ pub fn blocking_call(
     call.start = cell.notes().start;
     if recorder.capture().met_window_since(call.start) {
         call.duration = now.saturating_sub(call.start);
-        arguments.complete(call, |call| recorder.write(call));
+        arguments.complete(call, |call| recorder.write_step(call));
     }
     recorder.writer.free(cell);
     Some(())

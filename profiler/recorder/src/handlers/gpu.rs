@@ -1,7 +1,7 @@
 //! Work that a GPU does later.
 
 use rocscope_abi::sdk::*;
-use rocscope_format::{Barrier, Dispatch, Encode, MemoryCopy, Record};
+use rocscope_format::{Barrier, Dispatch, Encode, MemoryCopy, OpenStep, Record};
 
 use super::event::SourceEvent;
 use crate::blit::Transfer;
@@ -73,7 +73,7 @@ pub fn dispatch_begins(
         add_transfer(recorder, &mut dispatch, transfer);
     }
     if !recorder.plan().label_kernels {
-        keep_open(recorder, slot, &dispatch);
+        keep_open(recorder, slot, &OpenStep(dispatch));
         return Some(());
     }
     thread.ranges.with_top(|top| {
@@ -81,7 +81,7 @@ pub fn dispatch_begins(
             Some(Record::Range(range)) => range.text,
             _ => &[],
         };
-        keep_open(recorder, slot, &Dispatch { label, ..dispatch });
+        keep_open(recorder, slot, &OpenStep(Dispatch { label, ..dispatch }));
     });
     Some(())
 }
@@ -131,6 +131,18 @@ pub fn work_ends(mut slot: CellSlot, start: u64, end: u64) -> Option<()> {
         slot.take(recorder.output().store.generation)?,
         end.saturating_sub(start),
     );
+    if counters::context().is_some() {
+        end_any(recorder, cell, start, end);
+    } else if let Err(cell) = recorder.writer.try_end::<11>(cell, start, duration) {
+        end_any(recorder, cell, start, end);
+    }
+    recorder.capture().work_finished();
+    Some(())
+}
+
+#[inline(never)]
+fn end_any(recorder: ThreadRecorder, cell: OpenCell, start: u64, end: u64) {
+    let duration = end.saturating_sub(start);
     match cell.record() {
         Some(Record::Dispatch(open)) => recorder.write(&Dispatch {
             counters: counters::take_values(open.id)
@@ -149,8 +161,6 @@ pub fn work_ends(mut slot: CellSlot, start: u64, end: u64) -> Option<()> {
         _ => {}
     }
     recorder.writer.free(cell);
-    recorder.capture().work_finished();
-    Some(())
 }
 
 pub fn barrier(barrier: Barrier) -> Option<()> {

@@ -22,7 +22,7 @@ pub(super) fn check(status: rocprofiler_status_t) -> Result<()> {
         .ok_or(status)
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Context(pub(super) rocprofiler_context_id_t);
 
 impl Context {

@@ -6,3 +6,4 @@ pub mod counters;
 pub mod names;
 pub mod pc_sampling;
 pub mod queues;
+pub mod ranges;

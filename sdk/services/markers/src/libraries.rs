@@ -30,7 +30,7 @@ type Tracer = AtomicFn<TracerCallback>;
 /// One stack of ranges on each thread, with one series of range ids. All of our libraries share one,
 /// and each of AMD's has its own.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Series(u8);
+pub struct Series(pub u8);
 
 pub fn add(table: &'static RegisteredTable) {
     let core = table.pointers.first().map_or(0, |core| core.0.addr());

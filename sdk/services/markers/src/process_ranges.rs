@@ -55,7 +55,7 @@ pub fn stop(series: Series, id: u64) {
         .and_then(|mut ranges| ranges.remove(&(series, id)));
     if let Some(Started(mut range)) = range {
         PROCESS_RANGE_COUNT.fetch_sub(1, Relaxed);
-        range.report_end(PROCESS_RANGE, id);
+        range.report_end(id);
     }
 }
 

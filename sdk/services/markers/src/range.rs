@@ -33,10 +33,10 @@ impl Range {
     }
 
     #[inline(always)]
-    pub fn report_end(&mut self, operation: Operation, result: impl Returned) {
+    pub fn report_end(&mut self, result: impl Returned) {
         let mut payload = payload(self.message.as_ptr());
         result.store(&mut payload);
-        self.call.exit_range(operation, &mut payload);
+        self.call.exit(&mut payload);
     }
 }
 

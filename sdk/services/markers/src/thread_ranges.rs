@@ -13,7 +13,8 @@ use std::ffi::{c_char, c_int};
 use std::hint::cold_path;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
-const THREAD_RANGE: Operation = ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA as Operation;
+pub const THREAD_RANGE: Operation =
+    ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA as Operation;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum State {
@@ -92,12 +93,17 @@ pub unsafe fn push(
 }
 
 /// Ends the range that a pop has just closed, if it was traced.
-#[inline(never)]
+#[inline(always)]
 pub fn popped(series: Series, depth: c_int) {
-    let Some((stack, top)) = Stack::existing().and_then(|stack| Some((stack, stack.top.get()?)))
-    else {
-        return;
-    };
+    if let Some(stack) = Stack::existing()
+        && let Some(top) = stack.top.get()
+    {
+        end(stack, top, series, depth);
+    }
+}
+
+#[inline(never)]
+fn end(stack: &'static Stack, top: &'static Entry, series: Series, depth: c_int) {
     let entry = if top.state.get() == (State::Open { series, depth }) {
         Some(top)
     } else {
@@ -108,7 +114,7 @@ pub fn popped(series: Series, depth: c_int) {
     entry.state.set(State::Changing);
     let on_unwind = Closing { stack, entry };
     if let Ok(mut range) = entry.range.try_borrow_mut() {
-        range.report_end(THREAD_RANGE, depth);
+        range.report_end(depth);
     } else {
         cold_path();
     }
