@@ -5,6 +5,7 @@ use rocscope_abi::hsa::{
     HSA_PACKET_TYPE_INVALID, HSA_QUEUE_FEATURE_KERNEL_DISPATCH, amd_queue_t, aql_packet_t,
     hsa_queue_t,
 };
+use rocscope_sync::memory;
 use std::mem::{offset_of, transmute};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU64, fence};
@@ -156,6 +157,8 @@ impl Ring {
         for (place, word) in self.slot(index).iter().zip(words).rev() {
             place.store(word, Release);
         }
+        // The fence before the doorbell would wait for that line.
+        memory::prefetch_for_writing(self.slot(index.wrapping_add(2)));
     }
 
     /// Marks a slot as empty, as a GPU does. The rest of the packet stays.

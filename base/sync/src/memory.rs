@@ -13,6 +13,20 @@ const RESERVE_ALIGN: usize = 128;
 
 static REFUSED: AtomicBool = AtomicBool::new(false);
 
+/// Starts to fetch the cache lines of a place that will soon be written. The address may be anything.
+#[inline(always)]
+pub fn prefetch_for_writing<T>(place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..size_of::<T>()).step_by(64) {
+        // SAFETY: it only hints. Memory that isn't cached, such as a device's, is left alone.
+        unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) place.wrapping_byte_add(line), options(nostack, preserves_flags, readonly))
+        };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = place;
+}
+
 /// Whether the system has refused memory and still does. Nothing new should be taken on meanwhile.
 pub fn is_short() -> bool {
     const PROBE: Layout = Layout::new::<[u8; 64 << 10]>();

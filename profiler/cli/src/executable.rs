@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use object::read::elf::{Dyn, FileHeader, ProgramHeader};
+use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, elf};
 
 use crate::sys;
@@ -61,23 +61,6 @@ pub fn why_untraceable(path: &Path) -> Option<Obstacle> {
     (!has_loader).then_some(Obstacle::Static)
 }
 
-/// The libraries that it names itself.
-pub fn needed_libraries(path: &Path) -> Option<Vec<String>> {
-    let data = &ReadCache::new(File::open(path).ok()?);
-    let header = elf::FileHeader64::<Endianness>::parse(data).ok()?;
-    let endian = header.endian().ok()?;
-    let sections = header.sections(endian, data).ok()?;
-    let (entries, strings) = sections.dynamic(endian, data).ok()??;
-    let strings = sections.strings(endian, data, strings).ok()?;
-    (entries.iter())
-        .filter(|entry| entry.tag32(endian) == Some(elf::DT_NEEDED))
-        .map(|entry| {
-            let name = strings.get(entry.val32(endian)?).ok()?;
-            Some(String::from_utf8_lossy(name).into_owned())
-        })
-        .collect()
-}
-
 /// The names of the libraries that the loader would give a program, found or not.
 pub fn libraries(program: &Path) -> BTreeSet<PathBuf> {
     let listing = Command::new("ldd")
@@ -90,4 +73,9 @@ pub fn libraries(program: &Path) -> BTreeSet<PathBuf> {
         .lines()
         .filter_map(|line| line.split_whitespace().next());
     names.map(PathBuf::from).collect()
+}
+
+pub fn has_library(files: &BTreeSet<PathBuf>, stem: &str) -> bool {
+    let mut names = files.iter().filter_map(|file| file.file_name());
+    names.any(|name| name.as_encoded_bytes().starts_with(stem.as_bytes()))
 }

@@ -68,9 +68,11 @@ fn has_amd_gpu(settings: &Settings) -> bool {
 }
 
 fn links_only_cuda(program: &Path) -> bool {
-    let path = executable::locate(program).ok();
-    let needed = path.and_then(|path| executable::needed_libraries(&path));
-    let links = |stem| needed.iter().flatten().any(|name| name.starts_with(stem));
+    let path = executable::locate(program);
+    let libraries = path
+        .map(|path| executable::libraries(&path))
+        .unwrap_or_default();
+    let links = |stem| executable::has_library(&libraries, stem);
     (links("libcudart.so") || links("libcuda.so"))
         && !(links("libamdhip64.so") || links("libhsa-runtime64.so"))
 }

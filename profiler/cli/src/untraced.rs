@@ -104,7 +104,7 @@ impl Untraced {
         }
         let program = procfs::executable(pid).canonicalize();
         let files = procfs::mapped_files(pid);
-        let maps = |stem| has_file(&files, stem);
+        let maps = |stem| executable::has_library(&files, stem);
         // A process that sets its title overwrites its variables, but has our libraries all the same.
         let has_only_lost_sight = maps(SDK) && (is_told || !is_preloaded);
         if !has_traced_library(&files) || maps(CONTROL_FILE) || has_only_lost_sight {
@@ -122,11 +122,8 @@ impl Untraced {
     }
 }
 
-fn has_file(files: &BTreeSet<PathBuf>, stem: &str) -> bool {
-    let mut names = files.iter().filter_map(|file| file.file_name());
-    names.any(|name| name.as_bytes().starts_with(stem.as_bytes()))
-}
-
 fn has_traced_library(files: &BTreeSet<PathBuf>) -> bool {
-    TRACED_LIBRARIES.iter().any(|stem| has_file(files, stem))
+    TRACED_LIBRARIES
+        .iter()
+        .any(|stem| executable::has_library(files, stem))
 }

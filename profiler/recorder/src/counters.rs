@@ -198,7 +198,11 @@ pub fn note_recorded(dispatch: u64) {
 }
 
 #[inline]
+pub fn is_counting() -> bool {
+    IS_COUNTING.load(Relaxed)
+}
+
 pub fn take_values(dispatch: u64) -> Option<Vec<u8>> {
-    IS_COUNTING.load(Relaxed).then_some(())?;
+    is_counting().then_some(())?;
     RECEIVED.lock().remove(&dispatch)
 }

@@ -106,7 +106,7 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
         check(kinds, subscribed).inspect(|context| context.switch(true));
     }
     let mut add = |kinds, subscribed| {
-        check(kinds, subscribed).map(|context| switches.add(kinds, context));
+        check(kinds, subscribed).inspect(|&context| switches.add(kinds, context));
     };
     // First, so that taking a stack is no part of the call's recorded time.
     if wanted.has(CallStacks) {

@@ -131,7 +131,7 @@ pub fn work_ends(mut slot: CellSlot, start: u64, end: u64) -> Option<()> {
         slot.take(recorder.output().store.generation)?,
         end.saturating_sub(start),
     );
-    if counters::context().is_some() {
+    if counters::is_counting() {
         end_any(recorder, cell, start, end);
     } else if let Err(cell) = recorder.writer.try_end::<11>(cell, start, duration) {
         end_any(recorder, cell, start, end);

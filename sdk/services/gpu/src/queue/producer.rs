@@ -18,6 +18,8 @@ use std::time::{Duration, Instant};
 
 /// The GPU starts on a large batch while the rest of it is being rewritten.
 const PACKETS_PER_DOORBELL: u64 = 64;
+/// A program that asks HSA for the read index has the copy in its proxy renewed after so many packets.
+const READ_INDEX_INTERVAL: u64 = 16;
 /// How long a reservation waits for spare slots while the GPU stands still.
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(1);
 
@@ -332,7 +334,10 @@ impl Queue {
         if forwarder.publish() || has_rung && forwarder.proxy.is_none() {
             forwarder.ring(&session.runtime);
         }
-        let needs_poller = self.show_read_index(forwarder) || forwarder.is_behind();
+        // The GPU keeps writing its read index, so each look at it is a cache miss.
+        let is_due =
+            !self.asks_for_read_index.load(Relaxed) || forwarder.next() % READ_INDEX_INTERVAL == 0;
+        let needs_poller = is_due && self.show_read_index(forwarder) || forwarder.is_behind();
         drop(intake);
         if needs_poller {
             poller::wake();

@@ -6,9 +6,10 @@ use crate::losses::GpuLoss;
 use crate::session::HsaSession;
 use rocscope_abi::hsa::hsa_agent_t;
 use rocscope_hsa::{HsaRuntime, Interval, Signal, Timeline};
+use rocscope_sync::memory;
 use std::collections::VecDeque;
-use std::mem;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::{mem, ptr};
 
 struct Running {
     signal: Signal,
@@ -155,8 +156,16 @@ impl Queue {
             theirs,
             work,
         });
-        self.has_running.store(true, Release);
+        if !self.has_running() {
+            self.has_running.store(true, Release);
+        }
+        let next = launched
+            .running
+            .back()
+            .map(|last| ptr::from_ref(last).wrapping_add(2));
         drop(launched);
+        // The collector's core has had those lines, and the next unlocking would wait for them.
+        next.inspect(|&next| memory::prefetch_for_writing(next));
         completion::work_added();
         Some(signal)
     }

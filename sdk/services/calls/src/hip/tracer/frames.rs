@@ -72,12 +72,12 @@ impl Frames {
     /// Keeps `call` until [`Self::close`], unless an exception leaves `enter`: then HIP never
     /// reports the call's end.
     #[inline(always)]
-    pub fn open(&self, call: Frame, enter: impl FnOnce(&mut Frame)) {
+    pub fn open(&self, call: impl FnOnce() -> Frame, enter: impl FnOnce(&mut Frame)) {
         let Some(frame) = self.calls.get(self.depth.get()) else {
             return;
         };
         // SAFETY: the frame at `depth` is free.
-        let call = unsafe { (*frame.get()).write(call) };
+        let call = unsafe { (*frame.get()).write(call()) };
         self.depth.set(self.depth.get() + 1);
         let mut innermost = Innermost(self, call);
         enter(innermost.call());

@@ -196,7 +196,8 @@ unsafe extern "C-unwind" fn enter(operation: u32, data: *mut HipTraceData) {
         return;
     };
     let target = conversion.take_target();
-    let frame = Frame {
+    // Made in its place, since it is large.
+    let frame = || Frame {
         call: HipCall::new(target),
         result: None,
     };
