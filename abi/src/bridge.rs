@@ -24,6 +24,24 @@ pub const ABANDON_TOOLS_NAME: &CStr = c"abandon_tools";
 /// For a forked child in which the tools' fork handlers did not run. It takes no lock.
 pub type AbandonTools = extern "C" fn();
 
+/// The SDK publishes a [`WatchThreadTraces`] under this name.
+pub const THREAD_TRACE_WATCH: &CStr = c"thread_trace_watch";
+
+/// What became of a thread trace.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TraceOutcome {
+    Whole,
+    BufferFull,
+    MemoryError,
+    /// No streams follow.
+    Lost,
+}
+
+/// Has a function hear of each trace just before its streams are delivered, on that thread. The SDK then
+/// prints nothing of one that is not whole.
+pub type WatchThreadTraces = extern "C" fn(extern "C" fn(TraceOutcome));
+
 /// The callback of `hipRegisterTracerCallback` and `roctxRegisterTracerCallback`. 0 means "traced".
 pub type TracerCallback =
     unsafe extern "C-unwind" fn(domain: u32, operation: u32, data: *mut c_void) -> c_int;

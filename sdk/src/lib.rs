@@ -29,7 +29,7 @@ mod other_sdks;
 mod pc_sampling;
 mod registration;
 mod status;
-mod unimplemented;
+mod thread_trace;
 
 use rocscope_sdk_core::Service;
 use rocscope_sync::memory::WithReserve;
@@ -47,6 +47,7 @@ static SERVICES: &[&dyn Service] = &[
     &rocscope_kfd::SERVICE,
     &rocscope_ompt::SERVICE,
     &rocscope_counters::SERVICE,
+    &rocscope_thread_trace::SERVICE,
 ];
 
 ctor::declarative::ctor! {
@@ -58,6 +59,7 @@ ctor::declarative::ctor! {
                 rocscope_sdk_core::start(SERVICES);
                 rocscope_gpu::publish_queue_services();
                 rocscope_markers::publish_range_sink();
+                rocscope_thread_trace::publish_watch();
                 registration::follow_runtimes();
             });
         }

@@ -1,7 +1,7 @@
 //! The `ROCSCOPE_VGPU_*` variables.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::durations::Rules;
 use crate::models::{MODELS, Model};
@@ -16,6 +16,8 @@ pub struct Settings {
     pub log_directory: Option<PathBuf>,
     pub strict: Strictness,
     pub counter_lock: CounterLock,
+    /// A folder of recorded streams for thread traces.
+    pub replay: Option<PathBuf>,
     /// That of the driver's PC sampling, as its ioctl gives it. `None` for a driver without any.
     pub sampling_version: Option<u32>,
     /// Those of the driver's devices and top folders that don't exist.
@@ -62,6 +64,7 @@ impl Settings {
         let mut models = vec![&MODELS[0]];
         let mut durations = Rules::parse("")?;
         let mut log_directory = None;
+        let mut replay = None;
         let mut strict = Strictness::default();
         let mut counter_lock = CounterLock::Amd;
         let mut missing = Vec::new();
@@ -74,12 +77,16 @@ impl Settings {
                 Some("ARCH") => models = parse_models(&text).map_err(blame)?,
                 Some("KERNELS") => durations = Rules::parse(&text).map_err(blame)?,
                 Some("LOG") => log_directory = Some(PathBuf::from(&value)),
+                Some("REPLAY") if Path::new(&value).is_dir() => {
+                    replay = Some(PathBuf::from(&value))
+                }
+                Some("REPLAY") => return Err(blame(format!("'{text}' is not a folder"))),
                 Some("STRICT") => strict = parse_strictness(&text).map_err(blame)?,
                 Some("SAMPLING") => sampling_version = parse_version(&text).map_err(blame)?,
                 Some("LOCK") => counter_lock = parse_counter_lock(&text).map_err(blame)?,
                 Some("MISSING") => missing = parse_missing(&text).map_err(blame)?,
                 Some(_) => crate::warn(format_args!(
-                    "ignoring {name}: the settings are {PREFIX}GPUS, ARCH, KERNELS, LOG, STRICT, LOCK, SAMPLING and MISSING"
+                    "ignoring {name}: the settings are {PREFIX}GPUS, ARCH, KERNELS, LOG, REPLAY, STRICT, LOCK, SAMPLING and MISSING"
                 )),
                 None => {}
             }
@@ -91,6 +98,7 @@ impl Settings {
             log_directory,
             strict,
             counter_lock,
+            replay,
             sampling_version,
             missing,
         })

@@ -39,15 +39,9 @@ fn every_export_is_listed() {
 }
 
 #[test]
-fn the_functions_called_unimplemented_are_the_stubs() {
-    let source = read("sdk/src/unimplemented.rs");
-    let stubs = (source.split([' ', '\n', '(']))
-        .filter(|word| word.starts_with("rocprofiler_"))
-        .map(String::from);
-    assert_eq!(
-        listed("`librocprofiler-sdk.so.1`", &["not implemented"]),
-        stubs.collect()
-    );
+fn no_function_of_the_sdk_is_called_unimplemented() {
+    let stubs = listed("`librocprofiler-sdk.so.1`", &["not implemented"]);
+    assert!(stubs.is_empty(), "{stubs:?}");
 }
 
 #[test]

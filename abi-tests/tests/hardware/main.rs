@@ -2,6 +2,7 @@
 //! other tests, and on a real one under `cargo xtask hardware-check`.
 
 mod pc_sampling;
+mod thread_trace;
 mod with_aqlprofile;
 
 use std::path::{Path, PathBuf};

@@ -367,7 +367,9 @@ fn stacks_reach_rocpd_and_the_timelines() {
 
 #[test]
 fn the_table_of_formats_names_every_file() {
-    for format in Format::ALL {
+    // The thread trace's tests have the only kind of source for the last.
+    assert_eq!(Format::of_file("gpu12.rgp"), Some(Format::Rgp));
+    for format in Format::ALL.into_iter().filter(|&it| it != Format::Rgp) {
         let out = converted(&Options {
             stats: true,
             ..crate::only(format)

@@ -233,7 +233,7 @@ fn what_cannot_work_is_refused_before_the_run() {
         ),
         ("--spm SQ_WAVES", 1, "hardware counters"),
         ("--pc-sampling-unit time", 1, "program counters"),
-        ("--att", 1, "thread trace"),
+        ("--att --flight-recorder 1M", 1, "thread trace"),
         ("--perfetto-backend system", 1, "daemon"),
         ("--kernel-tr", 2, "--kernel-trace"),
         ("--kernel-trace maybe", 2, "true or false"),

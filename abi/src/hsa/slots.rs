@@ -88,6 +88,7 @@ slots! { Core in hsa_core:
     hsa_agent_iterate_regions(hsa_agent_t, hsa_visitor_t<hsa_region_t>, Data) -> Status;
     hsa_memory_allocate(hsa_region_t, usize, *mut u64) -> Status;
     hsa_memory_free(u64) -> Status;
+    hsa_memory_copy(*mut u8, *const u8, usize) -> Status;
     hsa_region_get_info(hsa_region_t, u32, Data) -> Status;
     hsa_signal_create(i64, u32, *const hsa_agent_t, *mut hsa_signal_t) -> Status;
     hsa_signal_load_relaxed(hsa_signal_t) -> i64;

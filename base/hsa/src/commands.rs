@@ -8,6 +8,7 @@ use std::ptr;
 const POOL_INFO_GLOBAL_FLAGS: u32 = 1;
 /// The pool for kernel arguments, which the GPU doesn't cache.
 const POOL_FLAG_KERNARG: u32 = 1;
+const POOL_FLAG_COARSE_GRAINED: u32 = 4;
 const ALLOCATE_EXECUTABLE: u32 = 4;
 const QUEUE_PACKETS: u32 = 64;
 const QUEUE_TYPE_MULTI: u32 = 0;
@@ -33,20 +34,37 @@ pub fn in_order(words: [u64; 8], signal: Option<Signal>) -> [u64; 8] {
 }
 
 impl HsaRuntime {
+    /// The first of an agent's pools that has this flag.
+    fn pool_with(&self, agent: hsa_agent_t, flag: u32) -> Option<hsa_amd_memory_pool_t> {
+        let get_info = self.call.hsa_amd_memory_pool_get_info;
+        self.memory_pools(agent).into_iter().find(|&pool| {
+            // SAFETY: the attribute is 32 bits wide.
+            ask::<u32>(|out| unsafe { get_info(pool, POOL_INFO_GLOBAL_FLAGS, out) })
+                .is_some_and(|flags| flags & flag != 0)
+        })
+    }
+
+    /// Whole pages of the GPU's own memory, which [`Self::free_commands`] frees too.
+    pub fn allocate_on_gpu(&self, gpu: hsa_agent_t, bytes: usize) -> Option<u64> {
+        let pool = self.pool_with(gpu, POOL_FLAG_COARSE_GRAINED)?;
+        let allocate = self.call.hsa_amd_memory_pool_allocate;
+        // SAFETY: the result is an address.
+        ask(|out| unsafe { allocate(pool, bytes, ALLOCATE_EXECUTABLE, out.cast()) })
+    }
+
+    /// Copies, and waits for that.
+    ///
+    /// # Safety
+    /// Each is that many bytes of the host's or a GPU's.
+    pub unsafe fn copy_now(&self, to: *mut u8, from: *const u8, bytes: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (self.call.hsa_memory_copy)(to, from, bytes) == HSA_STATUS_SUCCESS }
+    }
+
     /// Zeroed host memory that `gpu` can execute and write.
     pub fn allocate_commands(&self, gpu: hsa_agent_t, bytes: usize) -> Option<u64> {
         let call = &self.call;
-        let is_uncached = |&pool: &hsa_amd_memory_pool_t| {
-            // SAFETY: the attribute is 32 bits wide.
-            ask::<u32>(|out| unsafe {
-                (call.hsa_amd_memory_pool_get_info)(pool, POOL_INFO_GLOBAL_FLAGS, out)
-            })
-            .is_some_and(|flags| flags & POOL_FLAG_KERNARG != 0)
-        };
-        let pool = self
-            .memory_pools(self.nearest_cpu(gpu)?)
-            .into_iter()
-            .find(is_uncached)?;
+        let pool = self.pool_with(self.nearest_cpu(gpu)?, POOL_FLAG_KERNARG)?;
         // SAFETY: the result is the address of that many new bytes of the host's.
         unsafe {
             let allocate = call.hsa_amd_memory_pool_allocate;

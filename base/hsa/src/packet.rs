@@ -29,6 +29,11 @@ pub fn from_words(words: [u64; 8]) -> aql_packet_t {
     unsafe { transmute(words) }
 }
 
+pub fn to_words(packet: aql_packet_t) -> [u64; 8] {
+    // SAFETY: a packet is plain integers, without padding.
+    unsafe { transmute(packet) }
+}
+
 #[inline]
 pub fn kind(packet: &aql_packet_t) -> Kind {
     match (packet.header as u8, packet.amd_format) {

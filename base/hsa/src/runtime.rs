@@ -30,7 +30,7 @@ functions! {
     hsa_amd_signal_create hsa_signal_store_screlease hsa_signal_subtract_screlease
     hsa_amd_signal_async_handler hsa_signal_destroy
     hsa_queue_create hsa_amd_memory_pool_get_info hsa_amd_memory_pool_allocate
-    hsa_amd_memory_pool_free hsa_amd_agents_allow_access
+    hsa_amd_memory_pool_free hsa_amd_agents_allow_access hsa_memory_copy
     hsa_executable_get_info hsa_executable_iterate_agent_symbols hsa_executable_symbol_get_info
     hsa_amd_profiling_set_profiler_enabled hsa_amd_profiling_async_copy_enable
     hsa_amd_profiling_get_async_copy_time hsa_amd_profiling_convert_tick_to_system_domain

@@ -2,6 +2,8 @@
 
 #![expect(unsafe_code, reason = "this is the edge towards the library")]
 
+pub mod thread_trace;
+
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
@@ -12,6 +14,7 @@ use rocscope_lean::text::Path;
 use rocscope_sync::Lock;
 
 use crate::{Block, Dimension, Hardware, HardwareEvent, InstanceShape, Result};
+use thread_trace::{MarkedCode, OnStream, TraceProfile};
 
 const FILE: &str = "libhsa-amd-aqlprofile64.so.1";
 const SUCCESS: u32 = 0;
@@ -120,6 +123,12 @@ functions! {
         unsafe extern "C" fn(*mut u64, *mut [[u64; 8]; 3], Profile, Allocate, Free, CopyBytes, Data) -> u32;
     values: c"aqlprofile_pmc_iterate_data" unsafe extern "C" fn(u64, OnValue, Data) -> u32;
     delete: c"aqlprofile_pmc_delete_packets" unsafe extern "C" fn(u64);
+    create_trace: c"aqlprofile_att_create_packets"
+        unsafe extern "C" fn(*mut u64, *mut [[u64; 8]; 2], TraceProfile, Allocate, Free, CopyBytes, Data) -> u32;
+    streams: c"aqlprofile_att_iterate_data" unsafe extern "C" fn(u64, OnStream, Data) -> u32;
+    marker: c"aqlprofile_att_codeobj_marker"
+        unsafe extern "C" fn(*mut [u64; 8], *mut u64, MarkedCode, Allocate, Free, Data) -> u32;
+    delete_trace: c"aqlprofile_att_delete_packets" unsafe extern "C" fn(u64);
 }
 
 fn functions() -> Result<&'static Functions> {
@@ -131,7 +140,7 @@ fn functions() -> Result<&'static Functions> {
     let opened = Library::open(&Path::of(&[FILE.as_bytes()]), libc::RTLD_LOCAL);
     let found = opened.and_then(Functions::find).ok_or_else(|| {
         let cause = String::from_utf8_lossy(library::last_error().bytes()).into_owned();
-        format!("hardware counters need aqlprofile of ROCm 7 or later: {cause}")
+        format!("hardware counters and thread trace need aqlprofile of ROCm 7 or later: {cause}")
     })?;
     Ok(FOUND.get_or_init(|| found))
 }
@@ -158,6 +167,13 @@ pub unsafe trait PacketMemory: Send {
     /// # Safety
     /// `address` came from [`Self::allocate`], and nothing uses it any more.
     unsafe fn free(&self, address: u64);
+}
+
+unsafe extern "C" fn free<M: PacketMemory>(address: u64, memory: Data) {
+    if address != 0 {
+        // SAFETY: the library gives back what it was given.
+        unsafe { (*memory.cast::<M>()).free(address) };
+    }
 }
 
 impl RegisteredGpu {
@@ -300,12 +316,6 @@ impl RegisteredGpu {
                     _ => (*memory.cast::<M>()).allocate(bytes as usize),
                 };
                 address.inspect(|&it| *out = it).map_or(ERROR, |_| SUCCESS)
-            }
-        }
-        unsafe extern "C" fn free<M: PacketMemory>(address: u64, memory: Data) {
-            if address != 0 {
-                // SAFETY: the library gives back what it was given.
-                unsafe { (*memory.cast::<M>()).free(address) };
             }
         }
         unsafe extern "C" fn copy(to: *mut u8, from: *const u8, bytes: usize, _: Data) -> u32 {

@@ -60,6 +60,14 @@ pub struct Definition {
 }
 
 impl Definition {
+    /// Its number, if it is an event of the block SQ, whose events a thread trace can sample.
+    pub fn sq_event(&self) -> Option<u32> {
+        match &self.formula {
+            Formula::Event { block, number } if block == "SQ" => Some(*number),
+            _ => None,
+        }
+    }
+
     pub(crate) fn fault(&self, cause: &str) -> String {
         match &self.place {
             Some(place) => format!("{place}: {}: {cause}", self.name),

@@ -9,6 +9,8 @@ mod memory;
 mod models;
 #[path = "../../../vgpu/src/gpu/pm4.rs"]
 mod pm4;
+#[path = "../../../vgpu/src/gpu/thread_trace/mod.rs"]
+mod thread_trace;
 #[path = "../../../vgpu/src/gpu/transfers.rs"]
 mod transfers;
 
@@ -37,7 +39,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let list = pm4::CommandList::of_packet(packet).unwrap();
     for model in &models::MODELS {
         let mut counters = counters::Counters::new(0, model);
-        let _ = list.run(&mut false, &mut counters, &memory);
+        let mut tracer = thread_trace::ThreadTracer::new(model, None);
+        let _ = list.run(&mut false, &mut counters, &mut tracer, &memory);
         counters.count(1000, |_, _, place, _| {
             assert!(u64::from(place.chiplet) < model.chiplets)
         });

@@ -59,6 +59,10 @@ pub fn analyze(trace: &Trace, scratch_folder: &Path) -> io::Result<Analysis> {
         lacks_calls |= !survey.has_calls && !survey.layout.places.is_empty();
         sweep::run(subject, survey, &mut catalog, &mut analysis)?;
         ranks.add(subject, &mut catalog, &analysis.gpus);
+        let note = "The GPU paused after each dispatch with a thread trace, so a plain run has less idle time.";
+        if !process.tables.thread_traces.is_empty() && analysis.notes.is_empty() {
+            analysis.notes.push(note.into());
+        }
     }
     if lacks_calls {
         let note =

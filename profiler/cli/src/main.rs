@@ -25,6 +25,7 @@ mod search;
 mod session;
 mod signals;
 mod sys;
+mod thread_trace;
 mod untraced;
 
 use std::ffi::OsString;

@@ -57,6 +57,7 @@ fn needs_kernels(settings: &Settings) -> Option<&'static str> {
         ("capture-after", settings.capture_after.is_some()),
         ("pc-sampling", settings.samples()),
         ("capture-kernel", settings.capture_kernel.is_some()),
+        ("att", settings.advanced_thread_trace.is_on()),
         ("capture-dispatches", settings.capture_dispatches.is_some()),
         ("serialize-kernels", settings.serialize_kernels.is_on()),
         ("save-code-objects", settings.save_code_objects.is_on()),
@@ -111,6 +112,7 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
         "--dump-on-range needs --flight-recorder"
     );
     let ranks = settings.profile_mpi_ranks.iter().flat_map(|ranks| &ranks.0);
+    let trigger = trigger(settings)?;
     Ok(Plan {
         start: boottime_ns(),
         run: 0,
@@ -121,7 +123,8 @@ pub fn plan(settings: &Settings) -> Result<Plan> {
         required: settings.domains(|switch| switch == Switch::On),
         openmp_operations: settings.openmp_operations().unwrap_or_default(),
         ranks: ranks.map(|range| range.clone().into_inner()).collect(),
-        trigger: trigger(settings)?,
+        thread_trace: crate::thread_trace::plan(settings, &trigger)?,
+        trigger,
         excluded_ranges: settings
             .capture_exclude
             .iter()

@@ -40,6 +40,8 @@ pub fn profile(given: &Settings, program: &[OsString]) -> Result<ExitStatus> {
             return Ok(listed);
         }
     }
+    jobs.iter()
+        .try_for_each(crate::thread_trace::check_machine)?;
     let passes = jobs
         .iter()
         .map(counters::plan_passes)

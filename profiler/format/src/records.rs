@@ -148,6 +148,13 @@ enumerations! {
         QueueFull = 6,
     }
 
+    /// Whether a dispatch's thread trace may lack its end.
+    TraceEnd {
+        Whole = 0,
+        BufferFull = 1,
+        MemoryError = 2,
+    }
+
     /// Why a capture window ended.
     WindowEnd {
         /// Its trigger ended it.
@@ -337,6 +344,19 @@ records! {
         /// The bits of a `rocprofiler_pc_sampling_snapshot_v0_t`.
         snapshot: u32,
         waves: u32,
+    }
+
+    /// Metadata: what one shader engine traced of a dispatch. Its pieces follow among the events.
+    15 => ThreadStream<'a> {
+        dispatch: u64,
+        agent: u64,
+        engine: u32,
+        bytes: u64,
+        /// The same for all of a dispatch's streams, as are the fields below.
+        end: TraceEnd,
+        compute_unit: u32,
+        /// The names of the counters that are sampled into it, each followed by a zero byte.
+        counters: &'a [u8],
     }
 
     /// Event: a range or a mark.
@@ -542,6 +562,14 @@ records! {
         duration: u64,
     }
 
+    /// Event: a piece of a [`ThreadStream`]. Pieces come in order.
+    29 => ThreadStreamPiece<'a> {
+        dispatch: u64,
+        engine: u32,
+        offset: u64,
+        bytes: &'a [u8],
+    }
+
     /// Event: a copy or a fill on one of CUDA's streams.
     32 => StreamTransfer {
         is_fill: bool,
@@ -634,6 +662,8 @@ impl Record<'_> {
             | Self::Agent(_)
             | Self::CodeObject(_)
             | Self::CodeObjectImage(_)
+            | Self::ThreadStream(_)
+            | Self::ThreadStreamPiece(_)
             | Self::KernelSymbol(_)
             | Self::Counter(_)
             | Self::Module(_)
@@ -712,6 +742,8 @@ impl Record<'_> {
             | Self::Agent(_)
             | Self::CodeObject(_)
             | Self::CodeObjectImage(_)
+            | Self::ThreadStream(_)
+            | Self::ThreadStreamPiece(_)
             | Self::KernelSymbol(_)
             | Self::Counter(_)
             | Self::HostFunction(_)

@@ -12,7 +12,7 @@ use crate::trace::Member;
 use crate::wait::Waits;
 use crate::{
     Activity, Counts, Detail, Dispatch, EventStream, Identity, Kernel, Place, Problem, Reading,
-    Sample, Sink, Tables, Trace, View, ratios, secrets,
+    Sample, Sink, StreamVisitor, Tables, Trace, View, ratios, secrets,
 };
 
 /// One step of a pass over a process. Its times are on the trace's clock.
@@ -149,6 +149,19 @@ impl<'t> Process<'t> {
     /// The ELF file of one of its code objects, if that was kept.
     pub fn code_image(&self, id: u64) -> io::Result<Option<Vec<u8>>> {
         self.member.source.code_image(id)
+    }
+
+    /// As in [`Self::events`], only `visit`'s errors are returned.
+    pub(crate) fn thread_streams(&self, visit: StreamVisitor) -> io::Result<()> {
+        let mut has_failed = false;
+        let result = (self.member.source).thread_streams(&self.tables, &mut |dispatch, streams| {
+            visit(dispatch, streams).inspect_err(|_| has_failed = true)
+        });
+        if has_failed {
+            return result;
+        }
+        self.member.note(result);
+        Ok(())
     }
 
     pub fn trace(&self) -> &'t Trace<'t> {

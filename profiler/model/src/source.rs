@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::{Activity, Identity, Problem, Sample, Tables, recording};
+use crate::{Activity, Identity, Problem, Sample, StreamVisitor, Tables, recording};
 
 /// One process of a recording, a database or another tool's trace. Times are on its own clock.
 ///
@@ -25,6 +25,11 @@ pub trait Source {
     /// The ELF file of one of [`Tables::code_objects`], if the source has all of it.
     fn code_image(&self, _id: u64) -> io::Result<Option<Vec<u8>>> {
         Ok(None)
+    }
+
+    /// Gives the streams of each of [`Tables::thread_traces`], as far as it has them.
+    fn thread_streams(&self, _tables: &Tables, _visit: StreamVisitor) -> io::Result<()> {
+        Ok(())
     }
 
     /// The losses and damage that were found so far.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     CodeObject, Counter, CounterValue, Device, HostFunction, Instruction, Kernel, SamplingInterval,
-    Stack,
+    Stack, ThreadTrace,
 };
 
 /// The maps are by id. A damaged source may use an id that is missing here.
@@ -22,6 +22,8 @@ pub struct Tables {
     pub host_functions: BTreeMap<u64, HostFunction>,
     pub counters: BTreeMap<u64, Counter>,
     pub stacks: BTreeMap<u64, Stack>,
+    /// By dispatch.
+    pub thread_traces: BTreeMap<u64, ThreadTrace>,
     /// One for each device whose program counters were sampled.
     pub sampling: Vec<SamplingInterval>,
     /// By code object and offset.

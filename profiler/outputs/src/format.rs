@@ -5,7 +5,7 @@ use std::io;
 use rocscope_model::Trace;
 
 use crate::support::files::Files;
-use crate::{Options, chrome, csv, folded, json, otf2, perfetto, report, rocpd};
+use crate::{Options, att, chrome, csv, folded, json, otf2, perfetto, report, rgp, rocpd};
 
 type Write = fn(&Trace, &Options, &mut Files) -> io::Result<()>;
 
@@ -57,6 +57,10 @@ formats! {
     Otf2 "otf2" otf2, text: false, passes: 1;
     /// GPU time by call stack, for flame graph viewers.
     Folded "folded" folded, text: true, passes: 1;
+    /// Thread traces, as rocprofv3 writes them.
+    Att "att" att, text: false, passes: 1;
+    /// Thread traces, for Radeon GPU Profiler.
+    Rgp "rgp" rgp, text: false, passes: 1;
 }
 
 impl Format {
@@ -74,7 +78,7 @@ impl Format {
         self.row().is_text
     }
 
-    /// Every file and folder that it may make, as they follow `<prefix>_`.
+    /// Every file and folder that it may make, as they follow `<prefix>_`. `#` stands for a number.
     pub fn file_names(self) -> Vec<String> {
         (self.row().file_names)()
     }
@@ -82,9 +86,18 @@ impl Format {
     /// The format that makes `<prefix>_<name>`, or the folder that this is in.
     pub fn of_file(name: &str) -> Option<Self> {
         let name = name.split('/').next()?;
-        Self::ALL
-            .into_iter()
-            .find(|format| format.file_names().iter().any(|it| it == name))
+        let mut shape: Vec<_> = name
+            .chars()
+            .map(|it| if it.is_ascii_digit() { '#' } else { it })
+            .collect();
+        shape.dedup_by(|this, before| *this == '#' && *before == '#');
+        let shape = String::from_iter(shape);
+        Self::ALL.into_iter().find(|format| {
+            format
+                .file_names()
+                .iter()
+                .any(|it| it == name || *it == shape)
+        })
     }
 
     /// Says what is missing, if this host cannot write it.

@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code, clippy::wildcard_enum_match_arm)]
 
+mod att;
 mod chrome;
 mod csv;
 mod folded;
@@ -12,6 +13,7 @@ mod options;
 mod otf2;
 mod perfetto;
 mod report;
+mod rgp;
 mod rocpd;
 mod rocprofv3;
 mod statistics;
@@ -46,8 +48,15 @@ pub struct Outcome {
     pub activities: u64,
     pub unfinished: u64,
     pub samples: u64,
+    /// What the user should know of the outputs, which are as whole as the source allows.
+    pub notes: Vec<String>,
     /// Everything that makes the outputs incomplete.
     pub problems: Vec<Problem>,
+}
+
+/// Says why none of `folders` has a decoder of thread traces that can be used.
+pub fn check_decoder(folders: &[PathBuf]) -> Result<(), String> {
+    att::find_decoder(folders).map(drop)
 }
 
 /// Converts the processes of `input` into one set of outputs on one timeline. It ends early only if the
@@ -97,12 +106,15 @@ pub fn convert(
     }
     problems.extend(trace.problems());
     let counts = trace.counts();
+    let mut said = BTreeSet::new();
+    files.notes.retain(|note| said.insert(note.clone()));
     Outcome {
         files: files
             .created
             .into_iter()
             .filter(|file| file.exists())
             .collect(),
+        notes: files.notes,
         summary,
         activities: counts.activities,
         unfinished: counts.unfinished,

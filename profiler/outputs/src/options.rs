@@ -57,6 +57,8 @@ pub struct Options {
     pub csv_guids: bool,
     /// The run's settings as a JSON object, stored in JSON and rocpd output.
     pub config_json: Option<String>,
+    /// Where AMD's decoder of thread traces may be. Empty means wherever it is installed.
+    pub decoder_folders: Vec<PathBuf>,
     pub kernel_names: KernelNames,
     pub rename_kernels: bool,
     pub kernel_filter: KernelFilter,

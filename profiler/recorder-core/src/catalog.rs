@@ -40,6 +40,14 @@ fn decode(record: &[u8]) -> Option<Record<'_>> {
     Tagged::of(record)?.decode()
 }
 
+/// Mangled, or empty if it is not known.
+pub fn kernel_name(kernel: u64) -> Vec<u8> {
+    match (LOADED.lock().get(&Key::Kernel(kernel))).and_then(|record| decode(record)) {
+        Some(Record::KernelSymbol(symbol)) => symbol.name.into(),
+        _ => Vec::new(),
+    }
+}
+
 /// Whether the parts of `pattern` between `::` are all in the kernel's mangled name, in order.
 pub fn kernel_matches(kernel: u64, pattern: &[u8]) -> bool {
     let loaded = LOADED.lock();

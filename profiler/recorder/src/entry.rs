@@ -63,6 +63,7 @@ fn start() -> Option<()> {
         crate::counters::subscribe();
         crate::counters::prepare(&session);
     }
+    crate::thread_trace::prepare(&session);
     for refusal in callbacks::subscribe(capture::kinds_heard(plan), &plan.openmp_operations) {
         availability::report_refusal(&session, refusal);
     }

@@ -9,6 +9,7 @@
 //! | `handlers` | Make records of those |
 //! | `counters` | Has dispatches counted |
 //! | `pc_sampling` | Has program counters sampled |
+//! | `thread_trace` | Has dispatches traced |
 //! | `source`, `switches` | Serve `rocscope-recorder-core`, which stores the records, and switch the contexts |
 //! | `sdk` | Safe access to the SDK |
 
@@ -39,5 +40,6 @@ mod pc_sampling;
 mod sdk;
 mod source;
 mod switches;
+mod thread_trace;
 
 use rocscope_recorder_core::{capture, catalog, kinds, recorder, store, sys, thread};

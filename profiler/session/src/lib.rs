@@ -32,8 +32,8 @@ mod shared;
 pub use control::{Command, Control, Member, Phase};
 pub use cupti::cupti_places;
 pub use plan::{
-    Counted, CounterPlan, Period, Plan, SamplingPlan, SlowRange, Subject, TraceKind, TraceKinds,
-    Trigger,
+    Counted, CounterPlan, Period, Plan, SamplingPlan, SlowRange, Subject, ThreadTracePlan,
+    TraceKind, TraceKinds, Trigger,
 };
 pub use problem::RecorderProblem;
 pub use rank::Rank;

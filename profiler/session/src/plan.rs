@@ -126,6 +126,32 @@ pub struct SamplingPlan {
     pub interval: u64,
 }
 
+/// Which recorded dispatches get a thread trace, and what it has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ThreadTracePlan {
+    /// The first and the last of each run of GPUs. Empty means all.
+    pub gpus: Vec<(u64, u64)>,
+    /// The same for each kernel's recorded dispatches, counted from 1.
+    pub iterations: Vec<(u64, u64)>,
+    /// A kernel's name, mangled or not, must have all the parts of one of these. Empty means any name.
+    pub names: Vec<Vec<Vec<u8>>>,
+    pub compute_unit: u64,
+    pub simds: u64,
+    pub engines: u64,
+    pub buffer_bytes: u64,
+    pub serializes_all: bool,
+    /// Each with its mask of SIMDs.
+    pub counters: Vec<(Vec<u8>, u64)>,
+    pub counter_period: u64,
+}
+
+impl ThreadTracePlan {
+    pub fn traces_gpu(&self, index: u64) -> bool {
+        self.gpus.is_empty()
+            || (self.gpus.iter()).any(|&(first, last)| (first..=last).contains(&index))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
     /// When the session began, on `CLOCK_BOOTTIME`.
@@ -156,6 +182,7 @@ pub struct Plan {
     pub save_environment: bool,
     pub serialize_kernels: bool,
     pub counters: Option<CounterPlan>,
+    pub thread_trace: Option<ThreadTracePlan>,
     /// The environment variables that hold the rank and the number of ranks, if the user named them.
     pub rank_variables: Option<(Vec<u8>, Vec<u8>)>,
 }
@@ -163,7 +190,7 @@ pub struct Plan {
 impl Plan {
     /// Whether a recording holds the image of each code object.
     pub fn keeps_code(&self) -> bool {
-        self.save_code_objects || self.pc_sampling.is_some()
+        self.save_code_objects || self.pc_sampling.is_some() || self.thread_trace.is_some()
     }
 
     pub fn selects_rank(&self, rank: u32) -> bool {
@@ -287,8 +314,11 @@ struct_codecs! {
     SamplingPlan { method, unit, interval }
     SlowRange { text, limit }
     CounterPlan { groups, interval, definitions }
+    ThreadTracePlan {
+        gpus, iterations, names, compute_unit, simds, engines, buffer_bytes, serializes_all, counters, counter_period
+    }
     Plan {
-        counters,
+        counters, thread_trace,
         start, run, domains, required, openmp_operations, ranks, trigger, excluded_ranges, shares_windows,
         window_bytes, ring_bytes, pc_sampling,
         slow_range, label_kernels, save_code_objects, save_environment, serialize_kernels, rank_variables

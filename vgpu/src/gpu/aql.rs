@@ -16,6 +16,7 @@ use super::sampling::SampledKernel;
 use super::scratch::Scratch;
 use super::signal::Signal;
 use super::submissions::{Batch, Submissions};
+use super::thread_trace::TracedKernel;
 use super::{Context, Fault, Ring};
 use crate::clock;
 
@@ -180,6 +181,9 @@ impl AqlQueue {
                 if self.counted {
                     count(started, &dispatch, context)?;
                 }
+                if context.tracer.is_on() {
+                    trace(started, &dispatch, context)?;
+                }
             }
             Work::Barrier(unmet) => {
                 self.barrier = Some(Waiting {
@@ -257,6 +261,7 @@ impl AqlQueue {
                     let kernel = self.running.remove(position);
                     self.last_end = self.last_end.max(end);
                     context.log.record(|| kernel.record(context.gpu, end));
+                    (context.tracer).kernel_ends((kernel.started.queue, kernel.started.index), end);
                     self.complete(kernel.started, end, context)?;
                 }
                 None => position += 1,
@@ -304,7 +309,13 @@ impl AqlQueue {
         commands: CommandList,
         context: &mut Context,
     ) -> Result<bool, Fault> {
-        match commands.run(&mut self.counted, context.counters, context.memory) {
+        context.tracer.now = started.start;
+        match commands.run(
+            &mut self.counted,
+            context.counters,
+            context.tracer,
+            context.memory,
+        ) {
             Ok(true) => {}
             // The runtime sends such a list to empty the instruction caches when it has loaded code.
             Ok(false) => context.kernels.clear(),
@@ -390,5 +401,15 @@ fn count(started: Started, dispatch: &Dispatch, context: &mut Context) -> Result
                 })
             })
         });
+    Ok(())
+}
+
+fn trace(started: Started, dispatch: &Dispatch, context: &mut Context) -> Result<(), Fault> {
+    let kernel = TracedKernel {
+        entry: dispatch.entry(context.memory)?,
+        waves: dispatch.waves(dispatch.lanes_per_wave(context.memory)?),
+        start: started.start,
+    };
+    (context.tracer).kernel_starts((started.queue, started.index), kernel);
     Ok(())
 }

@@ -149,6 +149,13 @@ impl Memory {
         Ok(unsafe { source.cast::<[u64; N]>().read_unaligned() })
     }
 
+    pub(super) fn write_bytes(&self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
+        let destination = self.locate(address, bytes.len() as u64)?;
+        // SAFETY: the range is mapped, and `bytes` are ours.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), destination, bytes.len()) };
+        Ok(())
+    }
+
     pub(super) fn write_words<const N: usize>(
         &self,
         address: u64,

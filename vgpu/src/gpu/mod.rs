@@ -18,6 +18,7 @@ mod sdma;
 mod signal;
 mod submissions;
 mod symbols;
+mod thread_trace;
 mod transfers;
 
 use std::collections::BTreeMap;
@@ -39,6 +40,7 @@ use log::LogWriter;
 use sampling::Sampler;
 use sdma::SdmaQueue;
 use signal::Completions;
+use thread_trace::ThreadTracer;
 
 /// A queue's memory, as GPU addresses.
 #[derive(Clone, Copy)]
@@ -115,6 +117,7 @@ pub struct Hardware {
     completions: Completions,
     /// For each GPU.
     counters: Vec<Counters>,
+    tracers: Vec<ThreadTracer>,
     log: LogWriter,
 }
 
@@ -136,6 +139,7 @@ struct Context<'a> {
     kernels: &'a mut KernelCache,
     completions: &'a mut Completions,
     counters: &'a mut Counters,
+    tracer: &'a mut ThreadTracer,
     log: &'a mut LogWriter,
     activity: &'a mut Activity,
 }
@@ -159,6 +163,7 @@ impl Hardware {
                 kernels: &mut self.kernels,
                 completions: &mut self.completions,
                 counters: &mut self.counters[queue.gpu as usize],
+                tracer: &mut self.tracers[queue.gpu as usize],
                 log: &mut self.log,
                 activity: &mut activity,
             };

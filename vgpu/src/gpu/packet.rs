@@ -127,6 +127,13 @@ impl Dispatch {
         waves
     }
 
+    /// The address of the kernel's first instruction.
+    pub fn entry(&self, memory: &Memory) -> Result<u64, Fault> {
+        const ENTRY_OFFSET: u64 = 16;
+        let offset = memory.load64(self.kernel_object.wrapping_add(ENTRY_OFFSET))?;
+        Ok(self.kernel_object.wrapping_add(offset))
+    }
+
     /// From the properties in the kernel's descriptor.
     pub fn lanes_per_wave(&self, memory: &Memory) -> Result<u32, Fault> {
         const WAVES_OF_32: u32 = 1 << 10;

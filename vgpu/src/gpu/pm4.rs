@@ -1,6 +1,7 @@
 //! Lists of PM4 commands: those by which aqlprofile drives the counters, and ROCr empties caches.
 
 use super::counters::Counters;
+use super::thread_trace::ThreadTracer;
 use super::transfers::Transfers;
 use super::{Fault, Memory};
 
@@ -54,6 +55,7 @@ impl CommandList {
         self,
         counted: &mut bool,
         counters: &mut Counters,
+        tracer: &mut ThreadTracer,
         memory: &Memory,
     ) -> Result<bool, ListError> {
         let mut sets_registers = false;
@@ -70,6 +72,9 @@ impl CommandList {
                     NOP | EVENT_WRITE | ACQUIRE_MEMORY => {}
                     PREDICATED if first >> (24 + chiplet) & 1 != 0 => {}
                     PREDICATED => length += u64::from(first & 0x3fff),
+                    _ if tracer.take(chiplet, (opcode(header), length), word, memory)? => {
+                        sets_registers = true
+                    }
                     SET_SH_REGISTER if (first & 0xffff, length) == (COUNTING_ENABLED, 3) => {
                         *counted = word(2)? & 1 != 0;
                         sets_registers = true;

@@ -10,6 +10,7 @@ use rocscope_sync::{Notifier, thread};
 
 use super::backoff::{Backoff, SHORT_SLEEP_NS, SPIN_NS};
 use super::sampling::Sampler;
+use super::thread_trace::ThreadTracer;
 use super::{
     Activity, Completions, Counters, Hardware, KernelCache, LogWriter, Memory, Submissions,
 };
@@ -46,6 +47,9 @@ impl Processor {
             counters: (0..)
                 .zip(&settings.gpus)
                 .map(|(gpu, model)| Counters::new(gpu, model))
+                .collect(),
+            tracers: (settings.gpus.iter())
+                .map(|model| ThreadTracer::new(model, settings.replay.as_deref()))
                 .collect(),
             kernels: KernelCache::new(&settings.durations),
             log: LogWriter::open(settings.log_directory.as_deref())?,

@@ -78,6 +78,16 @@ impl Machine {
     }
 }
 
+pub fn hardware(settings: &Settings) -> Result<Vec<Hardware>> {
+    let described = ask(settings)?.into_iter();
+    Ok(described
+        .map(|(architecture, _, properties)| Hardware {
+            architecture,
+            properties,
+        })
+        .collect())
+}
+
 fn ask(settings: &Settings) -> Result<Vec<Described>> {
     ask_copy(settings, &["--describe-gpus".into()])
 }

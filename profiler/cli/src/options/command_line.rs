@@ -11,9 +11,7 @@ use super::spec::{Scope, Spec};
 use super::table::{self, GROUPS, Settings};
 
 const NAME_KEYS: &str = "Keys in -d and -o: %hostname% %pid% %ppid% %pgid% %psid% %psize% %job% %rank% %size% %nid% %cwd% \
-%launch_date% %launch_time% %tag% %argv% %argt% %args% %argN% %env{NAME}%, and %h %p %j %r %s.
-
-Options for thread trace are refused.";
+%launch_date% %launch_time% %tag% %argv% %argt% %args% %argN% %env{NAME}%, and %h %p %j %r %s.";
 
 /// Checks a value, so that clap reports a bad one in its usual way, and keeps it as text.
 #[derive(Clone)]

@@ -256,6 +256,19 @@ impl Settings {
             .all(|ranks| ranks.contains(rank.into()))
     }
 
+    pub fn decoder_folders(&self) -> Vec<std::path::PathBuf> {
+        self.att_library_path
+            .iter()
+            .map(|it| it.0.as_str().into())
+            .collect()
+    }
+
+    /// Whether `-f` names it.
+    pub fn writes(&self, format: rocscope_outputs::Format) -> bool {
+        self.output_format
+            .contains(&OutputFormat::Converted(format))
+    }
+
     /// Whether hardware counters are collected.
     pub fn counts(&self) -> bool {
         self.roofline.is_on() || !(self.pmc.is_empty() && self.pmc_groups.is_empty())

@@ -70,6 +70,17 @@ impl Pattern {
         self.matcher(&format!("^(?:{})$", self.0))
     }
 
+    /// For each alternative, the texts that a name must have to match. Empty if the pattern is too
+    /// intricate to say.
+    pub fn required_texts(&self) -> Vec<Vec<Vec<u8>>> {
+        let plain = self.0.replace(".*", ".");
+        if plain.contains(['\\', '(', ')', '[', ']', '{', '}', '*', '+', '?']) {
+            return Vec::new();
+        }
+        let texts = |alternative: &str| alternative.split(['.', '^', '$']).map(Vec::from).collect();
+        plain.split('|').map(texts).collect()
+    }
+
     fn matcher(&self, expression: &str) -> Result<Matcher> {
         Ok(Matcher {
             text: self.0.clone(),
@@ -191,6 +202,18 @@ mod tests {
         let whole = Pattern::parse("HIP|HIP_API").unwrap().whole().unwrap();
         assert!(whole.matches("HIP_API") && !whole.matches("HIP_API2"));
         assert!(Pattern::parse("[[:vowel:]]").is_err());
+    }
+
+    #[test]
+    fn only_plain_patterns_have_required_texts() {
+        let texts = |text| Pattern::parse(text).unwrap().required_texts();
+        assert_eq!(
+            texts("a::b.*c|d<4"),
+            [vec![&b"a::b"[..], b"c"], vec![b"d<4"]]
+        );
+        for intricate in ["ab?", "ab*", "(a|b)c", r"a\d", "[ab]", "ab{0}", "a.*?b"] {
+            assert!(texts(intricate).is_empty(), "{intricate}");
+        }
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Every option, once: the settings, the command line, input files, the environment and the manual
 //! all come from here. A row's comment is its help, and a row without one is hidden.
 
+use rocscope_outputs::Format;
 use rocscope_sampling::{Method, Unit};
 use rocscope_session::TraceKind::*;
 
@@ -100,6 +101,28 @@ options! {
         counter_collection: Switch => env("COUNTER_COLLECTION");
         describe_gpus: Switch;
     }
+    "Thread trace", Scope::Run => {
+        /// Trace the waves and instructions of each kernel's first dispatch, or of all in a capture window
+        advanced_thread_trace: Switch => alias("att").env("ADVANCED_THREAD_TRACE").implied_by(|it| it.writes(Format::Att) || it.writes(Format::Rgp));
+        /// The shader engines to trace [default: 0x1, or all for -f rgp]
+        att_shader_engine_mask: Option<u64> => value("MASK").env("ATT_PARAM_SHADER_ENGINE_MASK");
+        /// The compute unit, or on RDNA the workgroup processor, whose instructions are traced [default: 1]
+        att_target_cu: Option<u64> => env("ATT_PARAM_TARGET_CU");
+        /// A mask of its SIMDs, or on RDNA the number of one [default: 0xF]
+        att_simd_select: Option<u64> => env("ATT_PARAM_SIMD_SELECT");
+        /// The GPU memory for one dispatch's trace [default: 96M]
+        att_buffer_size: Option<Size> => env("ATT_PARAM_BUFFER_SIZE");
+        /// Trace only these GPUs, counted from 0: 0,2-3
+        att_gpu_index: Option<Ranges> => env("ATT_PARAM_GPU_INDEX");
+        /// On gfx9, sample these SQ counters into the trace, each perhaps with a mask of SIMDs
+        att_perfcounters: Vec<String> => value("NAME[:MASK]").env("ATT_PARAM_PERFCOUNTERS");
+        /// Their period, from 1 to 32 [default: 8]
+        att_perfcounter_ctrl: Option<u64> => value("PERIOD").env("ATT_PARAM_PERFCOUNTER_CTRL");
+        /// The same, with the counters that AMD's viewer shows as activity
+        att_activity: Option<u64> => value("PERIOD");
+        /// Let no untraced kernel run beside a traced one
+        att_serialize_all: Switch => env("ATT_PARAM_SERIALIZE_ALL");
+    }
     "Output", Scope::Output => {
         /// Where to write; may hold keys such as %rank% [default: .]
         output_directory: Option<PathText> => value("DIR").short('d').env("OUTPUT_PATH");
@@ -118,6 +141,8 @@ options! {
         group_by_queue: Switch => env("GROUP_BY_QUEUE");
         /// Write the ELF image of each code object; needed when recording, too
         save_code_objects: Switch;
+        /// Folders in which to look for AMD's decoder of thread traces
+        att_library_path: Vec<PathText> => value("DIR").env("ATT_LIBRARY_PATH").split(":");
         /// Do not guard CSV cells that a spreadsheet would run as formulas
         raw_csv: Switch;
         /// fatal, error and warning leave out the list of files written; env and config print the settings
@@ -243,22 +268,13 @@ options! {
         perfetto_shmem_size_hint: Option<u64>;
         perfetto_buffer_fill_policy: Option<String> => alias("perfetto-fill-policy");
 
-        // These only tune what is refused below. By themselves they change nothing in rocprofv3 either.
+        // These only tune what is refused, below or with --att. By themselves they change nothing in rocprofv3 either.
         replay_mode: Option<Unparsed>;
         kernel_replay_beta_enabled: Switch;
         spm_beta_enabled: Switch;
-        att_serialize_all: Switch;
         att_no_detail: Switch;
+        att_no_intercept: Switch;
         att_perfcounter_target_only: Switch;
-        att_library_path: Vec<Unparsed>;
-        att_target_cu: Option<Unparsed>;
-        att_simd_select: Option<Unparsed>;
-        att_buffer_size: Option<Unparsed>;
-        att_shader_engine_mask: Option<Unparsed>;
-        att_gpu_index: Option<Unparsed>;
-        att_perfcounters: Vec<Unparsed>;
-        att_perfcounter_ctrl: Option<Unparsed>;
-        att_activity: Option<Unparsed>;
         att_consecutive_kernels: Option<Unparsed>;
         att_resource_mode: Option<Unparsed>;
     }
@@ -266,10 +282,6 @@ options! {
         spm: Vec<Unparsed> => bare("");
         spm_sample_interval: Option<Unparsed>;
         spm_sample_interval_unit: Option<Unparsed>;
-    }
-    "", Scope::Refused("rocscope has no thread trace; AMD's rocprofv3 has") => {
-        advanced_thread_trace: Switch => alias("att").env("ADVANCED_THREAD_TRACE");
-        att_no_intercept: Switch;
     }
     "", Scope::Refused("rocscope does not record these events") => {
         hip_event_trace: Switch;

@@ -193,6 +193,9 @@ fn split_unit(text: &str) -> (&str, String) {
 
 /// Bytes. Units are powers of 1024.
 fn size(text: &str) -> Result<u64> {
+    if text.trim().starts_with("0x") {
+        return number(text);
+    }
     let (amount, unit) = split_unit(text);
     let letter = unit
         .strip_suffix("ib")
@@ -245,6 +248,7 @@ mod tests {
         for (text, bytes) in [
             ("4096", 4096),
             ("1M", 1 << 20),
+            ("0x6000000", 96 << 20),
             ("2g", 2 << 30),
             ("1.5 KiB", 1536),
             ("3MB", 3 << 20),

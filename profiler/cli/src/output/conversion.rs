@@ -7,6 +7,7 @@ use crate::options::{OutputFormat, Settings, Switch};
 
 pub fn formats(settings: &Settings) -> Vec<Format> {
     let is_wanted = |&format: &Format| match &settings.output_format[..] {
+        _ if format == Format::Att && settings.advanced_thread_trace.is_on() => true,
         [] => format == Format::Rocpd,
         named => named.contains(&OutputFormat::Converted(format)),
     };
@@ -52,6 +53,7 @@ pub fn options(settings: &Settings, patterns: &Patterns) -> Options {
         agent_index: settings.agent_index.unwrap_or_default(),
         group_by_queue: settings.group_by_queue.is_on(),
         csv_guids: false,
+        decoder_folders: settings.decoder_folders(),
         raw_csv: settings.raw_csv.is_on(),
         selection: Selection {
             from: settings.from.map(|time| time.0),

@@ -64,6 +64,9 @@ impl Writer<'_> {
         corrections
             .filter(|_| self.occasion.is_last())
             .for_each(|note| say!("{note}"));
+        if self.occasion.is_last() {
+            outcome.notes.iter().for_each(|note| say!("{note}"));
+        }
         let mut is_whole = true;
         for problem in outcome.problems {
             if let Problem::Unwritable { path, error } = problem {

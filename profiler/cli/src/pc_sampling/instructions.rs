@@ -82,6 +82,14 @@ impl Source for WithInstructions {
         self.recording.code_image(id)
     }
 
+    fn thread_streams(
+        &self,
+        tables: &Tables,
+        visit: rocscope_model::StreamVisitor,
+    ) -> io::Result<()> {
+        self.recording.thread_streams(tables, visit)
+    }
+
     fn problems(&self) -> Vec<Problem> {
         self.recording.problems()
     }

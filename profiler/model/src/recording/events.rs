@@ -218,6 +218,8 @@ impl Translator<'_> {
             | Record::Agent(_)
             | Record::CodeObject(_)
             | Record::CodeObjectImage(_)
+            | Record::ThreadStream(_)
+            | Record::ThreadStreamPiece(_)
             | Record::KernelSymbol(_)
             | Record::Counter(_)
             | Record::Module(_)

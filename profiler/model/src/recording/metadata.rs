@@ -101,6 +101,7 @@ pub fn read(recording: &Recording) -> io::Result<(Tables, Operations)> {
         Record::CodeObject(it) => drop(tables.code_objects.insert(it.id, code_object(&it))),
         Record::KernelSymbol(it) => drop(tables.kernels.insert(it.id, kernel(&it))),
         Record::HostFunction(it) => drop(tables.host_functions.insert(it.id, host_function(&it))),
+        Record::ThreadStream(it) => super::thread_traces::describe(&mut tables, &it),
         Record::Counter(it) => {
             let devices = &mut tables
                 .counters
@@ -120,6 +121,7 @@ pub fn read(recording: &Recording) -> io::Result<(Tables, Operations)> {
         | Record::PcSample(_)
         | Record::ClockPair(_)
         | Record::CodeObjectImage(_)
+        | Record::ThreadStreamPiece(_)
         | Record::Module(_)
         | Record::Stack(_)
         | Record::Symbol(_)

@@ -7,6 +7,7 @@ mod metadata;
 mod program_counters;
 mod stack_index;
 mod stacks;
+mod thread_traces;
 mod unfinished;
 
 use std::io;
@@ -14,7 +15,7 @@ use std::path::Path;
 
 use rocscope_format::{Record, Recording, Section};
 
-use crate::{EventStream, Identity, Problem, Source, Tables, text};
+use crate::{EventStream, Identity, Problem, Source, StreamVisitor, Tables, text};
 
 pub use program_counters::instruction;
 
@@ -58,6 +59,10 @@ impl Source for RecordedProcess {
 
     fn code_image(&self, id: u64) -> io::Result<Option<Vec<u8>>> {
         self.recording.code_image(id)
+    }
+
+    fn thread_streams(&self, tables: &Tables, visit: StreamVisitor) -> io::Result<()> {
+        thread_traces::read(&self.recording, tables, visit)
     }
 
     fn problems(&self) -> Vec<Problem> {

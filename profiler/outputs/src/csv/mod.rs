@@ -21,9 +21,9 @@ use tables::{Cells, CsvFile};
 
 /// A cell of text. With `guard`, one that a spreadsheet would run gets an apostrophe in front.
 #[derive(Clone, Copy)]
-struct Text<'a> {
-    text: &'a str,
-    guard: bool,
+pub struct Text<'a> {
+    pub text: &'a str,
+    pub guard: bool,
 }
 
 impl Text<'_> {

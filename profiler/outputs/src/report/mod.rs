@@ -7,6 +7,7 @@ mod delays;
 mod facts;
 mod figures;
 mod flame;
+mod occupancy;
 mod shares;
 mod slices;
 mod texts;
@@ -46,6 +47,7 @@ const MODULES: &[&str] = &[
     include_str!("page/counters.js"),
     include_str!("page/figures.js"),
     include_str!("page/flame.js"),
+    include_str!("page/occupancy.js"),
     include_str!("page/main.js"),
 ];
 
@@ -79,6 +81,7 @@ pub fn write(trace: &Trace, _: &Options, files: &mut Files) -> io::Result<()> {
     file.flush(CLOSING)?;
 
     let (mut slices, mut delays) = (Slices::new(trace), Delays::default());
+    let mut traced = 0;
     for process in trace.processes() {
         let mut flame = Flame::new(&process, files.scratch_folder());
         slices.begin_process(&mut file.buffer, &process);
@@ -92,6 +95,7 @@ pub fn write(trace: &Trace, _: &Options, files: &mut Files) -> io::Result<()> {
         })?;
         slices.end_process(&mut file.buffer);
         flame.put(&mut file.buffer, &mut slices.texts)?;
+        occupancy::put(&mut file.buffer, &process, &mut traced)?;
     }
     delays.put(&mut file.buffer);
     let notices: Vec<_> = slices.notices().collect();

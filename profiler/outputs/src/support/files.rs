@@ -13,6 +13,8 @@ pub struct Files<'a> {
     pub created: Vec<PathBuf>,
     /// The file that was last named, to be blamed for an error.
     pub latest: PathBuf,
+    /// For the user.
+    pub notes: Vec<String>,
 }
 
 impl<'a> Files<'a> {
@@ -21,6 +23,7 @@ impl<'a> Files<'a> {
             destination,
             created: Vec::new(),
             latest: PathBuf::new(),
+            notes: Vec::new(),
         }
     }
 

@@ -94,6 +94,8 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
         hip::learn_functions();
     }
     let (mut switches, mut refusals) = (Switches::default(), Vec::new());
+    let tracing = crate::thread_trace::context().map(|it| (TraceKinds::of(&[Kernels]), it));
+    switches.contexts.extend(tracing);
     let mut check = |kinds, subscribed: Result<Context>| {
         subscribed
             .map_err(|status| refusals.push(Refusal { kinds, status }))

@@ -55,6 +55,7 @@ pub fn dispatch_begins(
         .admit_dispatch(known.kernel, enqueued)
         .then_some(())?;
     counters::note_recorded(known.id);
+    crate::thread_trace::note_recorded(known.id, known.kernel);
     crate::pc_sampling::note_recorded(known.id);
     let mut dispatch = Dispatch {
         thread: event.thread,

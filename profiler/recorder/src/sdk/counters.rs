@@ -28,6 +28,10 @@ fn text(text: *const c_char) -> &'static [u8] {
 }
 
 impl Info {
+    pub fn id(&self) -> u64 {
+        self.0.id.handle
+    }
+
     pub fn name(&self) -> &'static [u8] {
         text(self.0.name)
     }

@@ -7,3 +7,4 @@ pub mod names;
 pub mod pc_sampling;
 pub mod queues;
 pub mod ranges;
+pub mod thread_trace;

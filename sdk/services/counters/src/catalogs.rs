@@ -56,7 +56,7 @@ pub fn load_definitions(yaml: &[u8], appends: bool) -> Result {
     Ok(())
 }
 
-pub(crate) fn find_gpu(id: rocprofiler_agent_id_t) -> Result<(&'static Agent, Hardware)> {
+pub fn find_gpu(id: rocprofiler_agent_id_t) -> Result<(&'static Agent, Hardware)> {
     let agent = (rocscope_gpu::agents().iter())
         .find(|agent| agent.id.handle == id.handle)
         .ok_or(ROCPROFILER_STATUS_ERROR_AGENT_NOT_FOUND)?;
@@ -163,6 +163,10 @@ impl KnownCounter {
             })
         };
         (KINDS.iter().find_map(of_kind)).ok_or(ROCPROFILER_STATUS_ERROR_COUNTER_NOT_FOUND)
+    }
+
+    pub fn definition(self) -> &'static rocscope_metrics::Definition {
+        &self.metric.definition
     }
 
     pub fn instances(self) -> usize {

@@ -23,6 +23,8 @@ mod driver;
 mod probe;
 pub mod sharing;
 
+pub use probe::HsaGpu;
+
 use rocscope_abi::hsa::*;
 use rocscope_sdk_core::{Domain, Operation, RegisteredTable, Runtime, Service};
 use std::ffi::{CStr, c_void};

@@ -8,6 +8,7 @@ use rocscope_gpu::HsaSession;
 use rocscope_hsa::Signal;
 use rocscope_hsa::commands::in_order;
 use rocscope_metrics::HardwareEvent;
+use rocscope_metrics::aqlprofile::thread_trace::TraceMemory;
 use rocscope_metrics::aqlprofile::{PacketMemory, Packets, Select};
 use rocscope_sdk_core::tool;
 use rocscope_sync::{env, thread};
@@ -46,6 +47,20 @@ impl HsaGpu {
         let _held = self.session.hold().filter(|_| self.is_current())?;
         Some(action())
     }
+
+    /// Waits for a packet of ours that is due. False if it has not run.
+    pub fn wait_until_below(self, signal: Signal, limit: i64) -> bool {
+        let began = Instant::now();
+        while let Some(value) = self.while_running(|| signal.value()) {
+            match began.elapsed() {
+                _ if value < limit => return true,
+                waited if waited < SPIN => std::thread::yield_now(),
+                waited if waited < env::wait_limit().min(WAIT_FOR_PACKETS) => thread::nap(),
+                _ => break,
+            }
+        }
+        false
+    }
 }
 
 // SAFETY: the runtime's memory is as the trait wants it.
@@ -59,6 +74,22 @@ unsafe impl PacketMemory for HsaGpu {
             // SAFETY: the caller's promise.
             unsafe { self.session.runtime.free_commands(address) };
         }
+    }
+}
+
+// SAFETY: the runtime gives whole pages of a GPU's memory.
+unsafe impl TraceMemory for HsaGpu {
+    fn agent(&self) -> u64 {
+        self.agent.handle
+    }
+
+    fn allocate_on_gpu(&self, bytes: usize) -> Option<u64> {
+        self.session.runtime.allocate_on_gpu(self.agent, bytes)
+    }
+
+    unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.session.runtime.copy_now(to, from, bytes) }
     }
 }
 
@@ -122,16 +153,7 @@ impl Probe {
 
     /// After a failure the GPU may still use the probe, which must then be leaked.
     pub fn wait(&self) -> bool {
-        let began = Instant::now();
-        while let Some(value) = self.gpu().while_running(|| self.done.value()) {
-            match began.elapsed() {
-                _ if value < 1 => return true,
-                waited if waited < SPIN => std::thread::yield_now(),
-                waited if waited < env::wait_limit().min(WAIT_FOR_PACKETS) => thread::nap(),
-                _ => break,
-            }
-        }
-        false
+        self.gpu().wait_until_below(self.done, 1)
     }
 
     pub fn visit(&self, visit: impl FnMut(Select, u64, u64)) -> Option<()> {

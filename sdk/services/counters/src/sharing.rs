@@ -18,6 +18,20 @@ pub enum Claim {
     /// On every GPU.
     Dispatches,
     Device(u64),
+    /// Hardware of its own, beside the counters.
+    ThreadTrace(u64),
+    /// No hardware, only that every GPU runs one dispatch at a time.
+    OneAtATime,
+}
+
+impl Claim {
+    fn excludes(self, other: Self) -> bool {
+        use Claim::*;
+        match (self, other) {
+            (Dispatches, Dispatches | Device(_)) | (Device(_), Dispatches) => true,
+            _ => self == other && self != OneAtATime,
+        }
+    }
 }
 
 struct State {
@@ -30,8 +44,11 @@ struct State {
 impl State {
     /// Counted dispatches must have the GPU to themselves even if their context has stopped.
     fn apply(&mut self) {
-        let is_serial =
-            self.in_flight > 0 || self.claims.iter().any(|it| it.1 == Claim::Dispatches);
+        let is_serial = self.in_flight > 0
+            || self
+                .claims
+                .iter()
+                .any(|it| matches!(it.1, Claim::Dispatches | Claim::OneAtATime));
         if std::mem::replace(&mut self.is_serial, is_serial) != is_serial {
             rocscope_gpu::serialize_every_gpu(is_serial);
         }
@@ -55,17 +72,22 @@ pub fn prepare() -> Result {
     }
 }
 
-/// Outside the lock, since switching may read the loaded code objects. The last wish holds.
-fn switch_queue_service() {
-    let is_wanted = || {
-        let state = STATE.lock();
-        state.is_serial || !state.claims.is_empty()
-    };
+/// Call it outside any lock, since switching may read the loaded code objects.
+pub fn switch_to_last_wish(queue_service: u32, is_wanted: impl Fn() -> bool) {
     let mut applied = None;
-    while let (Some(&id), wanted) = (QUEUE_SERVICE.get(), is_wanted())
+    while let wanted = is_wanted()
         && applied.replace(wanted) != Some(wanted)
     {
-        rocscope_gpu::switch_service(id, wanted);
+        rocscope_gpu::switch_service(queue_service, wanted);
+    }
+}
+
+fn switch_queue_service() {
+    if let Some(&id) = QUEUE_SERVICE.get() {
+        switch_to_last_wish(id, || {
+            let state = STATE.lock();
+            state.is_serial || !state.claims.is_empty()
+        });
     }
 }
 
@@ -73,8 +95,7 @@ pub fn claim(context: rocprofiler_context_id_t, claims: &[Claim]) -> Result {
     {
         let mut state = STATE.lock();
         let collides = |&(owner, held): &(u64, Claim)| {
-            let overlaps = |&it: &Claim| it == held || [it, held].contains(&Claim::Dispatches);
-            owner != context.handle && claims.iter().any(overlaps)
+            owner != context.handle && claims.iter().any(|it| it.excludes(held))
         };
         if state.claims.iter().any(collides) {
             return Err(ROCPROFILER_STATUS_ERROR_CONTEXT_CONFLICT);

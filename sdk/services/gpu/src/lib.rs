@@ -30,9 +30,11 @@ mod session;
 mod variants;
 
 pub use agents::{Agent, agent_by_gpu_id, agent_by_node, agents};
+pub use code_objects::loaded::{LoadedCode, loaded_code};
 pub use dispatch::{ThreadDispatches, thread_dispatches};
 pub use queue::services::{
-    add_service, count_dispatches, publish_queue_services, serialize_every_gpu, switch_service,
+    add_exclusive_service, add_service, count_dispatches, publish_queue_services,
+    serialize_every_gpu, switch_service,
 };
 pub use session::HsaSession;
 

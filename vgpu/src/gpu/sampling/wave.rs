@@ -9,8 +9,6 @@ use crate::gpu::packet::Dispatch;
 use crate::gpu::{Context, Fault, Memory};
 
 const LANES: u64 = 64;
-/// Where a kernel's descriptor has the distance to its first instruction.
-const ENTRY_OFFSET: u64 = 16;
 /// A wave is this many times more likely to be found at a wait.
 const WAIT_WEIGHT: usize = 8;
 /// The hardware marks one stochastic sample in this many as invalid.
@@ -41,8 +39,7 @@ impl Random {
 
 impl Waves {
     pub fn of(dispatch: &Dispatch, memory: &Memory) -> Result<Waves, Fault> {
-        let object = dispatch.kernel_object;
-        let entry = object.wrapping_add(memory.load64(object + ENTRY_OFFSET)?);
+        let entry = dispatch.entry(memory)?;
         memory.load32(entry)?;
         let weighted = |(offset, class)| {
             let weight = if class == Class::Wait { WAIT_WEIGHT } else { 1 };

@@ -34,6 +34,22 @@ import { $ } from "./dom.js";
  * @property {Block[]} blocks
  */
 
+/**
+ * The waves of a dispatch that has a thread trace.
+ * @typedef {object} Occupancy
+ * @property {string} name
+ * @property {number} dispatch
+ * @property {string} [process]
+ * @property {string} gpu
+ * @property {number} engines
+ * @property {number} waves
+ * @property {number} cycles
+ * @property {number} slots How many waves the traced engines have room for.
+ * @property {number} mean Of the resident waves.
+ * @property {number[]} levels The same for equal parts of the time.
+ * @property {string} [flaw]
+ */
+
 export const data = {
   run: {
     command: "",
@@ -59,6 +75,10 @@ export const data = {
   rows: [],
   /** @type {{ stack: number, name: number, count: number, total: number }[]} */
   flame: [],
+  /** @type {Occupancy[]} */
+  occupancy: [],
+  /** How many dispatches have a thread trace, if those are not all. */
+  traced: 0,
   /** A delay, and how many had it, in rising order. @type {[number, number][]} */
   delays: [],
   /** What the timeline leaves out, or `null` if the page was cut short. @type {string[] | null} */
@@ -88,6 +108,8 @@ const READERS = {
     row.count += count;
   },
   flame: (stack, name, count, total) => data.flame.push({ stack, name, count, total }),
+  occupancy: (dispatch) => data.occupancy.push(dispatch),
+  traced: (traced) => Object.assign(data, { traced }),
   delays: (delays) => Object.assign(data, { delays }),
   end: (omissions) => Object.assign(data, { omissions }),
 };

@@ -8,6 +8,7 @@ import { $, element } from "./dom.js";
 import { showAnalysis } from "./figures.js";
 import { startFlame } from "./flame.js";
 import { listenToInput } from "./input.js";
+import { showOccupancy } from "./occupancy.js";
 import { showSamples } from "./samples.js";
 import { startSearch } from "./search.js";
 import { windowRows } from "./slices.js";
@@ -39,6 +40,7 @@ addEventListener("DOMContentLoaded", () => {
   // The tables come first, so that the costliest names get colours that differ.
   if (data.analysis) showAnalysis(...data.analysis);
   startFlame();
+  showOccupancy();
   startCanvas();
   if (data.analysis) showSamples(data.analysis[0]);
   startSearch(redraw);

@@ -3,6 +3,7 @@
 
 pub mod host_symbols;
 pub mod kernel_ids;
+pub mod loaded;
 mod notices;
 mod registers;
 
@@ -195,7 +196,7 @@ fn unload_destroyed() {
     };
     while let Some(mut loan) = next_due() {
         notices::unload(&mut loan.notices, |everybody| everybody);
-        notices::forget_kernels(&loan.notices);
+        notices::forget_ids(&loan.notices);
         let list = &mut EXECUTABLES.lock().list;
         list.retain(|known| known.number != loan.number);
     }

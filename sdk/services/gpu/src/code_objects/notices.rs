@@ -1,5 +1,6 @@
 //! The callbacks for one executable's code objects, kernels and host functions.
 
+use super::loaded::{self, LoadedCode};
 use super::{host_symbols, kernel_ids, registers};
 use crate::agents::Agent;
 use crate::session::HsaSession;
@@ -139,10 +140,12 @@ pub fn unload(notices: &mut [Notice], choose: impl Fn(Audience) -> Audience) {
     }
 }
 
-pub fn forget_kernels(notices: &[Notice]) {
+pub fn forget_ids(notices: &[Notice]) {
     for notice in notices {
-        if let Payload::Kernel(kernel) = &notice.payload {
-            kernel_ids::remove(kernel.kernel_object, kernel.kernel_id);
+        match &notice.payload {
+            Payload::Object(object) => loaded::remove(object.code_object_id),
+            Payload::Kernel(kernel) => kernel_ids::remove(kernel.kernel_object, kernel.kernel_id),
+            Payload::HostFunction(_) => {}
         }
     }
 }
@@ -156,6 +159,7 @@ pub fn describe(session: &HsaSession, objects: Vec<LoadedObject>) -> Vec<Notice>
         };
         let kernels = std::mem::take(&mut object.kernels);
         let object = object_data(object, agent);
+        loaded::insert(LoadedCode::of(&object));
         notices.push(Notice::new(Payload::Object(object)));
         for kernel in kernels {
             let name = keep(&kernel.name);

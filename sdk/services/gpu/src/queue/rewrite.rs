@@ -139,9 +139,12 @@ impl Submission {
         if services.room() > self.room {
             return losses::count(GpuLoss::NoRoom, 1);
         }
-        services.add_packets(&described, rewrite);
-        if services.serialize() {
-            serial::surround(self.session, self.queue, self.identity.agent_id, rewrite);
+        let (is_exclusive, gpu) = (
+            services.add_packets(&described, rewrite),
+            self.identity.agent_id,
+        );
+        if is_exclusive || services.serialize() && serial::is_on(gpu) {
+            serial::surround(self.session, self.queue, gpu, rewrite);
         }
     }
 

@@ -62,20 +62,17 @@ pub fn switch(chosen: &[rocprofiler_agent_id_t], who: u8, on: bool, note: impl F
     note(gpus.iter().any(|gpu| gpu.wanted_by != 0));
 }
 
-/// Adds the turnstile's packets outside all others, if the GPU is serialised.
+pub fn is_on(gpu: rocprofiler_agent_id_t) -> bool {
+    (GPUS.lock().iter()).any(|known| known.id == gpu && known.wanted_by != 0)
+}
+
+/// Adds the turnstile's packets outside all others.
 pub fn surround(
     session: &'static HsaSession,
     queue: &Queue,
     gpu: rocprofiler_agent_id_t,
     rewrite: &mut Rewrite,
 ) {
-    if !GPUS
-        .lock()
-        .iter()
-        .any(|known| known.id == gpu && known.wanted_by != 0)
-    {
-        return;
-    }
     let mut intake = queue.intake();
     if intake.turnstile.is_none() {
         intake.turnstile = Turnstile::new(session, gpu);

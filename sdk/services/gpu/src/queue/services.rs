@@ -8,6 +8,7 @@ use crate::session::HsaSession;
 use crate::{across, dispatch, losses};
 use rocscope_abi::bridge::rocscope_bridge_publish;
 use rocscope_abi::hsa::*;
+use rocscope_abi::sdk::rocprofiler_agent_id_t;
 use rocscope_hsa::packet;
 use rocscope_sdk_core::{Audience, Domain};
 use rocscope_sync::Registry;
@@ -23,6 +24,8 @@ const COUNTING: u32 = 2 << MAX_SERVICES;
 static SERVICES: Registry<Service, MAX_SERVICES> = Registry::new();
 /// A bit for each added service, and the two above.
 static ON: AtomicU32 = AtomicU32::new(0);
+/// The bits of the services whose dispatches take turns.
+static EXCLUSIVE: AtomicU32 = AtomicU32::new(0);
 
 struct Service {
     bit: u32,
@@ -110,12 +113,15 @@ impl Services {
             return 0;
         }
         let added: u64 = self.members().map(|wants| wants.max_packets).sum();
-        added as usize + if self.serialize() { serial::PACKETS } else { 0 }
+        let may_take_turns = self.0 & (SERIALIZING | EXCLUSIVE.load(Acquire)) != 0;
+        added as usize + if may_take_turns { serial::PACKETS } else { 0 }
     }
 
-    /// Each service's packets go outside those of the services added before it.
-    pub fn add_packets(self, dispatch: &rocscope_queue_work_t, rewrite: &mut Rewrite) {
-        for wants in self.members() {
+    /// Each service's packets go outside those of the services added before it. Returns whether an
+    /// exclusive one added any.
+    pub fn add_packets(self, dispatch: &rocscope_queue_work_t, rewrite: &mut Rewrite) -> bool {
+        let mut is_exclusive = false;
+        for Service { bit, wants } in SERVICES.iter().filter(|it| it.bit & self.0 != 0) {
             let Some(add_packets) = wants.add_packets else {
                 continue;
             };
@@ -133,12 +139,14 @@ impl Services {
                 Some((before, after)) => {
                     rewrite.before.splice(..0, before.iter().copied());
                     rewrite.after.extend_from_slice(after);
+                    is_exclusive |= EXCLUSIVE.load(Acquire) & bit != 0 && !before.is_empty();
                 }
                 None => rocscope_sync::warn_once!(
                     "a queue service added invalid packets, or too many: they are left out"
                 ),
             }
         }
+        is_exclusive
     }
 
     pub fn completed(self, work: &rocscope_queue_work_t) {
@@ -220,6 +228,24 @@ pub unsafe extern "C" fn add_service(service: *const rocscope_queue_service_t) -
     added.map_or(0, |service| service.bit.ilog2() + 1)
 }
 
+/// A service whose dispatches, those that it puts packets in front of, run one at a time on each GPU.
+///
+/// # Safety
+/// As for [`add_service`].
+pub unsafe fn add_exclusive_service(service: &rocscope_queue_service_t) -> u32 {
+    // SAFETY: the caller's promise.
+    let id = unsafe { add_service(service) };
+    EXCLUSIVE.fetch_or(1 << id >> 1, Release);
+    // Gives each GPU its line to wait in.
+    serial::switch(&every_gpu(), 0, false, drop);
+    id
+}
+
+fn every_gpu() -> Vec<rocprofiler_agent_id_t> {
+    let gpus = agents::outlines().iter().filter(|agent| is_gpu(agent));
+    gpus.map(|gpu| gpu.id).collect()
+}
+
 pub extern "C" fn switch_service(id: u32, on: bool) -> bool {
     let service = SERVICES.get((id as usize).wrapping_sub(1));
     service.inspect(|service| switch(service.bit, on));
@@ -242,9 +268,7 @@ extern "C" fn serialize(agent_id: u64, on: bool) -> bool {
 
 /// For the SDK's own measurements, which a tool's wish must not overrule, nor they a tool's.
 pub fn serialize_every_gpu(on: bool) {
-    let gpus = agents::outlines().iter().filter(|agent| is_gpu(agent));
-    let all: Vec<_> = gpus.map(|gpu| gpu.id).collect();
-    serial::switch(&all, serial::FOR_SDK, on, |any_on| {
+    serial::switch(&every_gpu(), serial::FOR_SDK, on, |any_on| {
         switch(SERIALIZING, any_on)
     });
 }
