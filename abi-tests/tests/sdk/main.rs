@@ -35,6 +35,13 @@ fn a_tool_that_unwinds_while_it_initialises_is_left_out() {
     scenario::assert_warnings(&output, &[&["the program", "left out"]]);
 }
 
+#[test]
+fn a_tool_that_a_search_in_its_constructor_finds_is_finalised_after_its_destructor() {
+    let tool = Client::library("sdk/self_starting_tool.c").link("rocprofiler-sdk");
+    let run = Run::new(three_marks("rocprofiler-sdk-roctx")).preload(tool.build());
+    assert_eq!(quietly(run), "destructor: 3 marks\nfinalize\n");
+}
+
 scenarios!("sdk/buffers.c":
     markers_keep_errno_while_threads_contend,
     a_child_forked_by_a_callback_can_read_its_records,

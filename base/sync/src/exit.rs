@@ -38,6 +38,12 @@ pub fn before_destructors(handler: Handler) {
     }
 }
 
+/// Has `handler` run at exit after all later handlers. If a library's constructor is calling, that
+/// is also after the destructors of the libraries that link this one.
+pub fn in_order(handler: Handler) {
+    atexit(handler);
+}
+
 /// Whether any frame of this thread belongs to the executable, and not just to the loader and libraries.
 fn called_from_the_program() -> bool {
     unsafe extern "C" fn visit(frame: *mut c_void, found: *mut c_void) -> c_int {

@@ -20,7 +20,7 @@ pub fn finalization_status() -> i32 {
     if any_at(&[Stage::Draining, Stage::Finalizing]) {
         -1
     } else {
-        (!any_at(&[Stage::Configuring, Stage::Running])
+        (!any_at(&[Stage::Configuring, Stage::Running, Stage::Drained])
             && (is_exiting() || any_at(&[Stage::Finalized])))
         .into()
     }
@@ -35,6 +35,26 @@ pub fn finalize_before_later_destructors() {
 
 extern "C-unwind" fn finalize_at_exit() {
     contain(finalize_all);
+}
+
+/// For the tools that `start` adds. rocmProfileData starts this way in its library's constructor,
+/// and its destructor fails if it has been finalised.
+pub(super) fn finalize_late(start: impl FnOnce()) {
+    extern "C-unwind" fn finalize_drained() {
+        finalize_at_exit();
+        contain(|| {
+            TOOLS
+                .iter()
+                .for_each(|tool| tool.finalize_from(Stage::Drained))
+        });
+    }
+
+    let earlier = TOOLS.iter().count();
+    exit::in_order(finalize_drained);
+    start();
+    for tool in TOOLS.iter().skip(earlier) {
+        tool.finalizes_late.store(true, SeqCst);
+    }
 }
 
 fn finalize_all() {
@@ -75,12 +95,15 @@ pub(super) extern "C-unwind" fn finalize_on_request(id: rocprofiler_client_id_t)
 pub(super) fn finalize_those_that_asked() {
     for tool in TOOLS
         .iter()
-        .filter(|tool| tool.finalize_wanted.load(SeqCst) && tool.begin_draining())
+        .filter(|tool| tool.finalize_wanted.load(SeqCst))
     {
-        service::each(|service| service.finish(Finalizing(Some(tool))));
-        tool.close();
-        tool.end();
-        service::subscriptions_changed();
+        tool.finalize_from(Stage::Drained);
+        if tool.begin_draining() {
+            service::each(|service| service.finish(Finalizing(Some(tool))));
+            tool.close();
+            tool.end();
+            service::subscriptions_changed();
+        }
     }
 }
 
@@ -94,13 +117,22 @@ impl Tool {
         is_ours
     }
 
+    fn finalize_from(&self, stage: Stage) {
+        if self.advance(stage, Stage::Finalizing) {
+            self.finalize.get().inspect(|finalize| finalize.call());
+            self.advance(Stage::Finalizing, Stage::Finalized);
+        }
+    }
+
     fn end(&self) {
         // After a panic here, the tool should still get to write out what it has.
         let callbacks_returned = contain(|| self.wait_for_callbacks()).unwrap_or(true);
         if contain(|| buffer::drain(self)).unwrap_or(true) && callbacks_returned {
-            self.advance(Stage::Draining, Stage::Finalizing);
-            self.finalize.get().inspect(|finalize| finalize.call());
-            self.advance(Stage::Finalizing, Stage::Finalized);
+            if self.finalizes_late.load(SeqCst) && !self.finalize_wanted.load(SeqCst) {
+                self.advance(Stage::Draining, Stage::Drained);
+            } else {
+                self.finalize_from(Stage::Draining);
+            }
         } else {
             // Its `finalize` would most likely wait for the same thing, for ever.
             self.leave_out();

@@ -49,6 +49,8 @@ enum Stage {
     Running,
     /// Work in flight is still reported, and no context may start.
     Draining,
+    /// It has all of its records, and its `finalize` waits for its library's destructors.
+    Drained,
     /// Inside its own `finalize`.
     Finalizing,
     Finalized,
@@ -68,6 +70,8 @@ pub struct Tool {
     gate: ShutdownGate,
     /// It asked to be finalised at a moment when that had to wait.
     finalize_wanted: AtomicBool,
+    /// At exit its `finalize` comes when AMD's SDK would call it, which may be after its destructors.
+    finalizes_late: AtomicBool,
     finalizing_thread: AtomicU64,
 }
 
@@ -187,12 +191,14 @@ pub fn force_configure(configure: Configure) -> Result {
     if is_exiting() {
         return Err(ROCPROFILER_STATUS_ERROR_FINALIZED);
     }
-    discovery::discover_with((!configure.is_null()).then_some(configure));
-    let is_known = configure.is_null()
-        || TOOLS
-            .iter()
-            .any(|tool| tool.configure.address() == configure.address());
-    is_known
+    if configure.is_null() {
+        finalization::finalize_late(|| discovery::discover_with(None));
+        return Ok(());
+    }
+    discovery::discover_with(Some(configure));
+    TOOLS
+        .iter()
+        .any(|tool| tool.configure.address() == configure.address())
         .then_some(())
         .ok_or(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES)
 }
@@ -291,6 +297,7 @@ fn add(configure: Configure) -> Option<&'static Tool> {
         stage: Atomic::new(Stage::Configuring),
         gate: ShutdownGate::new(index),
         finalize_wanted: AtomicBool::new(false),
+        finalizes_late: AtomicBool::new(false),
         finalizing_thread: AtomicU64::new(0),
     };
     let added = TOOLS.find_or_add(
