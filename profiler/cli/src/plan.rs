@@ -16,6 +16,18 @@ const SMALLEST_LIMIT: u64 = 16 << 10;
 
 /// Switches on what other options imply, and the defaults of a plain run.
 pub fn resolve(settings: &mut Settings) {
+    // Unlike `--runtime-trace`, this asks for the driver's events by name.
+    if settings.kfd_trace == Switch::On {
+        let parts = [
+            &mut settings.kfd_page_migration_trace,
+            &mut settings.kfd_page_mapping_trace,
+            &mut settings.kfd_queue_trace,
+            &mut settings.kfd_dropped_events_trace,
+        ];
+        for part in parts.into_iter().filter(|part| **part == Switch::Unset) {
+            *part = Switch::On;
+        }
+    }
     settings.apply_implications();
     if settings.domains(Switch::is_on) == TraceKinds::NONE {
         // These two are about rocprofv3's tables.

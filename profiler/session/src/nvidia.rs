@@ -12,6 +12,7 @@ const ON_ANY_GPU: TraceKinds = TraceKinds::of(&[
 #[rustfmt::skip]
 const OPTIONAL: TraceKinds = TraceKinds::of(&[
     HipCompiler, HipGraphs, HsaAmd, HsaImage, HsaFinalizer, Rccl, RocDecode, RocJpeg, Allocations, Scratch,
+    KfdPageMigrations, KfdPageFaults, KfdQueues, KfdUnmaps, KfdDropped,
 ]);
 
 #[rustfmt::skip]
