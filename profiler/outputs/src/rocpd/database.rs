@@ -11,6 +11,7 @@ use rusqlite::{Connection, Result, Statement};
 /// One statement inserts this many rows, which spreads SQLite's cost of starting it.
 const BATCH_ROWS: usize = 32;
 const COMMIT_BYTES: usize = 4 << 20;
+const SMALL_SOURCE: u64 = 32 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
@@ -146,11 +147,18 @@ pub struct Database<'c> {
 }
 
 impl<'c> Database<'c> {
-    pub fn create(connection: &'c Connection, guid: String) -> Result<Self> {
+    pub fn create(connection: &'c Connection, guid: String, source_bytes: u64) -> Result<Self> {
+        // Each of some thirty tables takes a page, which is most of a short process's file.
+        let page_size = if source_bytes < SMALL_SOURCE {
+            1024
+        } else {
+            8192
+        };
+        connection.pragma_update(None, "page_size", page_size)?;
         // Rows are only appended, so the journal stays small, and it still undoes a failed commit.
         // It would not undo a failed write before the commit, so nothing is written before.
         connection.execute_batch(
-            "PRAGMA page_size = 8192; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;
+            "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;
              PRAGMA cache_spill = OFF; PRAGMA foreign_keys = OFF; BEGIN",
         )?;
         let (batches, strings) = (Vec::new(), NameMap::default());

@@ -30,11 +30,12 @@ pub fn write(trace: &Trace, options: &Options, files: &mut Files) -> io::Result<
     let connection =
         Connection::open_with_flags(path.canonicalize()?, flags).map_err(io::Error::other)?;
     let guid = trace.identities().next().map(guid).unwrap_or_default();
-    let mut database = Database::create(&connection, guid).map_err(|error| {
-        // Without its tables it is of no use.
-        let _ = fs::remove_file(&path);
-        io::Error::other(error)
-    })?;
+    let mut database =
+        Database::create(&connection, guid, trace.sizes().sum()).map_err(|error| {
+            // Without its tables it is of no use.
+            let _ = fs::remove_file(&path);
+            io::Error::other(error)
+        })?;
     let (mut hostnames, mut events) = (FxHashMap::default(), 0);
     for process in trace.processes() {
         // Hosts cloned from one image share their machine id, which the schema forbids.

@@ -76,6 +76,8 @@ pub struct Forwarder {
     filled: u64,
     /// The hardware's write index.
     published: u64,
+    /// The slots below this are known to be free, which spares a look at the GPU's read index.
+    free_below: u64,
     /// Both in the order of their slots.
     reservations: VecDeque<Reservation>,
     staged: VecDeque<Staged>,
@@ -98,6 +100,7 @@ impl Forwarder {
             announced: index,
             filled: index,
             published: index,
+            free_below: index,
             reservations: VecDeque::new(),
             staged: VecDeque::new(),
             overflow: VecDeque::new(),
@@ -359,8 +362,11 @@ impl Forwarder {
     }
 
     #[inline]
-    fn has_free_slot(&self) -> bool {
-        self.filled.wrapping_sub(self.hardware.read_index()) < self.hardware.size()
+    fn has_free_slot(&mut self) -> bool {
+        if self.filled >= self.free_below {
+            self.free_below = self.hardware.read_index() + self.hardware.size();
+        }
+        self.filled < self.free_below
     }
 
     #[inline]
