@@ -29,7 +29,7 @@ pub use nvidia::Cuda;
 pub use paths::{areas, built_prefix, cache, library, prefix, source, virtual_gpu};
 pub use process::{Output, Process};
 pub use register_adapter::register_adapter;
-pub use rocscope_build::{host, repository, target};
+pub use rocscope_build::{files, host, repository, target};
 pub use run::Run;
 pub use runtime::{
     AQLPROFILE_TESTS, RUNTIMES_VARIABLE, Runtime, aqlprofile_runtimes, debian_roctx,

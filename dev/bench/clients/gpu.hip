@@ -1,4 +1,4 @@
-// gpu COUNT call|launch|paced|graph|deep|backtrace|deep-call: makes COUNT trivial HIP calls, or runs COUNT empty kernels.
+// gpu COUNT call|launch|loop|paced|graph|deep|backtrace|deep-call: makes COUNT trivial HIP calls, or runs COUNT empty kernels.
 #include <execinfo.h>
 #include <hip/hip_runtime.h>
 
@@ -31,6 +31,17 @@ static void launch_paced(long count) {
         enqueue(count < batch ? count : batch);
         while (hipStreamQuery(stream) == hipErrorNotReady) usleep(1000);
     }
+}
+
+// What frameworks do around each launch.
+static void loop(long count) {
+    for (int device; count > 0; count--) {
+        CHECK(hipGetDevice(&device));
+        CHECK(hipSetDevice(device));
+        enqueue(1);
+        CHECK(hipGetLastError());
+    }
+    CHECK(hipStreamSynchronize(stream));
 }
 
 static bool takes_backtraces, only_calls;
@@ -81,6 +92,10 @@ int main(int argc, char** argv) {
         return 0;
     }
     CHECK(hipStreamCreate(&stream));
+    if (strcmp(argv[2], "loop") == 0) {
+        measure(loop, count);
+        return 0;
+    }
     takes_backtraces = strcmp(argv[2], "backtrace") == 0;
     if (takes_backtraces || strcmp(argv[2], "deep") == 0) {
         measure(launch_from_deep, count);

@@ -1,4 +1,5 @@
-// ranges COUNT THREADS [MESSAGE]: pushes and pops COUNT ranges, shared among the threads.
+// ranges COUNT THREADS [names]: pushes and pops COUNT ranges, shared among the threads.
+// They have one short message, or with `names` many long ones.
 #define _GNU_SOURCE
 #include <pthread.h>
 
@@ -14,7 +15,10 @@ int roctxRangePop(void);
 #endif
 
 static long threads, timed_count;
-static const char* message = "benchmark range";
+enum { NAMES = 64, NAME_LENGTH = 100, FEW_THREADS = 16 };
+
+static char names[NAMES][NAME_LENGTH + 1];
+static pthread_barrier_t all_have_run;
 static cpu_set_t allowed;
 // The times of the threads' loops, added up.
 static long busy_ns;
@@ -22,11 +26,17 @@ static long busy_ns;
 static void* push_and_pop(void* count) {
     if (threads > 1) CHECK(sched_setaffinity(0, sizeof allowed, &allowed));
     long start = now_ns();
-    for (long left = (long)count; left > 0; left--) {
-        roctxRangePushA(message);
+    for (long left = names[0][0] ? 0 : (long)count; left > 0; left--) {
+        roctxRangePushA("benchmark range");
+        roctxRangePop();
+    }
+    for (long left = names[0][0] ? (long)count : 0; left > 0; left--) {
+        roctxRangePushA(names[left % NAMES]);
         roctxRangePop();
     }
     __atomic_fetch_add(&busy_ns, now_ns() - start, __ATOMIC_RELAXED);
+    // Many threads are for measuring memory, so they must all live at once.
+    if (threads > FEW_THREADS) pthread_barrier_wait(&all_have_run);
     return NULL;
 }
 
@@ -60,8 +70,10 @@ static void work(long count) {
 
 int main(int argc, char** argv) {
     CHECK(argc != 3 && argc != 4);
-    if (argc == 4) message = argv[3];
+    for (int index = 0; argc == 4 && index < NAMES; index++)
+        snprintf(names[index], sizeof names[index], "benchmark range %042d %041d", index, 0);
     threads = atol(argv[2]);
+    CHECK(pthread_barrier_init(&all_have_run, NULL, threads));
     CHECK(sched_getaffinity(0, sizeof allowed, &allowed));
     timed_count = atol(argv[1]);
     measure(work, timed_count);

@@ -9,7 +9,10 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use rocscope_abi_tests::provision::apt;
-use rocscope_abi_tests::{Client, Cuda, Run, Scratch, hip_major, host, runtimes, virtual_gpu};
+use rocscope_abi_tests::{
+    Client, Cuda, Run, Scratch, files, hip_major, host, prefix, register_adapter, runtimes,
+    virtual_gpu,
+};
 
 use crate::clients::{self, library, program};
 use crate::workload::{Format, Hip, Metric, Roctx, Tool, Unwinding, Work, Workload};
@@ -70,8 +73,19 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
     // A recording holds the warm-up too.
     let (found, expected) = match work {
         Work::Profiled(format) => (ranges_in(format, &folder)?, count + count / 10),
-        Work::ProfiledLongMessage | Work::Nvtx => {
+        Work::ProfiledNames | Work::ProfiledThreads(_) | Work::Nvtx => {
             (ranges_in(Format::Csv, &folder)?, count + count / 10)
+        }
+        Work::Loop {
+            format: Some(format),
+            ..
+        } => (turns_in(format, &folder)?, count + count / 10),
+        Work::Children => {
+            let is_database = |file: &&PathBuf| file.extension().is_some_and(|it| it == "db");
+            (
+                files::list(&folder)?.iter().filter(is_database).count() as u64,
+                count,
+            )
         }
         // Half of the records are kernels.
         Work::CuptiRecords => {
@@ -120,6 +134,10 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
     let processors = plan
         .threads
         .min(thread::available_parallelism()?.get() as u64) as f64;
+    let sizes = files::list(&folder)?
+        .into_iter()
+        .filter_map(|file| folder.join(file).metadata().ok());
+    let (output_bytes, operations) = (sizes.map(|file| file.len()).sum::<u64>(), expected.max(1));
     let between = |from: &str, to: &str| Some(report(to)? - report(from)?);
     let megabytes = |name: &str| Some(report(name)? / 1024.0);
     let figures = [
@@ -151,6 +169,10 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
         (Metric::Growth, megabytes("grown_kb")),
         (Metric::Largest, megabytes("largest_kb")),
         (Metric::Drift, report("drift")),
+        (
+            Metric::BytesEach,
+            Some(output_bytes as f64 / operations as f64),
+        ),
     ];
     let figures = figures
         .into_iter()
@@ -182,10 +204,34 @@ impl Plan {
                 plan.threads = threads;
             }
             Work::Profiled(format) => plan.add_profiled(format, count, install)?,
-            Work::ProfiledLongMessage => {
+            Work::ProfiledNames => {
                 plan.add_profiled(Format::Csv, count, install)?;
+                plan.command.push("names".into());
+            }
+            Work::ProfiledThreads(threads) => {
+                plan.add_command(install, "--marker-trace", Format::Csv);
+                plan.add_program(
+                    clients::ranges(Roctx::Sdk)?,
+                    count,
+                    Some(&threads.to_string()),
+                );
+                plan.threads = threads;
+            }
+            Work::Children => {
                 plan.command
-                    .push(format!("{:.<100}", "benchmark range").into());
+                    .push(install.prefix.join("bin/rocprofv3").into());
+                let script = r#"for _ in $(seq "$1"); do "$0" 10 1 >/dev/null; done"#;
+                plan.command
+                    .extend(["--marker-trace", "--", "sh", "-c", script].map(From::from));
+                plan.add_program(clients::ranges(Roctx::Sdk)?, count, None);
+            }
+            Work::Loop {
+                is_registered,
+                format,
+            } => {
+                format.inspect(|&format| plan.add_command(install, "--runtime-trace", format));
+                plan.add_on_gpu(program("gpu.hip"), count, "loop")?;
+                plan.preloads.extend(is_registered.then(register_adapter));
             }
             Work::Nvtx => {
                 plan.add_command(install, "--marker-trace", Format::Csv);
@@ -434,4 +480,22 @@ fn samples_in(folder: &Path, install: &Install) -> Result<u64> {
     Ok(analysis["pc_samples"]["kernels"][0]["samples"]
         .as_u64()
         .unwrap_or(0))
+}
+
+/// A turn counts if it has both its kernel and its four calls.
+fn turns_in(format: Format, folder: &Path) -> Result<u64> {
+    let mut counter = Command::new("python3");
+    counter
+        .arg(clients::source("count_turns.py"))
+        .current_dir(folder);
+    if format != Format::Raw {
+        return Ok(host::output(&mut counter)?.trim().parse()?);
+    }
+    let converted = Scratch::new();
+    let mut convert = Command::new(prefix().join("bin/rocscope"));
+    convert
+        .args(["convert", "-f", "csv", "-o", "out", "-d"])
+        .arg(&*converted);
+    host::output(convert.arg(folder.join(format.option_and_file().1)))?;
+    turns_in(Format::Csv, &converted)
 }

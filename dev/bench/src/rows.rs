@@ -42,6 +42,7 @@ pub fn all(scale: u64) -> Vec<Row> {
         stack_rows,
         switch_rows,
         profiler_rows,
+        job_rows,
         nvidia_rows,
         footprint_rows,
     ]
@@ -93,7 +94,7 @@ fn marker_rows(scale: u64) -> Vec<Row> {
     ];
     for (name, tool, better, counters) in [
         ("callback", Tool::Callback, 12.0, 8.0),
-        ("buffered", Tool::Buffered, 10.0, 12.0),
+        ("buffered", Tool::Buffered, 15.0, 12.0),
     ] {
         let goals = [Better(better), Times(counters, counter, "rdtsc")];
         rows.push(row(format!("Range, {name}"), traced(tool, 1), goals));
@@ -338,9 +339,19 @@ fn profiler_rows(scale: u64) -> Vec<Row> {
         profiled(Format::Csv, 10 * MILLION),
     );
     let untraced = ranges(Roctx::Sdk, Tool::None, 1, 10 * MILLION * scale);
+    let threaded = |threads| Workload {
+        work: Work::ProfiledThreads(threads),
+        ..csv
+    };
+    let idle = |threads| ranges(Roctx::Sdk, Tool::None, threads, 10 * MILLION * scale);
+    let on_threads = |threads| {
+        let name = format!("Range under rocprofv3, {threads} threads, added");
+        row(name, threaded(threads), [Better(20.0)]).minus(idle(threads))
+    };
     let finish = |name: &str, format, seconds: f64| {
         let name = format!("End of main to {name}, {scale} million ranges");
-        let goals = [Better(8.0), AtMost(seconds * scale as f64)];
+        let better = if format == Format::Rocpd { 50.0 } else { 8.0 };
+        let goals = [Better(better), AtMost(seconds * scale as f64)];
         row(name, profiled(format, MILLION), goals).metric(Metric::Finish)
     };
     let memory = |name: &str, workload, millions: u64, megabytes| {
@@ -348,21 +359,18 @@ fn profiler_rows(scale: u64) -> Vec<Row> {
         row(name, workload, [AtMost(megabytes)])
     };
     vec![
+        row("Range under rocprofv3, added", csv, [Better(18.0)]).minus(untraced),
         row(
-            "Range under rocprofv3, added",
-            csv,
-            [Better(10.0), AtMost(100.0)],
-        )
-        .minus(untraced),
-        row(
-            "Range under rocprofv3, 100-byte message, added",
+            "Range under rocprofv3, 64 names of 100 bytes, added",
             Workload {
-                work: Work::ProfiledLongMessage,
+                work: Work::ProfiledNames,
                 ..csv
             },
-            [],
+            [Better(15.0)],
         )
         .minus(untraced),
+        on_threads(2),
+        on_threads(16),
         row(
             "Range under LTTng-UST",
             Workload {
@@ -396,9 +404,80 @@ fn profiler_rows(scale: u64) -> Vec<Row> {
             .metric(Metric::Peak)
             .minus(untraced)
             .alone(),
+        row(
+            "Memory added by rocprofv3, 1,000 threads",
+            Workload {
+                count: long.count,
+                ..threaded(1000)
+            },
+            [AtMost(24.0)],
+        )
+        .metric(Metric::Peak)
+        .minus(idle(1000))
+        .alone(),
         memory("Memory to write CSV", long, 10, 512.0)
             .metric(Metric::Largest)
             .alone(),
+    ]
+}
+
+fn job_rows(scale: u64) -> Vec<Row> {
+    let turns = |is_registered, format, count: u64| Workload {
+        work: Work::Loop {
+            is_registered,
+            format,
+        },
+        // With the warm-up, there are `count`.
+        count: (count * scale * 10).div_ceil(11),
+    };
+    let added = |name: &str, is_registered| {
+        let turns = |is_registered, format| turns(is_registered, format, 50_000);
+        let name = format!("Loop of a launch and three calls under rocprofv3{name}, added");
+        // AMD's sees nothing without register.
+        row(
+            name,
+            turns(is_registered, Some(Format::Csv)),
+            [Better(20.0)],
+        )
+        .against(turns(true, Some(Format::Csv)))
+        .minus(turns(is_registered, None))
+    };
+    let finish = |name: &str, format| {
+        let name = format!(
+            "Loop: end of main to {name}, {} thousand turns",
+            250 * scale
+        );
+        row(name, turns(false, Some(format), 250_000), [])
+            .metric(Metric::Finish)
+            .alone()
+    };
+    let children = |name: &str, metric| {
+        let count = 3000 * scale;
+        row(
+            format!("{count} short children, {name}"),
+            Workload {
+                work: Work::Children,
+                count,
+            },
+            [],
+        )
+        .metric(metric)
+        .alone()
+    };
+    vec![
+        added("", true),
+        added(", without register", false),
+        row(
+            "Loop: recorded for one turn",
+            turns(false, Some(Format::Raw), 250_000),
+            [AtMost(100.0)],
+        )
+        .metric(Metric::BytesEach)
+        .alone(),
+        finish("CSV", Format::Csv),
+        finish("rocpd", Format::Rocpd),
+        children("whole run", Metric::Whole),
+        children("outputs of each", Metric::BytesEach),
     ]
 }
 

@@ -21,8 +21,17 @@ pub enum Work {
     },
     /// Pushes and pops ranges under `rocprofv3`, which writes this format.
     Profiled(Format),
-    /// The same with CSV, and a message of 100 bytes instead of 15.
-    ProfiledLongMessage,
+    /// The same with CSV, and 64 different messages of 100 bytes in place of one of 15.
+    ProfiledNames,
+    /// The same as `Profiled` with CSV, on this many threads.
+    ProfiledThreads(u64),
+    /// Starts one short process after another under `rocprofv3`, with its default outputs.
+    Children,
+    /// Turns of `hipGetDevice`, `hipSetDevice`, a launch and `hipGetLastError`, under `rocprofv3 -r` if there is a format.
+    Loop {
+        is_registered: bool,
+        format: Option<Format>,
+    },
     /// The same as `Profiled` with CSV, through NVTX.
     Nvtx,
     /// Gives CUPTI's records, made up by a stand-in, to `librocscope-cuda`.
@@ -100,6 +109,8 @@ pub enum Format {
     Json,
     Perfetto,
     Rocpd,
+    /// The recording, which only ours has.
+    Raw,
 }
 
 /// A figure of one run.
@@ -125,6 +136,8 @@ pub enum Metric {
     Largest,
     Drift,
     Size,
+    /// The size of the outputs, for each operation.
+    BytesEach,
 }
 
 impl Metric {
@@ -135,6 +148,7 @@ impl Metric {
             Self::Finish => "s",
             Self::Peak | Self::Growth | Self::Largest => "MB",
             Self::Size => "KB",
+            Self::BytesEach => "bytes",
         }
     }
 }
@@ -147,6 +161,7 @@ impl Format {
             Self::Json => ("json", "out_results.json"),
             Self::Perfetto => ("pftrace", "out_results.pftrace"),
             Self::Rocpd => ("rocpd", "out_results.db"),
+            Self::Raw => ("raw", "out_recording.rocscope"),
         }
     }
 }
