@@ -26,7 +26,7 @@ fn secrets_of_the_command_and_the_environment_are_in_no_output() {
         it.kill()
     };
     let out = Converted::new(record, &every_format());
-    assert_eq!(out.outcome.files.len(), 8);
+    assert_eq!(out.outcome.files.len(), 9);
     for file in out.outcome.files.iter().chain([&out.path("results.def")]) {
         assert!(
             !fs::read(file)

@@ -24,6 +24,7 @@ static void launch() {
 
 int main(int argc, char** argv) {
     CHECK(argc != 3);
+    CHECK(hipInit(0));
     launch();
     measure(strcmp(argv[2], "pause") == 0 ? pause_and_resume : stop_and_start, atol(argv[1]));
 

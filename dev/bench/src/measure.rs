@@ -301,6 +301,7 @@ impl Plan {
             Work::Pause => {
                 plan.add_command(install, "--sys-trace", Format::Csv);
                 plan.add_on_gpu(clients::switches(), count, "pause")?;
+                plan.preloads.extend(install.gpu_preload.clone());
             }
             Work::Restart { is_registered } => {
                 plan.add_on_gpu(clients::switches(), count, "context")?;

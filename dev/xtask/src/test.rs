@@ -12,7 +12,16 @@ use rocscope_build::cargo;
 use crate::build::{Profile, build_all};
 
 /// The areas that a run of all tests repeats for each further version of HIP.
-const RUNTIME_AREAS: [&str; 6] = ["calls", "counters", "gpu", "profiler", "roctracer", "vgpu"];
+const RUNTIME_AREAS: [&str; 8] = [
+    "calls",
+    "counters",
+    "gpu",
+    "pc_sampling",
+    "profiler",
+    "roctracer",
+    "thread_trace",
+    "vgpu",
+];
 
 /// `selection` is empty, or an area followed by arguments for its test program.
 ///

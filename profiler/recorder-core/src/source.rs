@@ -4,9 +4,9 @@ use rocscope_session::{Plan, Session, TraceKind, TraceKinds};
 
 use crate::description::Description;
 
-/// The only kinds that are ever switched on without all the others.
-pub const OUTSIDE_WINDOWS: TraceKinds =
-    TraceKinds::of(&[TraceKind::Markers, TraceKind::Kernels, TraceKind::Copies]);
+/// The only sets of kinds that are ever switched on without all the others.
+pub const MARKERS: TraceKinds = TraceKinds::of(&[TraceKind::Markers]);
+pub const GPU_WORK: TraceKinds = TraceKinds::of(&[TraceKind::Kernels, TraceKind::Copies]);
 
 /// What should be switched on.
 #[derive(Clone, Copy, Default)]

@@ -105,9 +105,9 @@ fn every_row_equals_the_log(architecture: &str) {
     .env("MODE", "launch")
     .env("LAUNCHES", passes.len().to_string())
     .succeed();
-    let (log, outputs) = (only_log(&folder), folder.join("pass_1"));
-    let (sums, (values, places)) = (csv(&outputs, "x"), read_json(&outputs));
-    let (in_rocpd, mut left) = (read_rocpd(&outputs), rows(architecture));
+    let log = only_log(&folder);
+    let (sums, (values, places)) = (csv(&folder, "x"), read_json(&folder));
+    let (in_rocpd, mut left) = (read_rocpd(&folder), rows(architecture));
     assert!(sums.keys().eq(values.keys()) && in_rocpd.keys().eq(values.keys()));
     let mut oracles = BTreeMap::new();
     for (key @ (grid, name), in_json) in &values {

@@ -21,7 +21,7 @@ use rocscope_sync::clock::boottime_ns;
 
 use crate::catalog;
 use crate::output::Output;
-use crate::source::Listening;
+use crate::source::{GPU_WORK, Listening, MARKERS};
 use crate::thread::ThreadWriter;
 use machine::Input;
 use slow_ranges::SlowRanges;
@@ -377,20 +377,20 @@ impl Capture {
         let heard = kinds_heard(plan);
         let mut needed = match self.counted {
             _ if open => TraceKinds::ALL,
-            _ if !state.excluding.is_empty() => TraceKinds::of(&[TraceKind::Markers]),
+            _ if !state.excluding.is_empty() => MARKERS,
             _ if state.exhausted || plan.trigger == Trigger::Commands => TraceKinds::NONE,
             // The call that launches a window's first kernel begins before the window does.
             Some(Counted {
                 subject: Subject::AnyDispatch | Subject::Kernel(_),
                 ..
             }) => TraceKinds::ALL,
-            _ => TraceKinds::of(&[TraceKind::Markers]),
+            _ => MARKERS,
         };
         // On before a window that a dispatch opens, and until its last one has finished.
         let waiting = state.machine.phase() == Phase::WaitingForGpu;
         let serialized = plan.serialize_kernels && (waiting || needed == TraceKinds::ALL);
         if waiting {
-            needed = needed.with(TraceKind::Kernels).with(TraceKind::Copies);
+            needed.0 |= GPU_WORK.0;
         }
         Listening {
             kinds: TraceKinds(heard.0 & needed.0),

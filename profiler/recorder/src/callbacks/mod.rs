@@ -8,7 +8,7 @@ mod records;
 mod stacks;
 
 use rocscope_abi::sdk::*;
-use rocscope_recorder_core::source::OUTSIDE_WINDOWS;
+use rocscope_recorder_core::source::{GPU_WORK, MARKERS};
 use rocscope_session::TraceKind::*;
 use rocscope_session::{TraceKind, TraceKinds};
 
@@ -116,28 +116,38 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
             add(TraceKinds::of(&[CallStacks]), subscribed);
         }
     }
+    // Pausing takes time for each context. Only an attachment chooses among a group's kinds later.
+    let groups =
+        is_permanent().then(|| [MARKERS, GPU_WORK, TraceKinds::ALL].map(|it| (it, Context::new())));
+    let mut add_source = |kinds: TraceKinds, source: Source, named_as| {
+        let group = groups
+            .iter()
+            .flatten()
+            .find(|(group, _)| group.overlaps(kinds));
+        let context = group.map_or_else(Context::new, |&(_, context)| context);
+        add(
+            kinds,
+            context.and_then(|context| source.add_to(context, named_as)),
+        );
+    };
     for (kinds, source) in SUPPORTING.into_iter().filter(is_wanted) {
-        add(kinds, source.subscribe(ROCPROFILER_BUFFER_TRACING_NONE));
+        add_source(kinds, source, ROCPROFILER_BUFFER_TRACING_NONE);
     }
     let openmp_operations: Vec<_> = openmp_operations.iter().map(|&it| it as i32).collect();
-    // Pausing takes time for each context. Only an attachment chooses among these kinds later.
-    let shared = is_permanent().then(Context::new);
     for kind in kinds::ALL.into_iter().filter(|&kind| wanted.has(kind)) {
         if let (Some(source), &[named_as, ..]) =
             (source(kind, &openmp_operations), kinds::named_as(kind))
         {
-            let context = shared
-                .filter(|_| !OUTSIDE_WINDOWS.has(kind))
-                .unwrap_or_else(Context::new);
-            add(
-                TraceKinds::of(&[kind]),
-                context.and_then(|context| source.add_to(context, named_as)),
-            );
+            add_source(TraceKinds::of(&[kind]), source, named_as);
         }
     }
     if wanted.overlaps(kinds::DRIVER) {
         let subscribed = driver::subscribe(wanted);
-        add(kinds::DRIVER, subscribed.map(|(context, _)| context));
+        match subscribed {
+            // Switching it takes system calls, and its events are rare.
+            Ok((context, _)) if is_permanent() => context.switch(true),
+            _ => add(kinds::DRIVER, subscribed.map(|(context, _)| context)),
+        }
         switches.driver_events = subscribed.ok().map(|(_, buffer)| buffer);
     }
     if wanted.has(Markers) {

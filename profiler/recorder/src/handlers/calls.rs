@@ -176,9 +176,10 @@ pub fn scratch(event: SourceEvent, start: &mut u64, known: Scratch) -> Option<()
     Some(())
 }
 
-/// These come late, from a buffer that is filled only while a window is open.
+/// These come late, from a buffer that is filled outside windows too.
 pub fn driver_event(kind: TraceKind, event: DriverEvent) -> Option<()> {
-    let recorder = ThreadRecorder::for_new_event()?;
+    let recorder =
+        ThreadRecorder::for_new_event().filter(|it| it.capture().met_window_since(event.start))?;
     if recorder.output().records(kind) {
         recorder.write(&event);
     }
