@@ -6,6 +6,8 @@
 mod options;
 #[path = "../../../profiler/cli/src/plan.rs"]
 mod plan;
+#[path = "../../../profiler/cli/src/thread_trace/plan.rs"]
+mod thread_trace;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

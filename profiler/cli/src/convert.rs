@@ -151,7 +151,7 @@ fn convert_each(settings: &Settings, lists: Vec<Found>) -> Result<bool> {
 /// Lays the options that `convert` was given over those of a run. Returns whether its recordings will be kept.
 fn override_settings(run: &mut Description, given: &Settings) -> Result<bool> {
     let mut settings = given.clone().or(run.settings.clone());
-    let to_files = output::stream(&settings).is_none();
+    let to_files = settings.stream().is_none();
     // The run's own relative names start from its working folder, and these from ours.
     if let Some(folder) = given.output_directory.as_ref().filter(|_| to_files) {
         settings.output_directory = Some(PathText(

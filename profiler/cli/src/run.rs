@@ -137,7 +137,7 @@ fn jobs(given: &Settings) -> Result<Vec<Settings>> {
         let has_default_formats = job.output_format.is_empty();
         let mut job = job.with_environment()?;
         // As in rocprofv3, `ROCPROF_OUTPUT_FORMAT` adds to the default as it does to `-f`.
-        if has_default_formats && !job.output_format.is_empty() && output::stream(&job).is_none() {
+        if has_default_formats && !job.output_format.is_empty() && job.stream().is_none() {
             let defaults = [OutputFormat::Converted(Format::Rocpd), OutputFormat::Raw];
             job.output_format.extend(defaults);
         }
@@ -161,7 +161,7 @@ fn jobs(given: &Settings) -> Result<Vec<Settings>> {
         settings.refuse_unsupported()?;
         plan::resolve(&mut settings);
         plan::plan(&settings)?;
-        if has_folders && output::stream(&settings).is_none() {
+        if has_folders && settings.stream().is_none() {
             let folder = settings.output_directory.as_ref().map_or(".", |it| &it.0);
             settings.output_directory = Some(PathText(format!("{folder}/{stem}_{number}")));
         }

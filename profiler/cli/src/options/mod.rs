@@ -269,6 +269,15 @@ impl Settings {
             .contains(&OutputFormat::Converted(format))
     }
 
+    /// Where the outputs go, if `-d` names no folder.
+    pub fn stream(&self) -> Option<rocscope_outputs::Destination> {
+        match self.output_directory.as_ref()?.0.as_str() {
+            "stdout" => Some(rocscope_outputs::Destination::Stdout),
+            "stderr" => Some(rocscope_outputs::Destination::Stderr),
+            _ => None,
+        }
+    }
+
     /// Whether hardware counters are collected.
     pub fn counts(&self) -> bool {
         self.roofline.is_on() || !(self.pmc.is_empty() && self.pmc_groups.is_empty())

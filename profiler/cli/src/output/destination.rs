@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rocscope_outputs::{Destination, Format};
+use rocscope_outputs::Format;
 
 use super::{conversion, names};
 use crate::options::{OutputFormat, Settings};
@@ -24,7 +24,7 @@ pub fn prepare(settings: &mut Settings) -> Result<()> {
         span.is_none_or(|(from, to)| from <= to),
         "--from is later than --to"
     );
-    if stream(settings).is_some() {
+    if settings.stream().is_some() {
         if settings.output_format.is_empty() {
             settings
                 .output_format
@@ -42,14 +42,6 @@ pub fn prepare(settings: &mut Settings) -> Result<()> {
             .map_err(|reason| anyhow!("-f {} cannot be written: {reason}", format.name()))?;
     }
     Ok(())
-}
-
-pub fn stream(settings: &Settings) -> Option<Destination> {
-    match settings.output_directory.as_ref()?.0.as_str() {
-        "stdout" => Some(Destination::Stdout),
-        "stderr" => Some(Destination::Stderr),
-        _ => None,
-    }
 }
 
 pub fn is_named(settings: &Settings) -> bool {
@@ -70,7 +62,7 @@ pub fn template(settings: &Settings, default_prefix: &str) -> String {
 
 /// Creates the output folder as far as its name is known, and proves that it takes data.
 pub fn check_folder(settings: &Settings) -> Result<Option<PathBuf>> {
-    if stream(settings).is_some() {
+    if settings.stream().is_some() {
         return Ok(None);
     }
     let folder = Path::new(".").join(names::fixed_folder(&template(settings, DEFAULT_PREFIX)));

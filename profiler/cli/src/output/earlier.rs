@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::PathBuf;
 
-use super::destination::{DEFAULT_PREFIX, stream};
+use super::destination::DEFAULT_PREFIX;
 use super::manifest::{self, Manifest, SetLock};
 use super::place::Place;
 use super::prefix::{Prefix, shortest};
@@ -33,7 +33,7 @@ impl Writer<'_> {
 
     /// For a run that wrote nothing: the sets that `process` would have replaced get a name that says what they are.
     pub fn disown_earlier_outputs(&self, process: &Identity) -> io::Result<()> {
-        if stream(self.settings).is_some() {
+        if self.settings.stream().is_some() {
             return Ok(());
         }
         let place = self.place_by_template(DEFAULT_PREFIX, process, &[]);

@@ -30,7 +30,7 @@ use rocscope_format::OpenError;
 use rocscope_import::ImportFormat;
 use rocscope_outputs::{Destination, Format, Input, SummaryOptions};
 
-pub use destination::{check_folder, prepare, stream};
+pub use destination::{check_folder, prepare};
 pub use imported::{expand_own_keys, protect_inputs, real_path};
 pub use names::Identity;
 pub use source::Source;
@@ -234,7 +234,7 @@ impl Writer<'_> {
         } in requests
         {
             options.selection.origin = origin;
-            if let Some(stream) = stream(self.settings) {
+            if let Some(stream) = self.settings.stream() {
                 self.convert(&sources, &stream, &options, Path::to_owned, &mut written);
             } else {
                 match Staging::beside(&place.wanted) {
