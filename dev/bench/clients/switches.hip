@@ -18,6 +18,8 @@ static void stop_and_start(long count) {
 }
 
 static void launch() {
+    int device;
+    CHECK(hipGetDevice(&device));
     nothing<<<1, 64>>>();
     CHECK(hipDeviceSynchronize());
 }

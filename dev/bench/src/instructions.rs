@@ -38,7 +38,7 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
         (
             "Range under rocprofv3",
             workload(Work::Profiled(Format::Csv)),
-            1030,
+            850,
         ),
         ("HIP call, callback", call(Tool::Callback), 890),
         ("HIP call, buffered", call(Tool::Buffered), 1010),

@@ -275,7 +275,8 @@ impl Plan {
             }
             Work::CountedLaunch => {
                 plan.add_command(install, "--pmc=SQ_WAVES", Format::Csv);
-                plan.add_on_gpu(program("gpu.hip"), count, "launch")?;
+                // HIP 7 itself grows for as long as the program waits for nothing.
+                plan.add_on_gpu(program("gpu.hip"), count, "paced")?;
             }
             Work::ListCounters => {
                 let command = install.prefix.join("bin/rocprofv3");

@@ -247,7 +247,10 @@ impl<'a> Records<'a> {
                 continue;
             }
             let record = wire::take_record(&mut rest);
-            let Some(is_known) = record.and_then(|(tag, body)| self.decoder.read(tag, body)) else {
+            let Some(is_known) = record.and_then(
+                #[inline(always)]
+                |(tag, body)| self.decoder.read(tag, body),
+            ) else {
                 self.give_up();
                 break;
             };

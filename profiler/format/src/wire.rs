@@ -269,7 +269,7 @@ impl Field<'_> for [u32; 3] {
         self.iter().fold(at, |at, value| value.put(out, at))
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(bytes: &mut &[u8]) -> Option<Self> {
         Some([u32::take(bytes)?, u32::take(bytes)?, u32::take(bytes)?])
     }
