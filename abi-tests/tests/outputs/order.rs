@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use rocscope_abi_tests::{Run, prefix};
-use rocscope_format::{Dispatch, Range};
+use rocscope_abi_tests::{Run, Scratch, prefix};
+use rocscope_format::{Dispatch, Range, ThreadStream, ThreadStreamPiece};
+use rocscope_model::{Input, Trace, View};
 use rocscope_outputs::{Format, Options};
 use serde_json::json;
 
-use crate::recording::{Writer, dispatch, process, range};
+use crate::recording::{GPU, Writer, dispatch, process, range};
 use crate::{Converted, column};
 
 /// Two threads take turns at ranges and two queues at kernels. Each one's records are together.
@@ -57,4 +58,42 @@ fn rows_and_records_are_in_order_of_time_in_files_and_on_streams() {
     let files =
         ["marker_api_trace.csv", "kernel_trace.csv", "agent_info.csv"].map(|name| out.text(name));
     assert!(run.arg(out.folder.join("0.rocscope")).succeed().stdout == files.concat());
+}
+
+/// The thread that waits for a dispatch and the SDK's own both record them, each into its own chunks.
+#[test]
+fn thread_traces_come_in_the_order_of_launch() {
+    let folder = Scratch::new();
+    let mut it = Writer::new(&folder, process()).with_gpu();
+    for id in [2, 3, 1] {
+        it.event(dispatch(id, 2, id, [0, 10 * id, 10 * id + 5]));
+        it.metadata(ThreadStream {
+            dispatch: id,
+            agent: GPU,
+            bytes: 2,
+            ..ThreadStream::default()
+        });
+        for offset in [0, 1] {
+            it.event(ThreadStreamPiece {
+                dispatch: id,
+                engine: 0,
+                offset,
+                bytes: &[(10 * id + offset) as u8],
+            });
+        }
+    }
+    let view = View::default();
+    let trace = Trace::new(Input::recordings(&it.kill()), &view);
+    let mut streams = Vec::new();
+    for process in trace.processes() {
+        let read = process.thread_traces(|traced| {
+            streams.push((traced.id, traced.streams[&0].clone()));
+            Ok(())
+        });
+        read.unwrap();
+    }
+    assert_eq!(
+        streams,
+        [(1, vec![10, 11]), (2, vec![20, 21]), (3, vec![30, 31])]
+    );
 }

@@ -154,7 +154,7 @@ impl<'t> Process<'t> {
     /// As in [`Self::events`], only `visit`'s errors are returned.
     pub(crate) fn thread_streams(&self, visit: StreamVisitor) -> io::Result<()> {
         let mut has_failed = false;
-        let result = (self.member.source).thread_streams(&self.tables, &mut |dispatch, streams| {
+        let result = (self.member.source).thread_streams(&mut |dispatch, streams| {
             visit(dispatch, streams).inspect_err(|_| has_failed = true)
         });
         if has_failed {

@@ -27,8 +27,8 @@ pub trait Source {
         Ok(None)
     }
 
-    /// Gives the streams of each of [`Tables::thread_traces`], as far as it has them.
-    fn thread_streams(&self, _tables: &Tables, _visit: StreamVisitor) -> io::Result<()> {
+    /// Gives the streams of each of [`Tables::thread_traces`] in turn, as far as it has them.
+    fn thread_streams(&self, _visit: StreamVisitor) -> io::Result<()> {
         Ok(())
     }
 

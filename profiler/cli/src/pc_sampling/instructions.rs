@@ -82,12 +82,8 @@ impl Source for WithInstructions {
         self.recording.code_image(id)
     }
 
-    fn thread_streams(
-        &self,
-        tables: &Tables,
-        visit: rocscope_model::StreamVisitor,
-    ) -> io::Result<()> {
-        self.recording.thread_streams(tables, visit)
+    fn thread_streams(&self, visit: rocscope_model::StreamVisitor) -> io::Result<()> {
+        self.recording.thread_streams(visit)
     }
 
     fn problems(&self) -> Vec<Problem> {

@@ -61,8 +61,8 @@ impl Source for RecordedProcess {
         self.recording.code_image(id)
     }
 
-    fn thread_streams(&self, tables: &Tables, visit: StreamVisitor) -> io::Result<()> {
-        thread_traces::read(&self.recording, tables, visit)
+    fn thread_streams(&self, visit: StreamVisitor) -> io::Result<()> {
+        thread_traces::read(&self.recording, visit)
     }
 
     fn problems(&self) -> Vec<Problem> {

@@ -1,9 +1,11 @@
 //! A recording's thread traces, which are stored in pieces.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::{io, ptr};
 
-use rocscope_format::{self as format, Record, Recording, Section, TraceEnd};
+use rocscope_format::{
+    self as format, Chunk, Record, Recording, Records, Section, ThreadStreamPiece, TraceEnd,
+};
 
 use super::split_at_zeros;
 use crate::{EngineStreams, StreamVisitor, Tables};
@@ -17,32 +19,37 @@ pub fn describe(tables: &mut Tables, it: &format::ThreadStream) {
     trace.sizes.insert(it.engine, it.bytes);
 }
 
-/// A dispatch is visited as soon as it is whole. Of a stream with a gap, what comes before that is kept.
-pub fn read(recording: &Recording, tables: &Tables, visit: StreamVisitor) -> io::Result<()> {
-    let (mut begun, mut buffer) = (BTreeMap::<u64, EngineStreams>::new(), Vec::new());
+/// Visits dispatches in the order of launch, whichever threads recorded them. Of a stream with a gap,
+/// what comes before that is kept.
+pub fn read(recording: &Recording, visit: StreamVisitor) -> io::Result<()> {
+    let (mut chunks_of, mut buffer) = (BTreeMap::<u64, Vec<&Chunk>>::new(), Vec::new());
     for chunk in recording.chunks(Section::Events) {
-        for record in recording.load(chunk, &mut buffer)? {
-            let Record::ThreadStreamPiece(piece) = record else {
-                continue;
-            };
-            let Some(trace) = tables.thread_traces.get(&piece.dispatch) else {
-                continue;
-            };
-            let streams = begun.entry(piece.dispatch).or_default();
-            let stream = streams.entry(piece.engine).or_default();
-            if piece.offset == stream.len() as u64 {
-                stream.extend_from_slice(piece.bytes);
-            }
-            let sizes = streams
-                .iter()
-                .map(|(engine, it)| (*engine, it.len() as u64));
-            if sizes.eq(trace.sizes.iter().map(|(&engine, &size)| (engine, size))) {
-                visit(
-                    piece.dispatch,
-                    begun.remove(&piece.dispatch).unwrap_or_default(),
-                )?;
+        for piece in pieces(recording.load(chunk, &mut buffer)?) {
+            let chunks = chunks_of.entry(piece.dispatch).or_default();
+            if chunks.last().is_none_or(|&last| !ptr::eq(last, chunk)) {
+                chunks.push(chunk);
             }
         }
     }
-    (begun.into_iter()).try_for_each(|(dispatch, streams)| visit(dispatch, streams))
+    for (dispatch, chunks) in chunks_of {
+        let mut streams = EngineStreams::new();
+        for chunk in chunks {
+            let all = pieces(recording.load(chunk, &mut buffer)?);
+            for piece in all.filter(|it| it.dispatch == dispatch) {
+                let stream = streams.entry(piece.engine).or_default();
+                if piece.offset == stream.len() as u64 {
+                    stream.extend_from_slice(piece.bytes);
+                }
+            }
+        }
+        visit(dispatch, streams)?;
+    }
+    Ok(())
+}
+
+fn pieces(records: Records<'_>) -> impl Iterator<Item = ThreadStreamPiece<'_>> {
+    records.filter_map(|record| match record {
+        Record::ThreadStreamPiece(piece) => Some(piece),
+        _ => None,
+    })
 }
