@@ -1,153 +1,92 @@
-//! Inserts rows into SQLite in batches, and commits often enough that a full disk loses little.
+//! Adds rows to a database, and commits often enough that a full disk loses little.
+//!
+//! What describes a process goes through SQLite. Events are many, and go through [`bulk`].
 
-use std::mem;
-use std::ops::Range;
+use std::collections::hash_map::Entry;
+use std::fs::File;
+use std::io;
+use std::sync::LazyLock;
 
 use rocscope_model::NameMap;
 use rocscope_rocpd_schema::{self as schema, Part};
-use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, Result, Statement};
+use rusqlite::{Connection, Result, Statement, params_from_iter};
+use rustc_hash::FxHashMap;
 
-/// One statement inserts this many rows, which spreads SQLite's cost of starting it.
-const BATCH_ROWS: usize = 32;
-const COMMIT_BYTES: usize = 4 << 20;
+use super::bulk::{self, BulkTable, Value};
+
+const COMMIT_BYTES: usize = 1 << 20;
 const SMALL_SOURCE: u64 = 32 << 10;
 
-#[derive(Clone, Copy)]
-pub enum Value<'a> {
-    Null,
-    Integer(u64),
-    Real(f64),
-    Text(&'a str),
-}
-
-impl From<u64> for Value<'_> {
-    fn from(number: u64) -> Self {
-        Self::Integer(number)
-    }
-}
-
-impl From<f64> for Value<'_> {
-    fn from(number: f64) -> Self {
-        Self::Real(number)
-    }
-}
-
-impl From<u32> for Value<'_> {
-    fn from(number: u32) -> Self {
-        Self::Integer(number.into())
-    }
-}
-
-impl<'a> From<&'a str> for Value<'a> {
-    fn from(text: &'a str) -> Self {
-        Self::Text(text)
-    }
-}
-
-impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
-    fn from(value: Option<T>) -> Self {
-        value.map_or(Self::Null, Into::into)
-    }
-}
-
-/// Inserts a row, given as `table { column: value, .. }`. Rows of one table that have
-/// equally many columns must have the same ones.
-macro_rules! insert {
-    ($database:expr, $table:ident { $($column:ident: $value:expr),+ $(,)? }) => {
-        $database.insert(
+/// Calls one of the methods that take a row, which is given as `table { column: value, .. }`. Rows of one
+/// table that have equally many columns must have the same ones.
+macro_rules! with_row {
+    ($method:ident, $database:expr, $table:ident { $($column:ident: $value:expr),+ $(,)? }) => {
+        $database.$method(
             stringify!($table),
             &[$(stringify!($column)),+],
-            &[$($crate::rocpd::database::Value::from($value)),+],
+            &[$($crate::rocpd::bulk::Value::from($value)),+],
         )
     };
 }
-pub(super) use insert;
-
-enum Held {
-    Null,
-    Integer(i64),
-    Real(f64),
-    Text(Range<usize>),
+macro_rules! insert {
+    ($($row:tt)+) => { $crate::rocpd::database::with_row!(insert, $($row)+) };
 }
+macro_rules! append {
+    ($($row:tt)+) => { $crate::rocpd::database::with_row!(append, $($row)+) };
+}
+pub(super) use {append, insert, with_row};
 
-impl Held {
-    #[inline]
-    fn view<'t>(&self, text: &'t str) -> ValueRef<'t> {
-        match self {
-            Self::Null => ValueRef::Null,
-            Self::Integer(number) => ValueRef::Integer(*number),
-            Self::Real(number) => ValueRef::Real(*number),
-            Self::Text(range) => ValueRef::Text(&text.as_bytes()[range.clone()]),
+/// The name and the SQL of each view, as templates. Having SQLite create them in each database would take
+/// most of a short process's conversion.
+static VIEWS: LazyLock<Vec<[String; 2]>> = LazyLock::new(|| {
+    let read = || {
+        let scratch = Connection::open_in_memory()?;
+        for part in [schema::VIEWS, schema::DATA_VIEWS, schema::SUMMARY_VIEWS] {
+            scratch.execute_batch(part.template)?;
         }
-    }
+        let mut all = scratch.prepare("SELECT name, sql FROM sqlite_master")?;
+        let views = all.query_map([], |row| Ok([row.get(0)?, row.get(1)?]))?;
+        views.collect::<Result<_>>()
+    };
+    read().expect("the schema is valid")
+});
+
+/// Where a column's value comes from.
+enum Column {
+    /// The index among a row's values.
+    Given(usize),
+    /// Its default. No row leaves out a column whose default is a number.
+    Omitted(Option<String>),
 }
 
-/// Reals are never the same, since 0.0 would pass for -0.0.
-#[inline]
-fn is_same(old: ValueRef, new: ValueRef) -> bool {
-    !matches!(new, ValueRef::Real(_)) && old == new
-}
-
-#[inline]
-fn bind(statement: &mut Statement, index: usize, value: ValueRef) -> Result<()> {
-    statement.raw_bind_parameter(index + 1, ToSqlOutput::Borrowed(value))
-}
-
-struct Batch<'c> {
+/// A table, as rows with so many values fill it.
+struct Layout {
     table: &'static str,
-    columns: usize,
-    one_row: Statement<'c>,
-    all_rows: Statement<'c>,
-    values: Vec<Held>,
-    text: String,
-    /// The last values of `all_rows`. It keeps them, and SQLite copies each text that it is given, so
-    /// those that repeat are not bound again.
-    bound: Vec<Held>,
-    bound_text: String,
-}
-
-impl Batch<'_> {
-    fn flush(&mut self) -> Result<()> {
-        if self.values.len() == BATCH_ROWS * self.columns {
-            for (index, value) in self.values.iter().enumerate() {
-                let value = value.view(&self.text);
-                if self
-                    .bound
-                    .get(index)
-                    .is_none_or(|old| !is_same(old.view(&self.bound_text), value))
-                {
-                    bind(&mut self.all_rows, index, value).inspect_err(|_| self.bound.clear())?;
-                }
-            }
-            mem::swap(&mut self.values, &mut self.bound);
-            mem::swap(&mut self.text, &mut self.bound_text);
-            self.values.clear();
-            self.text.clear();
-            return self.all_rows.raw_execute().map(drop);
-        }
-        for row in self.values.chunks(self.columns) {
-            for (index, value) in row.iter().enumerate() {
-                bind(&mut self.one_row, index, value.view(&self.text))?;
-            }
-            self.one_row.raw_execute()?;
-        }
-        self.values.clear();
-        self.text.clear();
-        Ok(())
-    }
+    given: usize,
+    columns: Vec<Column>,
+    /// Among the bulk tables.
+    index: usize,
 }
 
 pub struct Database<'c> {
     connection: &'c Connection,
+    file: &'c File,
     guid: String,
-    batches: Vec<Batch<'c>>,
+    inserts: FxHashMap<(&'static str, usize), Statement<'c>>,
+    layouts: Vec<Layout>,
+    bulk_tables: Vec<BulkTable>,
     strings: NameMap<u64>,
     uncommitted_bytes: usize,
 }
 
 impl<'c> Database<'c> {
-    pub fn create(connection: &'c Connection, guid: String, source_bytes: u64) -> Result<Self> {
+    /// Both are open on one empty file.
+    pub fn create(
+        connection: &'c Connection,
+        file: &'c File,
+        guid: String,
+        source_bytes: u64,
+    ) -> Result<Self> {
         // Each of some thirty tables takes a page, which is most of a short process's file.
         let page_size = if source_bytes < SMALL_SOURCE {
             1024
@@ -158,93 +97,116 @@ impl<'c> Database<'c> {
         // Rows are only appended, so the journal stays small, and it still undoes a failed commit.
         // It would not undo a failed write before the commit, so nothing is written before.
         connection.execute_batch(
-            "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;
+            "PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;
              PRAGMA cache_spill = OFF; PRAGMA foreign_keys = OFF; BEGIN",
         )?;
-        let (batches, strings) = (Vec::new(), NameMap::default());
-        let mut database = Self {
+        let database = Self {
             connection,
+            file,
             guid,
-            batches,
-            strings,
+            inserts: FxHashMap::default(),
+            layouts: Vec::new(),
+            bulk_tables: Vec::new(),
+            strings: NameMap::default(),
             uncommitted_bytes: 0,
         };
-        for part in [
-            schema::TABLES,
-            schema::VIEWS,
-            schema::DATA_VIEWS,
-            schema::SUMMARY_VIEWS,
-        ] {
-            database.apply(part)?;
-        }
-        database.commit().map(|()| database)
+        database.apply(schema::TABLES)?;
+        database.add_views()?;
+        connection.execute_batch("COMMIT; BEGIN").map(|()| database)
+    }
+
+    fn render(&self, template: &str) -> String {
+        schema::render(template, Some(&self.guid), Some(&self.guid))
     }
 
     fn apply(&self, part: Part) -> Result<()> {
-        let guid = Some(self.guid.as_str());
+        self.connection.execute_batch(&self.render(part.template))
+    }
+
+    fn add_views(&self) -> Result<()> {
         self.connection
-            .execute_batch(&schema::render(part.template, guid, guid))
+            .pragma_update(None, "writable_schema", true)?;
+        let mut add = (self.connection)
+            .prepare("INSERT INTO sqlite_master VALUES ('view', ?1, ?1, 0, ?2)")?;
+        for view in &*VIEWS {
+            add.execute(view.each_ref().map(|template| self.render(template)))?;
+        }
+        self.connection
+            .pragma_update(None, "writable_schema", false)
     }
 
     fn table_name(&self, table: &str) -> String {
         format!("rocpd_{table}{}", schema::table_suffix(&self.guid))
     }
 
-    /// A row whose id is already there is dropped.
-    #[inline]
+    /// The row is dropped if its id, or a value that must be unique, is already there.
     pub fn insert(
         &mut self,
         table: &'static str,
         columns: &[&str],
         values: &[Value],
     ) -> Result<()> {
-        let index = match self
-            .batches
-            .iter()
-            .rposition(|batch| batch.columns == columns.len() && batch.table == table)
-        {
-            Some(index) => index,
-            None => self.add_batch(table, columns)?,
+        let name = self.table_name(table);
+        let statement = match self.inserts.entry((table, columns.len())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(self.connection.prepare(&format!(
+                "INSERT OR IGNORE INTO {name} (\"{}\") VALUES ({})",
+                columns.join("\",\""),
+                vec!["?"; columns.len()].join(",")
+            ))?),
         };
-        let batch = &mut self.batches[index];
-        let text_before = batch.text.len();
-        batch.values.extend(values.iter().map(|value| match *value {
-            Value::Null => Held::Null,
-            Value::Integer(number) => Held::Integer(number as i64),
-            Value::Real(number) => Held::Real(number),
-            Value::Text(text) => {
-                batch.text.push_str(text);
-                Held::Text(batch.text.len() - text.len()..batch.text.len())
-            }
+        statement.execute(params_from_iter(values)).map(drop)
+    }
+
+    /// For a table that gets no row by [`Self::insert`]. Returns the row's id.
+    #[inline]
+    pub fn append(
+        &mut self,
+        table: &'static str,
+        columns: &[&str],
+        values: &[Value],
+    ) -> Result<u64> {
+        let fits = |it: &Layout| it.given == columns.len() && it.table == table;
+        let known = self.layouts.iter().position(fits);
+        let at = known.map_or_else(|| self.add_layout(table, columns), Ok)?;
+        let layout = &self.layouts[at];
+        let table = &mut self.bulk_tables[layout.index];
+        let bytes_before = table.unwritten_bytes();
+        let id = table.push(layout.columns.iter().map(|column| match column {
+            Column::Given(index) => values[*index],
+            Column::Omitted(default) => default.as_deref().into(),
         }));
-        self.uncommitted_bytes += 8 * values.len() + batch.text.len() - text_before;
-        match batch.values.len() == BATCH_ROWS * batch.columns {
-            true => batch.flush(),
-            false => Ok(()),
-        }
+        self.uncommitted_bytes += table.unwritten_bytes() - bytes_before;
+        Ok(id)
     }
 
     #[cold]
-    fn add_batch(&mut self, table: &'static str, columns: &[&str]) -> Result<usize> {
-        let row = format!("({})", vec!["?"; columns.len()].join(","));
-        let prepare = |rows: usize| {
-            let (table, columns) = (self.table_name(table), columns.join("\",\""));
-            let rows = vec![row.as_str(); rows].join(",");
-            self.connection.prepare(&format!(
-                "INSERT OR IGNORE INTO {table} (\"{columns}\") VALUES {rows}"
-            ))
-        };
-        self.batches.push(Batch {
+    fn add_layout(&mut self, table: &'static str, given: &[&str]) -> Result<usize> {
+        let (connection, name) = (self.connection, self.table_name(table));
+        let mut columns = Vec::new();
+        connection.pragma(None, "table_info", &name, |row| {
+            let (column, default): (String, Option<String>) =
+                (row.get("name")?, row.get("dflt_value")?);
+            columns.push(match given.iter().position(|&it| it == column) {
+                Some(index) => Column::Given(index),
+                None => Column::Omitted(default.map(|literal| literal.trim_matches('\'').into())),
+            });
+            Ok(())
+        })?;
+        let sibling = self.layouts.iter().find(|it| it.table == table);
+        let index = sibling.map_or(self.bulk_tables.len(), |it| it.index);
+        if sibling.is_none() {
+            let find_root = "SELECT rootpage FROM sqlite_master WHERE name = ?";
+            let root = connection.query_row(find_root, [&name], |row| row.get(0))?;
+            self.bulk_tables.push(BulkTable::new(root));
+        }
+        self.layouts.push(Layout {
             table,
-            columns: columns.len(),
-            one_row: prepare(1)?,
-            all_rows: prepare(BATCH_ROWS)?,
-            values: Vec::new(),
-            text: String::new(),
-            bound: Vec::new(),
-            bound_text: String::new(),
+            given: given.len(),
+            columns,
+            index,
         });
-        Ok(self.batches.len() - 1)
+        Ok(self.layouts.len() - 1)
     }
 
     /// The id of `text` in the table of strings.
@@ -252,22 +214,22 @@ impl<'c> Database<'c> {
         if let Some(&id) = self.strings.get(text) {
             return Ok(id);
         }
-        let table = self.table_name("string");
-        self.connection.execute(
-            &format!("INSERT OR IGNORE INTO {table} (string) VALUES (?)"),
-            [text],
-        )?;
-        let find = format!("SELECT id FROM {table} WHERE string = ?");
-        let id = self
-            .connection
-            .query_row(&find, [text], |row| row.get::<_, i64>(0))? as u64;
-        self.strings.remember(text, id);
-        Ok(id)
+        insert!(self, string { string: text })?;
+        let id = if self.connection.changes() == 1 {
+            self.connection.last_insert_rowid()
+        } else {
+            let find = format!(
+                "SELECT id FROM {} WHERE string = ?",
+                self.table_name("string")
+            );
+            self.connection.query_row(&find, [text], |row| row.get(0))?
+        };
+        self.strings.remember(text, id as u64);
+        Ok(id as u64)
     }
 
-    /// Adds the members of the JSON object `more` to the `extdata` of a row.
+    /// Adds the members of the JSON object `more` to the `extdata` of an inserted row.
     pub fn extend(&mut self, table: &str, id: u64, more: &str) -> Result<()> {
-        self.batches.iter_mut().try_for_each(Batch::flush)?;
         let update = format!(
             "UPDATE {} SET extdata = json_patch(extdata, ?) WHERE id = ?",
             self.table_name(table)
@@ -279,22 +241,25 @@ impl<'c> Database<'c> {
 
     /// Says that no row refers to one that is still to come.
     #[inline]
-    pub fn end_record(&mut self) -> Result<()> {
+    pub fn end_record(&mut self) -> io::Result<()> {
         match self.uncommitted_bytes >= COMMIT_BYTES {
             true => self.commit(),
             false => Ok(()),
         }
     }
 
-    fn commit(&mut self) -> Result<()> {
-        self.batches.iter_mut().try_for_each(Batch::flush)?;
+    /// The appended rows come last, since they refer to the others.
+    fn commit(&mut self) -> io::Result<()> {
+        let execute = |sql| self.connection.execute_batch(sql).map_err(io::Error::other);
+        execute("COMMIT")?;
+        bulk::write(self.file, self.bulk_tables.iter_mut())?;
         self.uncommitted_bytes = 0;
-        self.connection.execute_batch("COMMIT; BEGIN")
+        execute("BEGIN")
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self) -> io::Result<()> {
         self.commit()?;
-        self.apply(schema::INDEXES)?;
-        self.connection.execute_batch("COMMIT")
+        let indexed = self.apply(schema::INDEXES);
+        (indexed.and_then(|()| self.connection.execute_batch("COMMIT"))).map_err(io::Error::other)
     }
 }

@@ -7,7 +7,7 @@ use rocscope_model::*;
 use rusqlite::Result;
 
 use super::Rows;
-use super::database::insert;
+use super::database::{append, insert};
 use crate::rocprofv3::numbering::{self, scratch_flags};
 use crate::support::text::{Json, Put, array, members, object, pairs, put, to_string};
 
@@ -27,7 +27,7 @@ impl Rows<'_, '_> {
         {
             self.add_arguments(arguments)?;
         }
-        self.database.end_record().map_err(io::Error::other)
+        Ok(())
     }
 
     fn add_rows(&mut self, activity: &Activity) -> Result<()> {
@@ -78,7 +78,6 @@ impl Rows<'_, '_> {
     }
 
     fn add_event(&mut self, activity: &Activity, category: u64) -> Result<()> {
-        self.events += 1;
         self.extdata.clear();
         let message = matches!(activity.detail, Detail::Range(_)).then_some(activity.name);
         let state = (!activity.is_finished()).then(|| Json(activity.state.name()));
@@ -90,10 +89,9 @@ impl Rows<'_, '_> {
             ),
             None => put!(&mut self.extdata, "{}"),
         }
-        macro_rules! insert_event {
+        macro_rules! append_event {
             ($($column:ident: $value:expr),*) => {
-                insert!(self.database, event {
-                    id: self.events,
+                append!(self.database, event {
                     category_id: category,
                     stack_id: activity.correlation,
                     parent_stack_id: activity.work().map_or(activity.parent(), |_| activity.correlation),
@@ -103,21 +101,22 @@ impl Rows<'_, '_> {
                 })
             };
         }
-        match self.process.tables.stacks.get(&activity.stack) {
-            None => insert_event!(),
+        self.event = match self.process.tables.stacks.get(&activity.stack) {
+            None => append_event!()?,
             Some(stack) => {
                 let [frames, line] = self
                     .stacks
                     .entry(activity.stack)
                     .or_insert_with(|| describe_stack(stack));
-                insert_event!(call_stack: frames.as_str(), line_info: line.as_str())
+                append_event!(call_stack: frames.as_str(), line_info: line.as_str())?
             }
-        }
+        };
+        Ok(())
     }
 
     fn add_region(&mut self, activity: &Activity, thread: u64, name: Option<u64>) -> Result<()> {
         let name = name.map_or_else(|| self.database.string(activity.name), Ok)?;
-        insert!(
+        append!(
             self.database,
             region {
                 nid: self.node,
@@ -126,9 +125,10 @@ impl Rows<'_, '_> {
                 start: activity.start,
                 end: activity.end,
                 name_id: name,
-                event_id: self.events,
+                event_id: self.event,
             }
         )
+        .map(drop)
     }
 
     fn add_arguments(&mut self, arguments: &dyn Arguments) -> io::Result<()> {
@@ -149,14 +149,14 @@ impl Rows<'_, '_> {
                         .unwrap_or_else(|| type_name.to_string()),
                 ),
             };
-            let inserted = insert!(self.database, arg {
-                event_id: self.events,
+            let appended = append!(self.database, arg {
+                event_id: self.event,
                 position: positions.next(),
                 type: c_type.as_str(),
                 name: name,
                 value: value,
             });
-            inserted.map_err(io::Error::other)
+            appended.map(drop).map_err(io::Error::other)
         })
     }
 
@@ -177,13 +177,14 @@ impl Rows<'_, '_> {
         (0u64..)
             .zip(fields)
             .try_for_each(|(position, (name, c_type, value))| {
-                insert!(self.database, arg {
-                    event_id: self.events,
+                append!(self.database, arg {
+                    event_id: self.event,
                     position: position,
                     type: c_type,
                     name: name,
                     value: value.as_str(),
                 })
+                .map(drop)
             })
     }
 
@@ -204,14 +205,15 @@ impl Rows<'_, '_> {
                 }
             )?;
         }
-        insert!(
+        append!(
             self.database,
             sample {
                 track_id: track,
                 timestamp: time,
-                event_id: self.events
+                event_id: self.event
             }
         )
+        .map(drop)
     }
 
     pub(super) fn add_sample(&mut self, sample: &Sample) -> Result<()> {
@@ -220,12 +222,10 @@ impl Rows<'_, '_> {
             // Schema 3 has no table for these.
             Reading::ProgramCounter(_) => return Ok(()),
         };
-        self.events += 1;
         let category = self.database.string(COUNTER_SAMPLE)?;
-        insert!(
+        self.event = append!(
             self.database,
             event {
-                id: self.events,
                 category_id: category
             }
         )?;
@@ -233,20 +233,20 @@ impl Rows<'_, '_> {
             .database
             .string(self.process.device_label(sample.device).unwrap_or(""))?;
         self.add_moment(self.process.identity.pid, device, sample.time)?;
-        self.add_counters(values)?;
-        self.database.end_record()
+        self.add_counters(values)
     }
 
     fn add_counters(&mut self, values: &[CounterValue]) -> Result<()> {
         values.iter().try_for_each(|it| {
-            insert!(
+            append!(
                 self.database,
                 pmc_event {
-                    event_id: self.events,
+                    event_id: self.event,
                     pmc_id: self.process.unique(it.counter),
                     value: it.value
                 }
             )
+            .map(drop)
         })
     }
 
@@ -269,7 +269,7 @@ impl Rows<'_, '_> {
             self.stream(work.place.stream.unwrap_or(0))?,
         );
         self.describe_work(work, it.transfer);
-        insert!(
+        append!(
             self.database,
             kernel_dispatch {
                 nid: self.node,
@@ -291,10 +291,11 @@ impl Rows<'_, '_> {
                 grid_size_y: it.grid.map(|size| size[1]),
                 grid_size_z: it.grid.map(|size| size[2]),
                 region_name_id: region,
-                event_id: self.events,
+                event_id: self.event,
                 extdata: str::from_utf8(&self.extdata).expect("only text was appended"),
             }
         )
+        .map(drop)
     }
 
     /// Sets `extdata` to what the schema has no columns for.
@@ -332,7 +333,7 @@ impl Rows<'_, '_> {
             .map(|stream| self.stream(stream))
             .transpose()?;
         self.describe_work(work, None);
-        insert!(
+        append!(
             self.database,
             memory_copy {
                 nid: self.node,
@@ -347,10 +348,11 @@ impl Rows<'_, '_> {
                 src_address: it.source_address,
                 size: it.bytes,
                 stream_id: stream,
-                event_id: self.events,
+                event_id: self.event,
                 extdata: str::from_utf8(&self.extdata).expect("only text was appended"),
             }
         )
+        .map(drop)
     }
 
     fn add_allocation(&mut self, activity: &Activity, thread: u64, it: &Allocation) -> Result<()> {
@@ -371,7 +373,7 @@ impl Rows<'_, '_> {
                 .map(|it| ("flags", Json(it))),
         ));
         let (queue, stream) = (self.queue(queue)?, self.stream(it.stream.unwrap_or(0))?);
-        insert!(self.database, memory_allocate {
+        append!(self.database, memory_allocate {
             nid: self.node,
             pid: self.pid,
             tid: thread,
@@ -384,9 +386,10 @@ impl Rows<'_, '_> {
             size: it.bytes,
             queue_id: queue,
             stream_id: stream,
-            event_id: self.events,
+            event_id: self.event,
             extdata: extdata.as_str(),
         })
+        .map(drop)
     }
 }
 

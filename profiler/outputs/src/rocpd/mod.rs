@@ -1,5 +1,6 @@
 //! The rocpd database.
 
+mod bulk;
 mod database;
 mod events;
 mod info;
@@ -26,17 +27,17 @@ pub fn write(trace: &Trace, options: &Options, files: &mut Files) -> io::Result<
     let path = files.path(FILE)?;
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     // Made here, so that a refusal has the system's reason. The absolute path cannot pass for a URI.
-    fs::File::create_new(&path)?;
+    let file = fs::File::create_new(&path)?;
     let connection =
         Connection::open_with_flags(path.canonicalize()?, flags).map_err(io::Error::other)?;
     let guid = trace.identities().next().map(guid).unwrap_or_default();
     let mut database =
-        Database::create(&connection, guid, trace.sizes().sum()).map_err(|error| {
+        Database::create(&connection, &file, guid, trace.sizes().sum()).map_err(|error| {
             // Without its tables it is of no use.
             let _ = fs::remove_file(&path);
             io::Error::other(error)
         })?;
-    let (mut hostnames, mut events) = (FxHashMap::default(), 0);
+    let mut hostnames = FxHashMap::default();
     for process in trace.processes() {
         // Hosts cloned from one image share their machine id, which the schema forbids.
         let Identity {
@@ -48,12 +49,7 @@ pub fn write(trace: &Trace, options: &Options, files: &mut Files) -> io::Result<
             true => machine_id.clone(),
             false => format!("{machine_id}-{hostname}"),
         };
-        let mut rows = Rows::new(
-            &mut database,
-            &process,
-            describe::node_ids(&machine_id).0,
-            events,
-        );
+        let mut rows = Rows::new(&mut database, &process, describe::node_ids(&machine_id).0);
         rows.describe_process(&machine_id, options.config())
             .map_err(io::Error::other)?;
         let mut has_work = false;
@@ -61,19 +57,19 @@ pub fn write(trace: &Trace, options: &Options, files: &mut Files) -> io::Result<
             has_work |=
                 matches!(event, Event::Activity(it) | Event::Excluded(it) if it.work().is_some());
             match event {
-                Event::Activity(activity) => rows.add(activity),
-                Event::Sample(sample) => rows.add_sample(sample).map_err(io::Error::other),
-                Event::Excluded(_) => Ok(()),
+                Event::Activity(activity) => rows.add(activity)?,
+                Event::Sample(sample) => rows.add_sample(sample).map_err(io::Error::other)?,
+                Event::Excluded(_) => {}
             }
+            rows.database.end_record()
         })?;
         if has_work {
             for gpu in rocscope_analysis::gpu_times(&process, &files.scratch_folder())? {
                 rows.describe_utilization(&gpu).map_err(io::Error::other)?;
             }
         }
-        events = rows.events;
     }
-    database.finish().map_err(io::Error::other)
+    database.finish()
 }
 
 /// A version 7 UUID, from the time at which the process started and from who it was.
@@ -97,7 +93,7 @@ struct Rows<'r, 'c> {
     node: u64,
     pid: u64,
     /// The id of the latest event in the database.
-    events: u64,
+    event: u64,
     threads: FxHashSet<u32>,
     lines: FxHashSet<(&'static str, u64)>,
     /// The strings that name a kind, and its operation if that has a number.
@@ -111,18 +107,13 @@ struct Rows<'r, 'c> {
 }
 
 impl<'r, 'c> Rows<'r, 'c> {
-    fn new(
-        database: &'r mut Database<'c>,
-        process: &'r Process<'r>,
-        node: u64,
-        events: u64,
-    ) -> Self {
+    fn new(database: &'r mut Database<'c>, process: &'r Process<'r>, node: u64) -> Self {
         Self {
             database,
             process,
             node,
             pid: process.unique(process.identity.pid.into()),
-            events,
+            event: 0,
             threads: FxHashSet::default(),
             lines: FxHashSet::default(),
             names: FxHashMap::default(),
