@@ -1,6 +1,9 @@
 // A rocprofiler-sdk tool that gets two hardware counters of each dispatch on the first GPU.
 #include <rocprofiler-sdk/registration.h>
 #include <rocprofiler-sdk/rocprofiler.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "tally.h"
 #include "tool.h"
@@ -57,7 +60,13 @@ static int initialize(rocprofiler_client_finalize_t finalize, void* data) {
     return 0;
 }
 
+// AMD's SDK crashes in its exit handlers once it has counted. This one comes later, and so runs first.
+static void leave_at_once(void) {
+    _exit(fflush(NULL));
+}
+
 void bench_tool_prepare(void) {
+    CHECK(atexit(leave_at_once));
     CHECK(rocprofiler_query_available_agents(ROCPROFILER_AGENT_INFO_VERSION_0, find_gpu,
                                              sizeof(rocprofiler_agent_v0_t), NULL));
     CHECK(rocprofiler_iterate_agent_supported_counters(gpu, make_config, NULL));

@@ -4,7 +4,7 @@
 //! it holds its final packet, so nothing here can be seen half done. This is the bookkeeping for
 //! that: it runs under the queue's lock, and calls no tool.
 
-use super::rewrite::Rewrite;
+use super::rewrite::{Additions, Rewrite};
 use crate::losses::{self, GpuLoss};
 use rocscope_abi::hsa::aql_packet_t;
 use rocscope_hsa::packet::EMPTY;
@@ -88,6 +88,8 @@ pub struct Forwarder {
     added_and_taken: u64,
     /// For each of the hardware's slots, the last dispatch that a service heard of there.
     dispatch_ids: Vec<u64>,
+    /// How many dispatches have been put behind the turnstile.
+    turns: u64,
 }
 
 impl Forwarder {
@@ -107,6 +109,7 @@ impl Forwarder {
             added: VecDeque::new(),
             added_and_taken: 0,
             dispatch_ids: Vec::new(),
+            turns: 0,
         }
     }
 
@@ -236,20 +239,20 @@ impl Forwarder {
             .iter()
             .position(|it| it.slots.start == index)?;
         let reservation = self.reservations.get_mut(position)?;
-        let staged = Staged {
-            start: reservation.start,
-            index,
-            packet: claim.packet,
-            rewrite,
-            ends_reservation: index + 1 == reservation.slots.end,
-        };
+        let (start, is_over) = (reservation.start, index + 1 == reservation.slots.end);
         (reservation.start, reservation.slots.start) = (index + 1, index + 1);
         reservation.is_claimed = false;
-        let is_over = staged.ends_reservation;
-        if staged.start == self.next {
-            self.place(&staged);
+        if start == self.next {
+            self.place(index, &claim.packet, &rewrite, is_over);
         } else {
             let behind = self.staged.partition_point(|it| it.index < index);
+            let staged = Staged {
+                start,
+                index,
+                packet: claim.packet,
+                rewrite,
+                ends_reservation: is_over,
+            };
             self.staged.insert(behind, staged);
         }
         is_over.then(|| self.reservations.remove(position))?
@@ -300,36 +303,55 @@ impl Forwarder {
 
     #[inline(never)]
     fn place_first_staged(&mut self) {
-        if let Some(staged) = self.staged.pop_front() {
-            self.place(&staged);
+        if let Some(it) = self.staged.pop_front() {
+            self.place(it.index, &it.packet, &it.rewrite, it.ends_reservation);
         }
     }
 
     #[inline]
-    fn place(&mut self, staged: &Staged) {
-        let (rewrite, index) = (&staged.rewrite, staged.index);
+    fn place(
+        &mut self,
+        index: u64,
+        packet: &aql_packet_t,
+        rewrite: &Rewrite,
+        ends_reservation: bool,
+    ) {
+        let additions = rewrite.services.as_deref();
         self.next = index + 1;
         if self.proxy.is_none() && self.filled == index {
             rewrite
                 .signal
                 .inspect(|&signal| self.hardware.set_signal(index, signal));
-            self.note_dispatch(rewrite);
+            additions.inspect(|it| self.note_dispatch(it.dispatch_id));
             self.filled += 1;
             return;
         }
-        if self.proxy.is_none() && staged.ends_reservation {
+        if self.proxy.is_none() && ends_reservation {
             self.pad_until(index.saturating_sub(rewrite.added() as u64));
         }
-        rewrite
-            .before
-            .iter()
-            .for_each(|packet| self.append_added(packet));
-        self.note_dispatch(rewrite);
-        self.append(&rewrite.applied_to(&staged.packet));
-        rewrite
+        let packet = rewrite.applied_to(packet);
+        match additions {
+            None => self.append(&packet),
+            Some(additions) => self.append_among(&packet, additions),
+        }
+    }
+
+    #[inline(never)]
+    fn append_among(&mut self, packet: &aql_packet_t, additions: &Additions) {
+        let entrance = additions.turn.map(|it| it.before(self.turns));
+        self.turns += u64::from(entrance.is_some());
+        for added in entrance.iter().flatten().chain(&additions.before) {
+            self.append_added(added);
+        }
+        self.note_dispatch(additions.dispatch_id);
+        self.append(packet);
+        for added in additions
             .after
             .iter()
-            .for_each(|packet| self.append_added(packet));
+            .chain(&additions.turn.map(|it| it.after()))
+        {
+            self.append_added(added);
+        }
     }
 
     /// Fills spare slots that no service has used.
@@ -343,15 +365,13 @@ impl Forwarder {
         self.filled + self.overflow.len() as u64
     }
 
-    #[inline]
-    fn note_dispatch(&mut self, rewrite: &Rewrite) {
-        if rewrite.dispatch_id != 0 {
-            let slot = (self.end() % self.hardware.size()) as usize;
-            crate::observer::placed(rewrite.dispatch_id, &self.hardware, slot);
-            self.dispatch_ids.resize(self.hardware.size() as usize, 0);
-            if let Some(id) = self.dispatch_ids.get_mut(slot) {
-                *id = rewrite.dispatch_id;
-            }
+    #[inline(never)]
+    fn note_dispatch(&mut self, dispatch_id: u64) {
+        let slot = (self.end() % self.hardware.size()) as usize;
+        crate::observer::placed(dispatch_id, &self.hardware, slot);
+        self.dispatch_ids.resize(self.hardware.size() as usize, 0);
+        if let Some(id) = self.dispatch_ids.get_mut(slot) {
+            *id = dispatch_id;
         }
     }
 

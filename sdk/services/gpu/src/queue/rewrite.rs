@@ -1,5 +1,6 @@
 //! Deciding what becomes of one of the program's packets, whichever way it reached us.
 
+use super::serial::TurnSignals;
 use super::services::Services;
 use super::{Identity, Queue, poller, serial};
 use crate::attribution::{self, Submitted};
@@ -26,16 +27,27 @@ pub struct Submission {
 pub struct Rewrite {
     /// Replaces the completion signal.
     pub signal: Option<Signal>,
+    /// `None` unless a service has heard of the dispatch.
+    pub services: Option<Box<Additions>>,
+}
+
+/// What services make of a dispatch.
+#[derive(Default)]
+pub struct Additions {
+    pub dispatch_id: u64,
     pub before: Vec<aql_packet_t>,
     pub after: Vec<aql_packet_t>,
-    /// 0 unless a service has heard of the dispatch.
-    pub dispatch_id: u64,
+    /// Their packets go outside all others.
+    pub turn: Option<TurnSignals>,
 }
 
 impl Rewrite {
     #[inline]
     pub fn added(&self) -> usize {
-        self.before.len() + self.after.len()
+        let count = |it: &Additions| {
+            it.before.len() + it.after.len() + it.turn.map_or(0, |_| serial::PACKETS)
+        };
+        self.services.as_deref().map_or(0, count)
     }
 
     #[inline]
@@ -110,7 +122,7 @@ impl Submission {
         // A tool may have switched a service on for the very dispatch that it has just heard of.
         dispatch.services = Services::current();
         if dispatch.services.touch_dispatches() {
-            self.add_packets(&dispatch, rewrite);
+            rewrite.services = Some(self.ask_services(&dispatch));
         }
         if !dispatch.needs_times() {
             return;
@@ -129,23 +141,24 @@ impl Submission {
         }
     }
 
-    fn add_packets(&self, dispatch: &Packet, rewrite: &mut Rewrite) {
-        let (services, described) = (
-            dispatch.services,
-            dispatch.for_services(Interval::default()),
-        );
-        rewrite.dispatch_id = described.dispatch_id;
+    #[inline(never)]
+    fn ask_services(&self, dispatch: &Packet) -> Box<Additions> {
+        let (services, gpu) = (dispatch.services, self.identity.agent_id);
+        let mut additions = Box::new(Additions {
+            dispatch_id: dispatch.dispatch_id,
+            ..Additions::default()
+        });
         crate::observer::launched(dispatch);
         if services.room() > self.room {
-            return losses::count(GpuLoss::NoRoom, 1);
+            losses::count(GpuLoss::NoRoom, 1);
+            return additions;
         }
-        let (is_exclusive, gpu) = (
-            services.add_packets(&described, rewrite),
-            self.identity.agent_id,
-        );
+        let described = dispatch.for_services(Interval::default());
+        let is_exclusive = services.add_packets(&described, &mut additions);
         if is_exclusive || services.serialize() && serial::is_on(gpu) {
-            serial::surround(self.session, self.queue, gpu, rewrite);
+            additions.turn = serial::signals_of(self.session, self.queue, gpu);
         }
+        additions
     }
 
     fn barrier(&self, origin: &Origin, theirs: Option<Signal>, rewrite: &mut Rewrite) {

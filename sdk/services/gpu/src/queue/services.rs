@@ -1,6 +1,6 @@
 //! Queue services: adding packets around dispatches, hearing of completions, serialising.
 
-use super::rewrite::Rewrite;
+use super::rewrite::Additions;
 use super::{Mechanism, Queue, serial};
 use crate::agents::{self, is_gpu};
 use crate::completion::{self, Prompt};
@@ -119,7 +119,7 @@ impl Services {
 
     /// Each service's packets go outside those of the services added before it. Returns whether an
     /// exclusive one added any.
-    pub fn add_packets(self, dispatch: &rocscope_queue_work_t, rewrite: &mut Rewrite) -> bool {
+    pub fn add_packets(self, dispatch: &rocscope_queue_work_t, additions: &mut Additions) -> bool {
         let mut is_exclusive = false;
         for Service { bit, wants } in SERVICES.iter().filter(|it| it.bit & self.0 != 0) {
             let Some(add_packets) = wants.add_packets else {
@@ -137,8 +137,8 @@ impl Services {
                 .filter(|all| all.len() as u64 <= wants.max_packets && all.iter().all(is_valid));
             match allowed.and_then(|all| all.split_at_checked(before)) {
                 Some((before, after)) => {
-                    rewrite.before.splice(..0, before.iter().copied());
-                    rewrite.after.extend_from_slice(after);
+                    additions.before.splice(..0, before.iter().copied());
+                    additions.after.extend_from_slice(after);
                     is_exclusive |= EXCLUSIVE.load(Acquire) & bit != 0 && !before.is_empty();
                 }
                 None => rocscope_sync::warn_once!(
