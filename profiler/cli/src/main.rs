@@ -78,6 +78,7 @@ fn main() {
         signals::witness::serve().ok();
         return;
     }
+    sys::stop_sqlites_memory_statistics();
     let name = PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let result = match rocpd::own_command() {
         Some(command) => rocpd::run(command),

@@ -264,3 +264,9 @@ pub fn local_time(format: &str) -> String {
     };
     String::from_utf8_lossy(&text[..len]).into_owned()
 }
+
+/// SQLite's count of its memory has one lock, which would serialise conversions. Call it before any thread starts.
+pub fn stop_sqlites_memory_statistics() {
+    // SAFETY: this option takes an `int`, and nothing uses SQLite yet.
+    unsafe { rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0 as c_int) };
+}

@@ -12,6 +12,7 @@ mod extras;
 mod imported;
 mod manifest;
 mod names;
+mod parallel;
 mod patterns;
 mod place;
 mod prefix;
@@ -28,7 +29,7 @@ use std::{fs, io};
 use anyhow::Result;
 use rocscope_format::OpenError;
 use rocscope_import::ImportFormat;
-use rocscope_outputs::{Destination, Format, Input, SummaryOptions};
+use rocscope_outputs::{Format, Input, SummaryOptions};
 
 pub use destination::{check_folder, prepare};
 pub use imported::{expand_own_keys, protect_inputs, real_path};
@@ -36,9 +37,9 @@ pub use names::Identity;
 pub use source::Source;
 
 use crate::options::Settings;
-use crate::pc_sampling::instructions::WithInstructions;
 use crate::say;
 use destination::{DEFAULT_PREFIX, is_named};
+use parallel::Job;
 use patterns::Patterns;
 use place::Place;
 use prefix::shortest;
@@ -233,30 +234,38 @@ impl Writer<'_> {
             origin,
         } in requests
         {
-            options.selection.origin = origin;
-            if let Some(stream) = self.settings.stream() {
-                self.convert(&sources, &stream, &options, Path::to_owned, &mut written);
-            } else {
+            let Some(destination) = self.settings.stream() else {
                 match Staging::beside(&place.wanted) {
-                    Ok(staging) => {
-                        let destination = Destination::Prefix(staging.prefix.path());
-                        let shown = |file: &Path| staging.destination(file, &place.wanted);
-                        let is_whole =
-                            self.convert(&sources, &destination, &options, shown, &mut written);
-                        sets.push(StagedSet {
-                            sources,
-                            place,
-                            staging,
-                            is_whole,
-                        });
-                    }
+                    Ok(staging) => sets.push(StagedSet {
+                        sources,
+                        place,
+                        origin,
+                        staging,
+                        is_whole: false,
+                    }),
                     Err(error) => written.cannot_write(&place.wanted.path(), &error),
                 }
+                continue;
+            };
+            let job = Job {
+                sources: &sources,
+                destination,
+                origin,
+            };
+            for outcome in parallel::convert(&[job], &options) {
+                self.report(&sources, outcome, Path::to_owned, &mut written);
             }
             patterns.check_time()?;
             if written.reader_left {
                 return Ok(written);
             }
+        }
+        let outcomes =
+            parallel::convert(&Vec::from_iter(sets.iter().map(StagedSet::job)), &options);
+        patterns.check_time()?;
+        for (set, outcome) in sets.iter_mut().zip(outcomes) {
+            let shown = |file: &Path| set.staging.destination(file, &set.place.wanted);
+            set.is_whole = self.report(&set.sources, outcome, shown, &mut written);
         }
         let has_missed = self.occasion.is_last() && patterns.report_misses();
         written.lacking |=
@@ -358,20 +367,10 @@ impl Writer<'_> {
 /// The one way from what a command was given to the model.
 fn input(sources: &[&Source]) -> Input {
     let mut input = Input::default();
-    for Source {
-        path,
-        imported,
-        instructions,
-        ..
-    } in sources
-    {
-        let complete = |recording| {
-            let found = instructions.clone();
-            [Box::new(WithInstructions { recording, found }) as _]
-        };
-        match imported {
+    for source in sources {
+        match &source.imported {
             Some(process) => input.sources.push(Box::new(process.clone())),
-            None => input.add(path, rocscope_model::recording::open(path).map(complete)),
+            None => source.recording().add_to(&mut input),
         }
     }
     input

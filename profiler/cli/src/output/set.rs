@@ -1,4 +1,4 @@
-//! Writes the files of one set of outputs, and reports on them.
+//! Completes one set of outputs, and reports on it.
 
 use std::fs;
 use std::io::{ErrorKind, stderr, stdout};
@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rocscope_outputs::{Destination, Options, Problem, Progress};
+use rocscope_outputs::{Destination, Outcome, Problem, Progress};
 
+use super::parallel::Job;
 use super::place::Place;
 use super::prefix::{Prefix, shortest};
 use super::source::{self, Source};
 use super::staging::Staging;
-use super::{Writer, Written, extras, input};
+use super::{Writer, Written, extras};
 use crate::options::OutputFormat;
 use crate::{print_to, say};
 
@@ -20,26 +21,30 @@ use crate::{print_to, say};
 pub struct StagedSet<'a> {
     pub sources: Vec<&'a Source>,
     pub place: Place,
+    pub origin: Option<u64>,
     pub staging: Staging,
     pub is_whole: bool,
 }
 
+impl StagedSet<'_> {
+    pub fn job(&self) -> Job<'_> {
+        Job {
+            sources: &self.sources,
+            destination: Destination::Prefix(self.staging.prefix.path()),
+            origin: self.origin,
+        }
+    }
+}
+
 impl Writer<'_> {
     /// Returns whether every file could be written. `shown` gives the name that the user knows a file by.
-    pub(super) fn convert(
+    pub(super) fn report(
         &self,
         sources: &[&Source],
-        destination: &Destination,
-        options: &Options,
+        outcome: Outcome,
         shown: impl Fn(&Path) -> PathBuf,
         written: &mut Written,
     ) -> bool {
-        let bar = progress_bar("converting");
-        let outcome =
-            rocscope_outputs::convert(input(sources), destination, options, &mut |progress| {
-                show_progress(&bar, progress)
-            });
-        bar.finish_and_clear();
         written.processes += 1;
         let is_broken_pipe = |problem: &Problem| matches!(problem, Problem::Unwritable { error, .. } if error.kind() == ErrorKind::BrokenPipe);
         if outcome.problems.iter().any(is_broken_pipe) {

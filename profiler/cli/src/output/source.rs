@@ -4,10 +4,11 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use rocscope_format::{EXTENSION, OpenError, Record, Recording, Section, Summary};
+use rocscope_outputs::Input;
 use rocscope_session::{Plan, Rank};
 
 use super::names::Identity;
-use crate::pc_sampling::instructions::FoundInstructions;
+use crate::pc_sampling::instructions::{FoundInstructions, WithInstructions};
 use crate::run_id::RunId;
 
 pub struct Source {
@@ -24,7 +25,33 @@ pub struct Source {
     pub instructions: FoundInstructions,
 }
 
+/// The part of a recording's source that other threads may use.
+pub struct RecordingInput {
+    path: PathBuf,
+    found: FoundInstructions,
+}
+
+impl RecordingInput {
+    pub fn add_to(&self, input: &mut Input) {
+        let complete = |recording| {
+            let found = self.found.clone();
+            [Box::new(WithInstructions { recording, found }) as _]
+        };
+        input.add(
+            &self.path,
+            rocscope_model::recording::open(&self.path).map(complete),
+        );
+    }
+}
+
 impl Source {
+    pub fn recording(&self) -> RecordingInput {
+        RecordingInput {
+            path: self.path.clone(),
+            found: self.instructions.clone(),
+        }
+    }
+
     pub fn read(path: &Path) -> Result<Self, OpenError> {
         let recording = Recording::open(path)?;
         let (mut buffer, mut process, mut boot) = (Vec::new(), Identity::default(), None);

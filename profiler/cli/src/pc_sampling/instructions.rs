@@ -1,10 +1,8 @@
 //! Gives a recording's samples their instructions and source lines.
 
-use std::cell::OnceCell;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
-use std::sync::Once;
+use std::sync::{Arc, Once, OnceLock};
 use std::{fs, io};
 
 use rocscope_disassembly::SampledCode;
@@ -44,7 +42,7 @@ pub fn add_to(recordings: &[PathBuf], session: &Path) {
 }
 
 /// What was found for a recording that lacks them. Every reader of it shares this.
-pub type FoundInstructions = Rc<OnceCell<SampledCode>>;
+pub type FoundInstructions = Arc<OnceLock<SampledCode>>;
 
 /// A recording, with the instructions that its own machine could not add.
 pub struct WithInstructions {
