@@ -293,6 +293,11 @@ fn with_a_decoder_there_are_the_viewers_files_and_each_instructions_costs() {
         (&code["code"][2][0], &code["code"][2][2]),
         (&json!(table[2][2]), &json!(2))
     );
+    let line_of = |start| table.iter().position(|it| it[2].starts_with(start));
+    assert_eq!(
+        wave["wave"]["waitcnt"][0],
+        json!([line_of("s_waitcnt"), [[line_of("s_load"), 0]]])
+    );
     let occupancy = file("occupancy.json");
     assert_eq!(
         (&occupancy["0"][0], &occupancy["dispatches"]["1"]),

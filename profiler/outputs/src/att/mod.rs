@@ -3,6 +3,7 @@
 
 mod listing;
 mod viewer;
+mod waits;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -13,6 +13,7 @@ use rocscope_trace_decoder::{
 use serde_json::{Value, json};
 
 use super::listing::{CodeObjects, CodePlace, Listing};
+use super::waits::Waits;
 use crate::Options;
 use crate::csv::Text;
 use crate::support::files::Files;
@@ -110,6 +111,7 @@ impl Collector<'_, '_, '_> {
             return Ok(());
         }
         let (mut rows, mut free_since) = (Vec::new(), wave.begin_time);
+        let mut waits = Waits::new(self.generation);
         for it in instructions {
             let (category, stall, duration) =
                 (it.bits & 0xff, it.bits >> 8, i64::from(it.duration));
@@ -119,6 +121,7 @@ impl Collector<'_, '_, '_> {
                 let totals = self.listing.lines[number].costs.iter_mut();
                 totals.zip(costs).for_each(|(total, cost)| *total += cost);
                 free_since = free_since.max(it.time + duration);
+                waits.add(number, &self.listing.lines[number].text);
             }
             rows.push([
                 it.time,
@@ -144,6 +147,11 @@ impl Collector<'_, '_, '_> {
         let timeline = states
             .iter()
             .map(|it| array([it.r#type, it.duration].map(i64::from)));
+        let waits = waits
+            .found
+            .iter()
+            .map(|(line, accesses)| (line, Vec::from_iter(accesses.iter().map(|&it| [it, 0]))));
+        let waits = json!(Vec::from_iter(waits)).to_string();
         let content = object! {
             name: name.as_str(),
             duration: wave.end_time - wave.begin_time,
@@ -151,7 +159,7 @@ impl Collector<'_, '_, '_> {
             num_insts: instructions.len(),
             wave: object! {
                 cu: wave.cu, id: id, simd: simd, slot: slot, begin: wave.begin_time, end: wave.end_time,
-                instructions: array(rows.into_iter().map(array)), timeline: array(timeline), waitcnt: "[]",
+                instructions: array(rows.into_iter().map(array)), timeline: array(timeline), waitcnt: waits.as_str(),
             },
         };
         self.folder.write(&file, content)
