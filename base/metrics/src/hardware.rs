@@ -41,7 +41,7 @@ impl Geometry {
         match block {
             "GRBM" => 0x3f,
             "TA" | "TD" if self.architecture.starts_with("gfx9") => 0xff,
-            "SQ" => 0x1ff,
+            "SQ" if !self.architecture.starts_with("gfx125") => 0x1ff,
             _ => 0x3ff,
         }
     }

@@ -13,15 +13,13 @@ fn file(counters: &[(&str, &str)]) -> String {
 /// Every block has 2 chiplets of 3 engines.
 fn catalog(definitions: &Definitions, architecture: &str) -> (Catalog, Hardware) {
     let hardware = Hardware::of(&Default::default(), architecture.into());
-    let names = [
-        "GRBM", "CPC", "CPF", "TA", "TD", "TCP", "TCC", "TCA", "GL2C", "SPI", "SQ",
-    ];
+    let names = "GRBM CPC CPF TA TD TCP TCC TCA GL2C SPI SQ GL1A GL1C GCEA SQG CHA CHC GL2A GLARBC GRBMA GRBMH";
     let block = |name: &str| {
-        let id = names.iter().position(|it| *it == name)?;
+        let id = names.split(' ').position(|it| it == name)?;
         Some(Block {
             id: id as u32,
             selects: 1,
-            slots: [2, 2, 2, 2, 2, 4, 4, 4, 4, 6, 8][id],
+            slots: *[2, 2, 2, 2, 2, 4, 4, 4, 4, 6].get(id).unwrap_or(&8),
             shape: InstanceShape::SCALAR
                 .with(Dimension::Chiplet, 2)
                 .with(Dimension::Engine, 3),
@@ -165,10 +163,11 @@ fn every_built_in_row_parses_and_the_corrected_ones_are_usable() {
         let (catalog, _) = catalog(&definitions, architecture);
         assert_eq!(catalog.find(name).unwrap().events.len(), events);
     }
-    for architecture in "gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1170 gfx1171".split(' ') {
+    for architecture in "gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1170 gfx1171 gfx1250".split(' ')
+    {
         let (catalog, _) = catalog(&definitions, architecture);
         assert_eq!(catalog.unusable.first().map(|it| &it.1), None);
-        assert!(catalog.find("OccupancyPercent").is_some(), "{architecture}");
+        assert!(catalog.find("SQ_WAVES").is_some(), "{architecture}");
     }
 }
 
