@@ -259,6 +259,7 @@ fn counters_reach_the_outputs_that_have_a_place_for_them() {
         record["records"][0]["counter_id"].clone(),
     )[0];
     assert_eq!(waves["name"], "WAVES");
+    assert_eq!(waves["dims"], waves["dimensions"]);
     assert_eq!(
         waves["instances"][1],
         json!({"instance_id": 7u64 << 48 | 1 << 12, "counter_id": 7,

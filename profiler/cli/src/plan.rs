@@ -373,7 +373,7 @@ fn endless_if_zero(count: u64) -> u64 {
     if count == 0 { u64::MAX } else { count }
 }
 
-fn periods(settings: &Settings) -> Result<Vec<Period>> {
+pub fn periods(settings: &Settings) -> Result<Vec<Period>> {
     let (texts, PeriodUnit(unit)) = match &settings.collection_period[..] {
         [] => (&settings.collection_period_ns[..], PeriodUnit(1)),
         texts => (

@@ -127,7 +127,7 @@ pub struct SamplingPlan {
 }
 
 /// Which recorded dispatches get a thread trace, and what it has.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ThreadTracePlan {
     /// The first and the last of each run of GPUs. Empty means all.
     pub gpus: Vec<(u64, u64)>,

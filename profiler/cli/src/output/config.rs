@@ -1,11 +1,14 @@
 //! The settings as outputs show them: under rocprofv3's names, with ours beside those.
 
 use rocscope_outputs::Format;
+use rocscope_sampling::Method;
+use rocscope_session::{Period, Trigger};
 use serde_json::{Value as Json, json};
 
 use super::conversion;
 use super::destination::DEFAULT_PREFIX;
 use crate::options::{Settings, Switch, Value};
+use crate::{plan, thread_trace};
 
 /// rocprofv3's name for a switch, and ours.
 const SWITCHES: [(&str, &str); 22] = [
@@ -34,7 +37,22 @@ const SWITCHES: [(&str, &str); 22] = [
 ];
 
 /// rocprofv3's name for an option with a value, ours, and the JSON for when it isn't given.
-const VALUES: [(&str, &str, &str); 15] = [
+const VALUES: [(&str, &str, &str); 22] = [
+    ("raw_tmp_directory", "output_directory", r#"".""#),
+    ("tmp_directory", "output_directory", r#"".""#),
+    ("benchmark_mode", "benchmark_mode", r#""""#),
+    (
+        "counter_groups_random_seed",
+        "counter_groups_random_seed",
+        "0",
+    ),
+    (
+        "perfetto_buffer_fill_policy",
+        "perfetto_buffer_fill_policy",
+        r#""discard""#,
+    ),
+    ("perfetto_buffer_size", "perfetto_buffer_size", "1048576"),
+    ("perfetto_shmem_size_hint", "perfetto_shmem_size_hint", "64"),
     ("counter_groups_interval", "pmc_group_interval", "1"),
     (
         "extra_counters_contents",
@@ -92,14 +110,45 @@ pub fn config(settings: &Settings) -> Json {
     config["counter_collection"] = settings.counts().into();
     let mut counters = Vec::new();
     for (name, groups) in [("pmc", &settings.pmc), ("pmc_groups", &settings.pmc_groups)] {
-        let lines: Vec<_> = groups.iter().map(|it| words(&it.to_json())).collect();
+        let lines: Vec<_> = groups.iter().map(|it| words(&it.to_json(), " ")).collect();
         counters.extend(lines.clone());
         if !lines.is_empty() {
             config[name] = lines.into();
         }
     }
     config["counters"] = counters.into();
+    config["enable_signal_handlers"] = (!settings.disable_signal_handlers.is_on()).into();
+    add_measurements(&mut config, settings);
     config
+}
+
+/// What rocprofv3 has in another form than the options give it.
+fn add_measurements(config: &mut Json, settings: &Settings) {
+    let period = |it: &Period| json!({"delay": it.delay, "duration": it.length, "repeat": if it.repeats == u64::MAX { 0 } else { it.repeats }});
+    config["collection_periods"] = plan::periods(settings)
+        .iter()
+        .flatten()
+        .map(period)
+        .collect();
+
+    let method = settings.pc_sampling_method;
+    config["pc_sampling_host_trap"] = (method == Some(Method::HostTrap)).into();
+    config["pc_sampling_stochastic"] = (method == Some(Method::Stochastic)).into();
+    config["pc_sampling_method_value"] = method.map_or(0, |it| it as u32).into();
+    config["pc_sampling_unit_value"] = settings.pc_sampling_unit.map_or(0, |it| it as u32).into();
+
+    let trace = thread_trace::plan(settings, &Trigger::WholeRun)
+        .ok()
+        .flatten()
+        .unwrap_or_default();
+    let counter = |(name, simds): &(Vec<u8>, u64)| json!({"counter_name": String::from_utf8_lossy(name), "simd_mask": simds});
+    config["att_param_perfcounters"] = trace.counters.iter().map(counter).collect();
+    config["att_param_perf_ctrl"] = trace.counter_period.into();
+    config["att_param_buffer_size"] = trace.buffer_bytes.into();
+    config["att_param_shader_engine_mask"] = trace.engines.into();
+    config["att_param_simd_select"] = trace.simds.into();
+    config["att_param_target_cu"] = trace.compute_unit.into();
+    config["att_library_path"] = words(&config["att_library_path"], ":").into();
 }
 
 /// What `--output-config` writes.
@@ -109,7 +158,7 @@ pub fn file(settings: &Settings) -> Json {
     file
 }
 
-fn words(list: &Json) -> String {
+fn words(list: &Json, separator: &str) -> String {
     let items = list.as_array().into_iter().flatten();
-    Vec::from_iter(items.filter_map(Json::as_str)).join(" ")
+    Vec::from_iter(items.filter_map(Json::as_str)).join(separator)
 }

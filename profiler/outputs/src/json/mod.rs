@@ -68,7 +68,7 @@ fn put_head(out: &mut Vec<u8>, process: &Process, options: &Options) {
         init_time: identity.start,
         fini_time: identity.end,
         command: array(identity.command.iter().map(|word| Json(word))),
-        config: options.config(),
+        config: With(|out: &mut _| describe::config(out, options.config(), identity)),
     };
     let agents = process
         .tables

@@ -28,6 +28,7 @@ impl Rows<'_, '_> {
                 domain_name: "",
             }
         )?;
+        let config = to_string(With(|out: &mut _| describe::config(out, config, identity)));
         let environment = to_string(pairs(
             tables
                 .environment
@@ -47,7 +48,7 @@ impl Rows<'_, '_> {
                 end: identity.end,
                 command: identity.command.join(" ").as_str(),
                 environment: environment.as_str(),
-                extdata: config,
+                extdata: config.as_str(),
             }
         )?;
         self.queue(0)?;

@@ -42,6 +42,14 @@ pub fn node(out: &mut Vec<u8>, host: &Identity) {
     );
 }
 
+/// The object `settings`, with what rocprofv3 has there of the process.
+pub fn config(out: &mut Vec<u8>, settings: &str, process: &Identity) {
+    let others = settings.strip_prefix('{').unwrap_or("}");
+    put!(out, "{\"mpi_rank\":", process.rank.unwrap_or(0));
+    members!(out, mpi_size: process.world_size.unwrap_or(0));
+    put!(out, if others == "}" { "" } else { "," }, others);
+}
+
 /// The properties that are bit-fields: each field's name and width, from the lowest bit.
 type BitFields = [(&'static str, &'static [(&'static str, u32)])];
 
@@ -158,11 +166,15 @@ pub fn agent(out: &mut Vec<u8>, device: &Device) {
             ["x", "y", "z"].map(|axis| device.properties.get(&format!("{of}_max_dim_{axis}")));
         Some(dimensions([x?, y?, z?]))
     };
+    // Revisions of rocprofv3 differ in which of the two they have.
     let uuid = |bytes: [u8; 16]| {
-        pairs([(
-            "bytes",
-            pairs((0..16).map(|at| format!("value{at}")).zip(bytes)),
-        )])
+        With(move |out: &mut Vec<u8>| {
+            let each = pairs((0..16).map(|at| format!("value{at}")).zip(bytes));
+            put!(
+                out,
+                object! { bytes: each, value: u128::from_le_bytes(bytes) as u64 }
+            )
+        })
     };
     members!(
         out,
@@ -349,6 +361,7 @@ pub fn counter(out: &mut Vec<u8>, id: u64, counter: &Counter, device: u64) {
             block: Json(counter.block.as_deref().unwrap_or("")),
             expression: Json(counter.expression.as_deref().unwrap_or("")),
             dimensions: array(counter.dimensions.iter().map(counter_dimension)),
+            dims: array(counter.dimensions.iter().map(counter_dimension)),
             instances: array((0..count.min(MAX_INSTANCES)).map(instance)),
         }
     );
