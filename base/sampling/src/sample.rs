@@ -48,8 +48,8 @@ fn bits(word: u32, first: u32, width: u32) -> u32 {
 
 #[inline(always)]
 fn rearranged<const N: usize>(word: u32, moves: [Move; N]) -> u64 {
-    let moved = moves.map(|(from, width, to)| u64::from(bits(word, from, width)) << to);
-    moved.into_iter().sum()
+    let moved = |&(from, width, to): &Move| u64::from(bits(word, from, width)) << to;
+    moves.iter().map(moved).sum()
 }
 
 /// What differs between the GPUs' samples.

@@ -22,6 +22,8 @@ use crate::clock;
 
 /// Lets other queues run while this one is kept full.
 const PACKETS_PER_POLL: usize = 64;
+/// Samples are stored at most this late. Otherwise whoever fetches them would wait while all are made.
+const SAMPLING_DELAY_NS: u64 = 200_000;
 /// In strict mode, how long before one kernel's end the next may start.
 const OVERLAP_NS: u64 = 30;
 
@@ -118,7 +120,12 @@ impl AqlQueue {
             context.activity.progressed = true;
         }
         let deadlines = self.running.iter().filter_map(Running::deadline);
-        context.activity.deadline = deadlines.chain(context.activity.deadline).min();
+        let is_sampled = context.sampler.timer.is_some() && !self.running.is_empty();
+        let next_samples = is_sampled.then(|| clock::now() + SAMPLING_DELAY_NS);
+        let deadlines = deadlines
+            .chain(next_samples)
+            .chain(context.activity.deadline);
+        context.activity.deadline = deadlines.min();
         Ok(())
     }
 

@@ -18,7 +18,8 @@ use std::time::Duration;
 use std::{io, mem};
 
 const TICK: Duration = Duration::from_millis(10);
-/// While a GPU fills much of its buffer in a tick.
+/// While a GPU would fill this part of its buffer in a tick. Each fetch is a wait for the GPU.
+const BUSY_PART: f64 = 0.125;
 const FAST_TICK: Duration = Duration::from_millis(1);
 /// How many samples are looked up while launches wait for the lock.
 const BATCH: usize = 256;
@@ -83,18 +84,19 @@ pub fn forked() {
 }
 
 fn run() {
-    let (mut collector, mut is_last) = (Collector::default(), false);
+    let (mut collector, mut is_last, mut tick) = (Collector::default(), false, TICK);
     while !is_last {
         let pass = BEGUN.fetch_add(1, SeqCst) + 1;
         // After the count, so that a pass which somebody waits for knows that.
         is_last = IS_FINISHING.load(SeqCst);
         let is_wanted = is_last || WANTED.load(SeqCst) > DONE.load(SeqCst);
-        let is_busy = contain(|| collector.pass(pass, is_wanted, is_last)) == Some(true);
+        let is_busy = contain(|| collector.pass(pass, is_wanted, is_last))
+            .is_some_and(|filled| filled * TICK.div_duration_f64(tick) > BUSY_PART);
         if is_wanted {
             DONE.store(pass, SeqCst);
             PASSED.notify_all();
         }
-        let tick = if is_busy { FAST_TICK } else { TICK };
+        tick = if is_busy { FAST_TICK } else { TICK };
         let is_called = || IS_FINISHING.load(SeqCst) || WANTED.load(SeqCst) > DONE.load(SeqCst);
         CALLED.wait_for(tick, is_called);
     }
@@ -122,10 +124,10 @@ struct Collector {
 }
 
 impl Collector {
-    /// Returns whether a GPU had filled much of its buffer.
-    fn pass(&mut self, pass: u64, is_wanted: bool, is_last: bool) -> bool {
+    /// Returns the largest part of its buffer that a GPU had filled.
+    fn pass(&mut self, pass: u64, is_wanted: bool, is_last: bool) -> f64 {
         let ended = mem::take(&mut DISPATCHES.lock().ended);
-        let (mut index, mut is_busy) = (0, false);
+        let (mut index, mut filled) = (0, 0.0_f64);
         while let Some(target) = control::target(index) {
             (self.undecided).resize_with(self.undecided.len().max(index + 1), Vec::new);
             let mut undecided = Vec::new();
@@ -138,7 +140,7 @@ impl Collector {
             if (is_wanted || DISPATCHES.lock().has_any_on(target.agent))
                 && let Some(gpu) = control::fetch(index, &mut self.fetched)
             {
-                is_busy |= self.fetched.samples.len() > gpu.capacity / 32;
+                filled = filled.max(self.fetched.samples.len() as f64 / gpu.capacity as f64);
                 count += self.fetched.samples.len();
                 self.deliver_fetched(target, gpu, &mut undecided, is_last);
             }
@@ -153,7 +155,7 @@ impl Collector {
         }
         LOADED_CODE.lock().end_pass(pass);
         self.retire(&ended);
-        is_busy
+        filled
     }
 
     fn deliver_fetched(
