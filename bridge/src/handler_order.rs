@@ -91,19 +91,21 @@ pub fn hsa_stopped() {
     CALL_ON_HANDLER_THREAD.set(None);
 }
 
-pub fn is_needed() -> bool {
+fn is_needed() -> bool {
     // Every HIP after 7.0 has this function.
     objects::any(|object| object.defines(b"hipStreamGetId"))
 }
 
-/// It doesn't wait for a tracer, since one may be set while a launch is running.
-pub fn enforce_if_needed() {
+/// It doesn't wait for a tracer, since one may be set while a launch is running. Returns whether it is needed.
+pub fn enforce_if_needed() -> bool {
+    let is_needed = is_needed();
     // SAFETY: ROCr's table is a static.
     if let Some(entry) = unsafe { ENTRY.load(SeqCst).as_ref() }
-        && is_needed()
+        && is_needed
     {
         chains::wrap(entry, add as Add as _, &NEXT, HookOrder::SdkWork);
     }
+    is_needed
 }
 
 /// Returns once ROCr's thread has run the handlers that are ready now.

@@ -64,8 +64,7 @@ fn attach() -> HipSlot {
         return HipSlot::Waiting;
     };
     // HIP may have been loaded after HSA started.
-    handler_order::enforce_if_needed();
-    let guard = handler_order::is_needed().then_some(guard_streams as TracerCallback);
+    let guard = handler_order::enforce_if_needed().then_some(guard_streams as TracerCallback);
     // SAFETY: this only stores the pointer.
     UPDATE.run(|| unsafe { set_slot(occupant().map(|occupant| guard.unwrap_or(occupant))) });
     HipSlot::Attached

@@ -8,13 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result, ensure};
+use rocscope_abi::interpose::TOOLS_VARIABLE;
 use rocscope_sampling::CONSENT_VARIABLE;
 use rocscope_session::SESSION_VARIABLE;
 
 use crate::options::Settings;
 use crate::{masked, nvidia, pytorch, say, sys};
-
-pub const TOOLS_VARIABLE: &str = "ROCP_TOOL_LIBRARIES";
 
 const RECORDER: &str = "rocscope/librocscope-recorder.so";
 pub const VIRTUAL_GPU: &str = "rocscope/librocscope-vgpu.so";
@@ -52,7 +51,7 @@ fn join(lists: impl IntoIterator<Item = OsString>) -> OsString {
         .join(OsStr::new(":"))
 }
 
-fn inherited(name: &str) -> OsString {
+fn inherited(name: impl AsRef<OsStr>) -> OsString {
     env::var_os(name).unwrap_or_default()
 }
 
@@ -125,10 +124,9 @@ impl Launcher {
         self.preload(RECORDER)?;
         self.command
             .env(OsStr::from_bytes(SESSION_VARIABLE.to_bytes()), session);
-        self.command.env(
-            TOOLS_VARIABLE,
-            join([inherited(TOOLS_VARIABLE), recorder.clone().into()]),
-        );
+        let tools = OsStr::from_bytes(TOOLS_VARIABLE.to_bytes());
+        self.command
+            .env(tools, join([inherited(tools), recorder.clone().into()]));
         let cuda = self.installed(nvidia::LIBRARY)?;
         nvidia::inject(&mut self.command, &cuda);
         if settings.pytorch.is_on() {

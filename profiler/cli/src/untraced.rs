@@ -5,10 +5,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use rocscope_abi::interpose::TOOLS_VARIABLE;
 use rocscope_abi::interpose::{UNTRACED_CLEARED, UNTRACED_PRIVILEGED};
 use rocscope_session::{CONTROL_FILE, SESSION_VARIABLE};
 
-use crate::launch::{SDK, TOOLS_VARIABLE};
+use crate::launch::SDK;
 use crate::procfs::{self, Environment, Family};
 use crate::{executable, say};
 
@@ -95,7 +96,7 @@ impl Untraced {
         };
         let has = |name: &[u8]| environment.get(name).is_some_and(|value| !value.is_empty());
         let (is_told, is_preloaded) = (
-            has(SESSION_VARIABLE.to_bytes()) && has(TOOLS_VARIABLE.as_bytes()),
+            has(SESSION_VARIABLE.to_bytes()) && has(TOOLS_VARIABLE.to_bytes()),
             has(b"LD_PRELOAD"),
         );
         let by_file = executable::why_untraceable(&procfs::executable(pid));

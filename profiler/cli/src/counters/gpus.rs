@@ -10,12 +10,13 @@ use std::process::{ExitStatus, Stdio};
 use std::rc::Rc;
 
 use anyhow::{Context, Error, Result, ensure};
+use rocscope_abi::interpose::TOOLS_VARIABLE;
 use rocscope_abi::sdk::*;
 use rocscope_metrics::{Catalog, Definitions, Hardware};
 use rocscope_session::SESSION_VARIABLE;
 use serde::de::DeserializeOwned;
 
-use crate::launch::{Launcher, TOOLS_VARIABLE};
+use crate::launch::Launcher;
 use crate::options::Settings;
 use crate::{print_to, status};
 
@@ -99,7 +100,7 @@ pub fn ask_copy<T: DeserializeOwned>(settings: &Settings, arguments: &[String]) 
     let output = (Launcher::new(settings, &program)?
         .on_our_libraries(settings)?
         .into_command())
-    .env_remove(TOOLS_VARIABLE)
+    .env_remove(OsStr::from_bytes(TOOLS_VARIABLE.to_bytes()))
     .env_remove(OsStr::from_bytes(SESSION_VARIABLE.to_bytes()))
     .stderr(Stdio::inherit())
     .output()?;
