@@ -15,6 +15,7 @@
 //! area, and may list Debian packages in `apt.txt` and Python packages in `requirements.txt`.
 
 mod client;
+mod llama;
 mod nvidia;
 mod paths;
 mod process;
@@ -25,6 +26,7 @@ mod runtime;
 mod scratch;
 
 pub use client::Client;
+pub use llama::Llama;
 pub use nvidia::Cuda;
 pub use paths::{areas, built_prefix, cache, library, prefix, source, virtual_gpu};
 pub use process::{Output, Process};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::debian::{Archive, multiarch};
+use super::debian::{Archive, SUITE, multiarch};
 use super::{cached, older_glibc};
 use crate::{Runtime, or_panic};
 
@@ -17,6 +17,18 @@ pub struct Packages {
     pub with_dependencies: &'static [&'static str],
     pub alone: &'static [&'static str],
 }
+
+/// One set, since llama.cpp needs rocBLAS too.
+pub const LLAMA_AND_ROCBLAS: Packages = Packages {
+    name: "llama-rocblas",
+    suite: SUITE,
+    with_dependencies: &[
+        "llama.cpp-tools",
+        "libggml0-backend-hip",
+        "librocblas4-bench",
+    ],
+    alone: &[],
+};
 
 pub struct Installation {
     /// Holds the packages' `usr`.

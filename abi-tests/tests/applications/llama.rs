@@ -1,30 +1,15 @@
 use std::collections::BTreeSet;
 
-use rocscope_abi_tests::provision::python;
-use rocscope_abi_tests::{Run, Scratch, source};
+use rocscope_abi_tests::{Llama, Scratch};
 
-use crate::LLAMA_AND_ROCBLAS;
 use crate::trace::Trace;
 
 #[test]
 fn llama_bench_is_traced_whole() {
-    let installation = LLAMA_AND_ROCBLAS.install();
     let folder = Scratch::new();
-    let model = folder.join("tiny.gguf");
-    let python = python::environment("application-gguf", &[source("applications/tiny_model.txt")]);
-    Run::new(python.unwrap().join("bin/python"))
-        .arg(source("applications/tiny_model.py"))
-        .arg(&model)
-        .succeed();
-
-    let lib = &installation.runtime.lib;
-    let trace = Trace::record(&installation.runtime, &["--runtime-trace"], |run| {
-        run.arg(installation.root.join("usr/bin/llama-bench"))
-            .args("-p 256 -n 32 -r 2 -t 1 -m".split(' '))
-            .arg(&model)
-            .library_path(lib.join("llama"))
-            // ggml looks for its backends in the working folder.
-            .current_dir(lib.join("ggml/backends0"))
+    let llama = Llama::new(&folder);
+    let trace = Trace::record(&llama.installation.runtime, &["--runtime-trace"], |run| {
+        llama.bench(run).args("-p 256 -n 32 -r 2".split(' '))
     });
     assert!(trace.output.stdout.contains("tg32"), "{}", trace.output);
     assert!(trace.log.kernels_named("mul_mat").len() > 1000);

@@ -1,7 +1,7 @@
 use std::fs;
 
-use crate::LLAMA_AND_ROCBLAS;
 use crate::trace::{Trace, number, times};
+use rocscope_abi_tests::provision::applications::LLAMA_AND_ROCBLAS;
 
 #[test]
 fn rocblas_bench_has_each_gemm_inside_its_range() {

@@ -7,6 +7,7 @@
 
 mod clients;
 mod instructions;
+mod llama;
 mod measure;
 mod plot;
 mod results;
@@ -24,10 +25,11 @@ use rocscope_abi_tests::{prefix, target};
 pub use crate::instructions::check_instructions;
 pub use crate::measure::Install;
 use crate::results::Results;
+use crate::rows::Row;
 
 pub struct Options {
     pub baseline: Option<Install>,
-    /// Only rows whose name contains one of these, in any case. None means all.
+    /// Only rows whose name contains one of these, in any case. None means all but those of large downloads.
     pub filters: Vec<String>,
     /// Multiplies the size of every workload.
     pub scale: u64,
@@ -44,7 +46,9 @@ pub fn bench(options: &Options) -> Result<()> {
             .iter()
             .any(|filter| name.to_lowercase().contains(&filter.to_lowercase()))
     };
-    rows.retain(|row| options.filters.is_empty() || is_wanted(&row.name));
+    let is_usual =
+        |row: &Row| options.filters.is_empty() && !row.workload.work.needs_large_download();
+    rows.retain(|row| is_usual(row) || is_wanted(&row.name));
     ensure!(
         !rows.is_empty(),
         "no row's name contains {:?}",

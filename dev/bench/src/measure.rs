@@ -15,6 +15,7 @@ use rocscope_abi_tests::{
 };
 
 use crate::clients::{self, library, program};
+use crate::llama;
 use crate::workload::{Format, Hip, Metric, Roctx, Tool, Unwinding, Work, Workload};
 
 pub struct Install {
@@ -54,6 +55,16 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
         let size = stripped_size(&install.prefix.join("lib").join(name), &folder)?;
         return Ok(Sample {
             figures: [(Metric::Size, size as f64 / 1024.0)].into(),
+            loss: None,
+            time: Duration::ZERO,
+        });
+    }
+
+    if let Work::Llama { is_traced } = work {
+        let rocscope = is_traced.then(|| install.prefix.join("bin/rocscope"));
+        let each = llama::time_per_token(rocscope.as_deref(), count, &folder)?;
+        return Ok(Sample {
+            figures: [(Metric::Each, each)].into(),
             loss: None,
             time: Duration::ZERO,
         });
@@ -316,7 +327,7 @@ impl Plan {
                 plan.add_program(drift.link("rocprofiler-sdk").try_build()?, count, None);
                 plan.seen = count;
             }
-            Work::Strip(_) => unreachable!("nothing runs"),
+            Work::Strip(_) | Work::Llama { .. } => unreachable!("it has no plan"),
         }
         Ok(plan)
     }

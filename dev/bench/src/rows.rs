@@ -43,6 +43,7 @@ pub fn all(scale: u64) -> Vec<Row> {
         switch_rows,
         profiler_rows,
         job_rows,
+        application_rows,
         nvidia_rows,
         footprint_rows,
     ]
@@ -479,6 +480,23 @@ fn job_rows(scale: u64) -> Vec<Row> {
         children("whole run", Metric::Whole),
         children("outputs of each", Metric::BytesEach),
     ]
+}
+
+fn application_rows(scale: u64) -> Vec<Row> {
+    let tokens = |is_traced| Workload {
+        work: Work::Llama { is_traced },
+        count: 1024 * scale,
+    };
+    let rows = [
+        row("llama-bench: a token, no tool", tokens(false), []),
+        row(
+            "llama-bench: a token under a default run, added",
+            tokens(true),
+            [],
+        )
+        .minus(tokens(false)),
+    ];
+    rows.map(Row::alone).into()
 }
 
 fn footprint_rows(scale: u64) -> Vec<Row> {

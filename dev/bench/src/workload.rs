@@ -59,6 +59,16 @@ pub enum Work {
     Drift,
     /// Strips the library of this name.
     Strip(&'static str),
+    /// `llama-bench` generates tokens, under `rocscope` with no options or alone.
+    Llama {
+        is_traced: bool,
+    },
+}
+
+impl Work {
+    pub fn needs_large_download(self) -> bool {
+        matches!(self, Self::Llama { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
