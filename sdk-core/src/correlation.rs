@@ -147,10 +147,10 @@ pub(crate) struct Scopes {
 pub struct BareRanges(&'static Scopes);
 
 impl BareRanges {
-    /// `None` if a range needs a [`TracedCall`](crate::TracedCall): for a new thread, or so that its id retires.
+    /// `None` if a range needs a [`TracedCall`](crate::TracedCall), so that its id retires.
     #[inline(always)]
     pub fn to_begin() -> Option<Self> {
-        let thread = Thread::existing()?;
+        let thread = Thread::current()?;
         Audience::of(Domain::CorrelationIdRetirement, 0)
             .is_empty()
             .then_some(Self(&thread.scopes))

@@ -42,7 +42,7 @@ pub fn pop(key: u64) -> u64 {
         let start = cell.notes().start;
         match recorder
             .writer
-            .try_end::<6>(cell, start, now.saturating_sub(start))
+            .try_end::<Range, _>(cell, start, now.saturating_sub(start))
         {
             Ok(()) => return ranges.innermost(),
             Err(cell) => ranges.push(cell),
@@ -194,7 +194,10 @@ fn end(recorder: ThreadRecorder, cell: OpenCell) {
     let duration = now.saturating_sub(notes.start);
     if !recorder.output().records(TraceKind::Markers) || !capture.met_window_since(notes.start) {
         recorder.writer.free(cell);
-    } else if let Err(cell) = recorder.writer.try_end::<6>(cell, notes.start, duration) {
+    } else if let Err(cell) = recorder
+        .writer
+        .try_end::<Range, _>(cell, notes.start, duration)
+    {
         if let Some(Record::Range(open)) = cell.record() {
             recorder.write(&Range { duration, ..open });
         }

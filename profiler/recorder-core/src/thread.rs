@@ -49,6 +49,13 @@ impl Writers {
             cells: CellPool::new(generation),
         }
     }
+
+    /// Inlined, its kilobyte of stack would lie under every system call, and cost most threads another page.
+    #[cold]
+    #[inline(never)]
+    fn renew(&mut self, generation: u32) {
+        *self = Self::new(generation);
+    }
 }
 
 /// The launch of a graph that a thread is in.
@@ -173,7 +180,7 @@ impl ThreadWriter {
             lane.occupy(|writers| {
                 if writers.generation != generation {
                     lane.returned.clear();
-                    *writers = Writers::new(generation);
+                    writers.renew(generation);
                 }
                 work(writers, &lane.returned)
             })
@@ -232,9 +239,9 @@ impl ThreadWriter {
         ) == Some(true)
     }
 
-    /// Records and frees an `OpenStep` of `N` numbers, unless that takes anything unusual.
+    /// Records and frees the `OpenStep` of an `E`, unless that takes anything unusual.
     #[inline(always)]
-    pub fn try_end<const N: usize>(
+    pub fn try_end<E: Repeating<N>, const N: usize>(
         self,
         cell: OpenCell,
         start: u64,

@@ -3,7 +3,7 @@
 use super::chunk::Chunk;
 use crate::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::atomic::{AtomicBool, AtomicPtr, AtomicU32, compiler_fence};
-use crate::{MAX_THREADS, sys};
+use crate::{MAX_THREADS, memory, sys};
 use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
@@ -50,17 +50,8 @@ impl LockedState {
     }
 }
 
-const PREFETCH_BYTES: usize = 512;
-
 /// A chunk that comes back from the consumer is in that core's cache.
-#[inline(always)]
-fn prefetch_for_writing(_place: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch has no effect that the program can see, whatever the address.
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) _place, options(nostack, readonly, preserves_flags))
-    };
-}
+const PREFETCH_BYTES: usize = 512;
 
 /// The right to write to a lane.
 pub struct LaneGuard<'a>(pub &'a Lane);
@@ -104,7 +95,7 @@ impl LaneGuard<'_> {
         let written = self.0.written.load(Relaxed);
         // SAFETY: the caller's promise.
         let place = unsafe { self.0.records.load(Relaxed).add(written as usize) };
-        prefetch_for_writing(place.wrapping_add(PREFETCH_BYTES));
+        memory::prefetch_for_writing(place.wrapping_add(PREFETCH_BYTES).cast::<[u8; 128]>());
         fill(place);
         self.0.written.store(written + bytes as u32, Release);
     }

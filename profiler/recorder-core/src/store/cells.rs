@@ -14,12 +14,14 @@ use std::sync::atomic::{AtomicPtr, AtomicU8};
 
 use rocscope_format::layout::{CHUNK_HEADER, ChunkHeader};
 use rocscope_format::{Encode, MAX_TEXT, Record, Section, Tagged};
+use rocscope_sync::memory;
 
 use super::backoff::Backoff;
 use super::file::RecordingFile;
 use super::mapping::MappedChunk;
 use crate::sys::{self, Errno};
 
+const CACHE_LINE: usize = 64;
 const SMALLEST_CELL: usize = 256;
 /// Cell sizes double from the smallest until one holds the longest text.
 const SIZES: usize = (2 * MAX_TEXT / SMALLEST_CELL).ilog2() as usize + 1;
@@ -259,6 +261,11 @@ impl CellPool {
         while let Some(mut cell) = next.filter(|cell| cell.trailer().generation == self.generation)
         {
             next = cell.link().take();
+            // The thread that ended the event has read these lines, and the next one writes them.
+            let Trailer { start, len, .. } = *cell.trailer();
+            for offset in (0..=len as usize).step_by(CACHE_LINE).take(4) {
+                memory::prefetch_for_writing(start.as_ptr().wrapping_add(offset));
+            }
             self.push_free(cell);
         }
     }

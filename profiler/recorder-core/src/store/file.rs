@@ -22,8 +22,10 @@ const BUSY_WRITERS: u64 = 4;
 const BUSY_AFTER: u64 = 8;
 /// A ring or a size limit is cut into at least this many chunks, so that it is kept to closely.
 const CHUNKS_IN_A_LIMIT: u64 = 32;
-/// Writers beyond this many get small chunks, which bounds the memory of a program with many threads.
-const LARGE_WRITERS: u64 = 96;
+/// The writers after these get a quarter of the usual size, and those after the next keep their one page.
+/// That bounds the memory of a program with many threads.
+const LARGE_WRITERS: u64 = 20;
+const MEDIUM_WRITERS: u64 = 96;
 const CLOCK_PAIR_INTERVAL: u64 = 60_000_000_000;
 
 /// The place in the file of a sealed chunk.
@@ -129,7 +131,11 @@ impl RecordingFile {
         let plan = &self.session.plan;
         let is_limited = plan.ring_bytes.or(plan.window_bytes).is_some();
         match sealed {
-            1 => (self.writers.fetch_add(1, Relaxed) < LARGE_WRITERS).then_some(self.chunk_size),
+            1 => match self.writers.fetch_add(1, Relaxed) {
+                ..LARGE_WRITERS => Some(self.chunk_size),
+                LARGE_WRITERS..MEDIUM_WRITERS => Some(self.chunk_size.min(USUAL_CHUNK / 4)),
+                _ => None,
+            },
             BUSY_AFTER if !is_limited => {
                 (self.busy_writers.fetch_add(1, Relaxed) < BUSY_WRITERS).then_some(BUSY_CHUNK)
             }

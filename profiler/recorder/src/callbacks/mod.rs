@@ -134,7 +134,12 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
         add_source(kinds, source, ROCPROFILER_BUFFER_TRACING_NONE);
     }
     let openmp_operations: Vec<_> = openmp_operations.iter().map(|&it| it as i32).collect();
-    for kind in kinds::ALL.into_iter().filter(|&kind| wanted.has(kind)) {
+    // The callback for kernels counts a graph's too, if the two kinds are never switched apart.
+    let is_covered = |kind| kind == HipGraphs && wanted.has(Kernels) && is_permanent();
+    for kind in kinds::ALL
+        .into_iter()
+        .filter(|&kind| wanted.has(kind) && !is_covered(kind))
+    {
         if let (Some(source), &[named_as, ..]) =
             (source(kind, &openmp_operations), kinds::named_as(kind))
         {

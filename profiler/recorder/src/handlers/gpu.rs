@@ -6,7 +6,7 @@ use rocscope_format::{Barrier, Dispatch, Encode, MemoryCopy, OpenStep, Record};
 use super::event::SourceEvent;
 use crate::blit::Transfer;
 use crate::counters;
-use crate::recorder::ThreadRecorder;
+use crate::recorder::{ThreadRecorder, is_permanent};
 use crate::sdk::queues;
 use crate::store::{CellSlot, Notes, OpenCell};
 use crate::thread::GraphProgress;
@@ -50,6 +50,9 @@ pub fn dispatch_begins(
     let recorder = ThreadRecorder::for_new_event()?;
     let (thread, enqueued) = (recorder.thread(), recorder.now());
     let (graph, graph_node) = next_graph_node(recorder);
+    if graph != 0 && is_permanent() {
+        super::hip::count_dispatch(known.agent);
+    }
     recorder
         .capture()
         .admit_dispatch(known.kernel, enqueued)
@@ -134,7 +137,10 @@ pub fn work_ends(mut slot: CellSlot, start: u64, end: u64) -> Option<()> {
     );
     if counters::is_counting() {
         end_any(recorder, cell, start, end);
-    } else if let Err(cell) = recorder.writer.try_end::<11>(cell, start, duration) {
+    } else if let Err(cell) = recorder
+        .writer
+        .try_end::<Dispatch, _>(cell, start, duration)
+    {
         end_any(recorder, cell, start, end);
     }
     recorder.capture().work_finished();
