@@ -48,8 +48,10 @@ pub fn read(recording: &Recording, visit: StreamVisitor) -> io::Result<()> {
 }
 
 fn pieces(records: Records<'_>) -> impl Iterator<Item = ThreadStreamPiece<'_>> {
-    records.filter_map(|record| match record {
-        Record::ThreadStreamPiece(piece) => Some(piece),
-        _ => None,
+    records.filter_map(|record| {
+        let Record::ThreadStreamPiece(piece) = record else {
+            return None;
+        };
+        Some(piece)
     })
 }

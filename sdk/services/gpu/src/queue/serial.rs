@@ -50,7 +50,11 @@ pub struct TurnSignals {
 impl TurnSignals {
     fn gate(&self, dispatch: u64) -> Signal {
         let [even, odd] = self.gates;
-        if dispatch % 2 == 0 { even } else { odd }
+        if dispatch.is_multiple_of(2) {
+            even
+        } else {
+            odd
+        }
     }
 
     /// For the dispatch that has so many others with these signals before it in its ring.
