@@ -57,13 +57,14 @@ install(DIRECTORY "${stage}/lib/" TYPE LIB USE_SOURCE_PERMISSIONS COMPONENT runt
         REGEX "/stage/lib/(rocscope|python3)$" EXCLUDE)
 install(DIRECTORY "${stage}/include/" TYPE INCLUDE COMPONENT development)
 install(DIRECTORY "${stage}/bin/" TYPE BIN USE_SOURCE_PERMISSIONS COMPONENT command)
-install(DIRECTORY "${stage}/share/" TYPE DATA OPTIONAL COMPONENT command)
+install(DIRECTORY "${stage}/share/" TYPE DATA COMPONENT command PATTERN rocprofiler-sdk EXCLUDE)
 install(DIRECTORY "${stage}/lib/rocscope" TYPE LIB USE_SOURCE_PERMISSIONS COMPONENT command
         PATTERN librocscope-vgpu.so EXCLUDE)
 install(PROGRAMS "${stage}/lib/rocscope/librocscope-vgpu.so"
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/rocscope" COMPONENT virtual-gpu)
 install(DIRECTORY "${stage}/lib/python3/site-packages/" DESTINATION "${ROCSCOPE_PYTHONDIR}"
         COMPONENT python PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY "${stage}/share/rocprofiler-sdk" TYPE DATA USE_SOURCE_PERMISSIONS COMPONENT python)
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md TYPE DOC COMPONENT documentation)
 install(DIRECTORY docs examples TYPE DOC COMPONENT documentation)
 

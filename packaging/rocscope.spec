@@ -112,6 +112,7 @@ done
 %files -n python3-%{name}-roctx
 %{_libdir}/python3*/site-packages/rocpd/
 %{_libdir}/python3*/site-packages/roctx/
+%{_datadir}/rocprofiler-sdk/
 
 %files virtual-gpu
 %license LICENSE

@@ -31,7 +31,8 @@ function(describe name)
         set(destination "${CMAKE_INSTALL_LIBDIR}/cmake/${name}")
         configure_package_config_file(config.cmake.in ${name}-config.cmake
             INSTALL_DESTINATION "${destination}"
-            PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
+            PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_DATADIR
+                      CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
         write_basic_package_version_file(${name}-config-version.cmake
             VERSION ${version} COMPATIBILITY SameMajorVersion)
         install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}-config.cmake"

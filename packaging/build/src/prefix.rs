@@ -1,4 +1,4 @@
-//! Fills a prefix with the libraries, the command, the headers and the Python modules.
+//! Fills a prefix with the libraries, the command, the headers, and the Python modules and scripts.
 
 use std::collections::HashMap;
 use std::env;
@@ -68,6 +68,8 @@ pub fn build(profile: Profile, crates: &[&str], prefix: &Path) -> Result<()> {
         let package = repository().join(folder).join("python").join(name);
         files::mirror(&package, &modules.join(name))?;
     }
+    let scripts = repository().join("profiler/cli/scripts");
+    files::mirror(&scripts, &prefix.join("share/rocprofiler-sdk"))?;
     files::mirror(&repository().join("headers"), &prefix.join("include"))
 }
 

@@ -80,7 +80,7 @@ fn assert_logged(folder: &Path, sums: &Sums) {
 }
 
 #[track_caller]
-fn assert_fails(output: &Output, text: &str) {
+pub fn assert_fails(output: &Output, text: &str) {
     assert!(
         output.status.code() == Some(1) && output.stderr.contains(text),
         "wanted {text:?}: {output}"

@@ -2,6 +2,7 @@
 
 mod command;
 mod every_row;
+mod older_table;
 mod sdk;
 
 // This area is repeated on ROCm 7, and that one is not.

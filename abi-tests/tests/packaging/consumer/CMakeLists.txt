@@ -13,7 +13,7 @@ foreach(name rocprofiler-register rocprofiler-sdk rocprofiler-sdk-roctx rocprofi
     target_link_libraries(${name} PRIVATE ${name}::${name})
 endforeach()
 
-foreach(name rocprofv3 rocprofv3-avail)
+foreach(name rocprofv3 rocprofv3-avail convert-counters-collection-format)
     get_target_property(command rocprofiler-sdk::${name} IMPORTED_LOCATION)
     if(NOT EXISTS "${command}")
         message(FATAL_ERROR "${name} is missing")
