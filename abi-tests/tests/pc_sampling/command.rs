@@ -400,21 +400,32 @@ fn lost_samples_are_counted_for_the_user() {
 
 #[test]
 fn avail_lists_each_gpus_ways_to_sample() {
-    let run = Run::new(prefix().join("bin/rocprofv3-avail")).args([
-        "info",
-        "--pc-sampling",
-        "--virtual-gpu",
-    ]);
-    let output = run.env("ROCSCOPE_VGPU_ARCH", "gfx942,gfx1100").succeed();
+    let avail = |action| {
+        Run::new(prefix().join("bin/rocprofv3-avail"))
+            .args([action, "--pc-sampling", "--virtual-gpu"])
+            .env("ROCSCOPE_VGPU_ARCH", "gfx942,gfx1100")
+            .succeed()
+    };
+    let first = "GPU     :\t0\nName    :\tgfx942\n";
+    assert_eq!(
+        avail("list").stdout,
+        format!("Agents supporting PC Sampling\n\n{first}\n\n")
+    );
+    let output = avail("info");
+    assert!(
+        output
+            .stdout
+            .starts_with(&format!("{first}configs :\n   Method              :\t"))
+    );
     let words = output
         .stdout
         .replace(" :", "")
         .split_whitespace()
         .collect::<Vec<_>>()
         .join(" ");
-    let expected = "GPU 0 Name gfx942 \
+    let expected = "GPU 0 Name gfx942 configs \
         Method host_trap Unit time Min_Interval 1 Max_Interval 18446744073709551615 Flags none \
         Method stochastic Unit cycles Min_Interval 256 Max_Interval 2147483648 Flags interval pow2 \
-        GPU 1 Name gfx1100 PC_Sampling none: this model has no PC sampling";
+        GPU 1 Name gfx1100 configs none: this model has no PC sampling";
     assert!(words.starts_with(expected), "{words}");
 }

@@ -339,19 +339,39 @@ fn counters_are_listed_as_by_rocprofv3() {
         crate::oracle::rows("gfx90a").len()
     );
     let avail = |arguments: &str| command("rocprofv3-avail", &folder, arguments);
-    assert!(
-        avail("-d 0 info --pmc SQ_WAVES")
-            .succeed()
-            .stdout
-            .ends_with(&format!("gfx90a\n{waves}\n\n"))
+    let said = |arguments| avail(arguments).succeed().stdout;
+    assert_eq!(
+        said("-d 0 info --pmc SQ_WAVES"),
+        format!("GPU:0\nName:gfx90a\n{waves}\n\n")
     );
-    assert!(
-        avail("list --pmc")
-            .succeed()
-            .stdout
-            .contains("\nFETCH_SIZE\n")
+    let heading = format!("{:30}:\t0\n{:30}:\tgfx90a\n", "GPU", "Name");
+    let (list, agent) = (said("list"), said("list --agent"));
+    let names = list.strip_prefix(&heading).unwrap();
+    assert!(names.starts_with(&format!("{:30}:\n\n", "PMC")));
+    assert_eq!(
+        names.split_whitespace().skip(2).count(),
+        all.matches("Counter_Name").count()
     );
-    avail("pmc-check SQ_WAVES TCC_HIT").succeed();
+    assert!(agent.starts_with("GPU:0\n\ncpu_cores_count               :\t0\n"));
+    for (key, value) in [
+        (
+            "runtime_visibility",
+            "{'hsa': 1, 'hip': 1, 'rccl': 1, 'rocdecode': 1}",
+        ),
+        ("workgroup_max_dim", "{'x': 1024, 'y': 1024, 'z': 1024}"),
+        ("name", "gfx90a"),
+    ] {
+        assert!(
+            agent.contains(&format!("\n{key:30}:\t{value}\n")),
+            "{agent}"
+        );
+    }
+    assert_eq!(said("list --pmc --agent"), agent.clone() + &list);
+    assert_eq!(said("info"), format!("{}\n{names}", agent.trim_end()));
+    assert_eq!(
+        said("pmc-check SQ_WAVES TCC_HIT:device=0"),
+        "Following input counters can be collected together on GPU:0\tSQ_WAVES\tTCC_HIT\n"
+    );
     assert_fails(
         &avail(&format!("pmc-check {FIVE_OF_TCC}")).output(),
         "they take 2 passes",

@@ -20,12 +20,13 @@ use crate::launch::Launcher;
 use crate::options::Settings;
 use crate::{print_to, status};
 
-/// The architecture, the product and the properties.
+/// The architecture, the listing and the properties.
 type Described = (String, String, BTreeMap<String, u64>);
 
 pub struct Gpu {
     pub hardware: Hardware,
-    pub product: String,
+    /// As `rocprofv3-avail` describes it.
+    pub listing: String,
     /// `None` if there are no definitions for it.
     pub catalog: Option<Rc<Catalog>>,
 }
@@ -41,7 +42,7 @@ impl Machine {
             definitions = definitions.with(&yaml, &origin).map_err(Error::msg)?;
         }
         let mut gpus: Vec<Gpu> = Vec::new();
-        for (architecture, product, properties) in ask(settings)? {
+        for (architecture, listing, properties) in ask(settings)? {
             let hardware = Hardware {
                 architecture,
                 properties,
@@ -57,7 +58,7 @@ impl Machine {
             };
             gpus.push(Gpu {
                 hardware,
-                product,
+                listing,
                 catalog,
             });
         }
@@ -111,16 +112,17 @@ pub fn ask_copy<T: DeserializeOwned>(settings: &Settings, arguments: &[String]) 
 /// What the copy does.
 pub fn describe() -> Result<ExitStatus> {
     let mut gpus: Vec<Described> = Vec::new();
-    for_each_gpu(&mut |agent, architecture, product| {
+    for_each_gpu(&mut |agent, architecture, names| {
+        let listing = super::listing::properties(agent, &architecture, names);
         let it = Hardware::of(agent, architecture);
-        gpus.push((it.architecture, product, it.properties));
+        gpus.push((it.architecture, listing, it.properties));
     })?;
     print_to(stdout(), serde_json::to_vec(&gpus)?);
     Ok(status(true))
 }
 
-/// Takes a GPU, its architecture and its product.
-type GpuVisitor<'a> = &'a mut dyn FnMut(&rocprofiler_agent_v0_t, String, String);
+/// Takes a GPU, its architecture, and its vendor, product and model.
+type GpuVisitor<'a> = &'a mut dyn FnMut(&rocprofiler_agent_v0_t, String, [String; 3]);
 
 /// For the copy.
 #[expect(unsafe_code, reason = "it calls the preloaded SDK")]
@@ -143,7 +145,8 @@ pub fn for_each_gpu(mut visit: GpuVisitor) -> Result<()> {
                 (0..count).map(|at| &*agents.add(at).read().cast::<rocprofiler_agent_v0_t>());
             let text = |text| CStr::from_ptr(text).to_string_lossy().into_owned();
             for agent in agents.filter(|it| it.r#type == ROCPROFILER_AGENT_TYPE_GPU) {
-                (*visit.cast::<GpuVisitor>())(agent, text(agent.name), text(agent.product_name));
+                let names = [agent.vendor_name, agent.product_name, agent.model_name];
+                (*visit.cast::<GpuVisitor>())(agent, text(agent.name), names.map(text));
             }
         }
         ROCPROFILER_STATUS_SUCCESS

@@ -29,7 +29,7 @@ const DEFAULTS: [Choice; 2] = [
 ];
 
 /// An offer as headings and values.
-type Listed = [(String, String); 5];
+pub type Listed = [(String, String); 5];
 
 #[derive(Serialize, Deserialize)]
 pub struct SamplingAnswer {

@@ -5,7 +5,6 @@ pub mod instructions;
 
 use std::ffi::OsString;
 use std::io::stdout;
-use std::process::ExitStatus;
 
 use anyhow::{Context, Error, Result};
 use object::{Object, ObjectSymbol};
@@ -15,7 +14,7 @@ pub use gpus::describe;
 
 use crate::counters::listing::line;
 use crate::options::Settings;
-use crate::{doctor, print_to, status};
+use crate::{doctor, print_to};
 
 const REFUSED: &str = "program counters cannot be sampled";
 
@@ -56,8 +55,12 @@ fn support_of_runtime(program: &[OsString]) -> Option<RuntimeSupport> {
     Some(RuntimeSupport::of(defines))
 }
 
-/// Prints the ways in which one GPU, or each, can be sampled.
-pub fn list(settings: &Settings, device: Option<usize>) -> Result<ExitStatus> {
+/// Prints what `text` gives for one GPU, or for each: from its heading and its ways to sample, or why it has none.
+fn list(
+    settings: &Settings,
+    device: Option<usize>,
+    text: impl Fn(String, Result<Vec<gpus::Listed>, String>) -> String,
+) -> Result<()> {
     let gpus = gpus::ask(settings)?.gpus;
     let count = gpus.len();
     anyhow::ensure!(count > 0, "{REFUSED}: there is no AMD GPU");
@@ -66,14 +69,36 @@ pub fn list(settings: &Settings, device: Option<usize>) -> Result<ExitStatus> {
         "there are only {count} GPU(s), counted from 0"
     );
     for (index, (architecture, offers)) in gpus.into_iter().enumerate() {
-        let mut text = line("GPU", index) + &line("Name", architecture);
-        match offers {
-            Ok(offers) => text.extend(offers.iter().flatten().map(|(key, value)| line(key, value))),
-            Err(refusal) => text += &line("PC_Sampling", format_args!("none: {refusal}")),
-        }
         if device.is_none_or(|it| it == index) {
-            print_to(stdout(), text + "\n");
+            let heading = line(8, "GPU", index) + &line(8, "Name", architecture);
+            print_to(stdout(), text(heading, offers));
         }
     }
-    Ok(status(true))
+    Ok(())
+}
+
+pub fn list_gpus(settings: &Settings, device: Option<usize>) -> Result<()> {
+    print_to(stdout(), "Agents supporting PC Sampling\n\n");
+    list(settings, device, |heading, offers| {
+        offers.map_or(String::new(), |_| heading + "\n\n")
+    })
+}
+
+pub fn list_ways(settings: &Settings, device: Option<usize>) -> Result<()> {
+    let way = |way: &gpus::Listed| {
+        let lines = way
+            .iter()
+            .map(|(key, value)| format!("   {}", line(20, key, value)));
+        lines.collect::<String>() + "\n\n"
+    };
+    list(settings, device, |heading, offers| match offers {
+        Ok(ways) => format!(
+            "{heading}configs :\n{}\n\n",
+            ways.iter().map(way).collect::<String>()
+        ),
+        Err(refusal) => format!(
+            "{heading}{}\n\n",
+            line(8, "configs", format_args!("none: {refusal}"))
+        ),
+    })
 }
