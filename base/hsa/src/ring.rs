@@ -153,11 +153,16 @@ impl Ring {
     #[inline]
     pub fn store(&self, index: u64, packet: &aql_packet_t) {
         // SAFETY: a packet is plain integers, without padding.
-        let words = unsafe { transmute::<aql_packet_t, [u64; WORDS]>(*packet) };
-        for (place, word) in self.slot(index).iter().zip(words).rev() {
+        let words = unsafe { transmute::<&aql_packet_t, &[u64; WORDS]>(packet) };
+        for (place, &word) in self.slot(index).iter().zip(words).rev() {
             place.store(word, Release);
         }
-        // The fence before the doorbell would wait for that line.
+        self.prefetch_after(index);
+    }
+
+    /// The next fence or lock would wait for the line of a slot that has just been written.
+    #[inline]
+    fn prefetch_after(&self, index: u64) {
         memory::prefetch_for_writing(self.slot(index.wrapping_add(2)));
     }
 
@@ -170,6 +175,7 @@ impl Ring {
             first & !0xffff | u64::from(HSA_PACKET_TYPE_INVALID),
             Release,
         );
+        self.prefetch_after(index);
     }
 
     #[inline]

@@ -36,6 +36,7 @@ mod lock;
 mod per_thread;
 mod registry;
 mod slots;
+mod spin;
 mod stable_array;
 
 // `dev/loom` compiles some of these files with its own `atomic`, `sys` and `Lock`.
@@ -48,4 +49,5 @@ pub use registry::Registry;
 pub use rocscope_lean::Notifier;
 #[doc(hidden)]
 pub use rocscope_lean::thread_word;
+pub use spin::{SpinGuard, SpinLock};
 pub use stable_array::StableArray;

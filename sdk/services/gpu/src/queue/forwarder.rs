@@ -11,6 +11,7 @@ use rocscope_hsa::packet::EMPTY;
 use rocscope_hsa::{HsaRuntime, ProxyQueue, Ring};
 use rocscope_sdk_core::Origin;
 use std::collections::VecDeque;
+use std::hint::cold_path;
 use std::ops::Range;
 
 /// Slots that a thread took while packets were wanted, and that we have yet to deal with.
@@ -389,12 +390,13 @@ impl Forwarder {
         self.filled < self.free_below
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, packet: &aql_packet_t) {
         if self.proxy.is_none() || self.overflow.is_empty() && self.has_free_slot() {
             self.hardware.store(self.filled, packet);
             self.filled += 1;
         } else {
+            cold_path();
             self.overflow.push_back(*packet);
         }
     }

@@ -6,6 +6,7 @@ use crate::session::{HsaSession, LAYER};
 use crate::variants::{variant, variants};
 use rocscope_abi::hsa::*;
 use rocscope_hsa::{HsaTables, Ring, Signal, SlotHook};
+use rocscope_sync::memory;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
@@ -48,7 +49,11 @@ unsafe fn write_index<'a>(queue: *const hsa_queue_t) -> Option<(&'static Queue, 
     unsafe {
         let entry = Queue::forwarded(queue)?;
         Some(match entry.mechanism() {
-            Mechanism::Proxy => (entry, Ring::write_index_of(queue)),
+            Mechanism::Proxy => {
+                // The GPU polls that line, and the doorbell will soon write it.
+                memory::prefetch_for_writing(Ring::write_index_of(entry.hardware.load(Relaxed)));
+                (entry, Ring::write_index_of(queue))
+            }
             _ => {
                 entry.follow_hardware();
                 (entry, &entry.write_index)

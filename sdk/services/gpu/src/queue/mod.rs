@@ -25,12 +25,12 @@ use forwarder::Forwarder;
 use rocscope_abi::hsa::{hsa_agent_t, hsa_queue_t};
 use rocscope_abi::sdk::{rocprofiler_agent_id_t, rocprofiler_queue_id_t};
 use rocscope_hsa::{ProxyQueue, Ring};
-use rocscope_sync::{Lock, Registry};
+use rocscope_sync::{Lock, Registry, SpinGuard, SpinLock};
 use running::{Launched, Watched};
 use serial::Turnstile;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{mem, ptr};
 
 const BUCKETS: usize = 64;
@@ -80,8 +80,8 @@ pub struct Queue {
     asks_for_read_index: AtomicBool,
     /// A proxy has had more reservations since its last doorbell than can ever be filled.
     is_overbooked: AtomicBool,
-    /// Not a `Lock`, which costs twice as much: a forked child never looks at it.
-    intake: Mutex<Intake>,
+    /// Doorbells are rung under it, so that they stay in order. A forked child never looks at it.
+    intake: SpinLock<Intake>,
     launched: Lock<Launched>,
     /// The collector's side, so that launches don't wait while it reads signals. Lock it first.
     watched: Lock<Watched>,
@@ -110,7 +110,7 @@ struct Intake {
     users: u32,
 }
 
-type IntakeGuard<'a> = MutexGuard<'a, Intake>;
+type IntakeGuard<'a> = SpinGuard<'a, Intake>;
 
 pub fn watch(session: &HsaSession) {
     // Nothing is adopted until every wrapper is in place.
@@ -270,7 +270,7 @@ impl Queue {
 
     #[inline]
     fn intake(&self) -> IntakeGuard<'_> {
-        self.intake.lock().unwrap_or_else(PoisonError::into_inner)
+        self.intake.lock()
     }
 
     /// Kernels must have their ids before a dispatch is traced.
