@@ -46,11 +46,16 @@ pub fn equal(left: &[u8], right: &[u8]) -> bool {
 /// Good for finding a candidate in a table, in its low bits. It is no proof against chosen input.
 #[inline(always)]
 pub fn hash(bytes: &[u8]) -> u32 {
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let add = |hash: u64, word: &[u8; 8]| {
-        (hash.rotate_left(23) ^ u64::from_le_bytes(*word)).wrapping_mul(ODD)
+    const ODD: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f];
+    let mix = |low: u64, high: u64| {
+        let product = u128::from(low ^ ODD[0]) * u128::from(high ^ ODD[1]);
+        product as u64 ^ (product >> 64) as u64
     };
-    let add_two = |hash, words: &[u8; 16]| words.as_chunks().0.iter().fold(hash, add);
+    // No product waits for the one before.
+    let add = |hash: u64, block: &[u8; 16]| {
+        let block = u128::from_le_bytes(*block);
+        hash.rotate_left(23) ^ mix(block as u64, (block >> 64) as u64)
+    };
     let hash = match (
         bytes.split_last_chunk(),
         bytes.first_chunk().zip(bytes.last_chunk()),
@@ -58,13 +63,12 @@ pub fn hash(bytes: &[u8]) -> u32 {
         (Some((rest, last)), _) => {
             // The last of these may overlap `last`.
             let blocks = bytes.as_chunks().0.iter().take(rest.len().div_ceil(16));
-            blocks.fold(add_two(0, last), add_two)
+            blocks.fold(add(0, last), add)
         }
-        (None, Some((first, last))) => add(add(0, first), last),
+        (None, Some((&first, &last))) => mix(u64::from_le_bytes(first), u64::from_le_bytes(last)),
         (None, None) => 0,
     };
-    // A product's highest bits depend on the most.
-    hash.swap_bytes() as u32
+    (hash ^ hash >> 32) as u32
 }
 
 #[cfg(test)]
