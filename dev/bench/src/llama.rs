@@ -20,7 +20,7 @@ pub fn time_per_token(rocscope: Option<&Path>, tokens: u64, folder: &Path) -> Re
     let options = format!("-p 0 -n {TOKENS_IN_A_REPEAT} -r {repeats} -o jsonl");
     let output = (llama.bench(launcher.on(&llama.installation.runtime)))
         .args(options.split(' '))
-        .env("ROCSCOPE_VGPU_KERNELS", "*=0ns")
+        .env("ROCSCOPE_VGPU_KERNELS", "*mul_mat*=1ns,*=0ns")
         .timeout(Duration::from_secs(30 * 60))
         .output();
     // `rocscope` fails if it has lost a record, and its summary names the longest kernels.
