@@ -1,5 +1,6 @@
 // Named in HSA_TOOLS_LIB, this changes ROCr's table before the SDK sees it. It adds newer functions,
-// built from the real ones, or makes the creation of signals fail.
+// built from the real ones, makes the creation of signals fail, or lets the program time a shutdown.
+#include <dlfcn.h>
 #include <hsa/hsa_ext_amd.h>
 
 #include <cstdlib>
@@ -11,7 +12,7 @@ NewerTable newer_table;
 
 namespace {
 
-constexpr int create_queue_slot = 9, copy_slot = 17, create_signal_slot = 35;
+constexpr int shut_down_slot = 3, create_queue_slot = 9, copy_slot = 17, create_signal_slot = 35;
 
 decltype(hsa_queue_create)* create_queue;
 decltype(hsa_amd_memory_async_copy)* copy;
@@ -45,6 +46,11 @@ extern "C" bool OnLoad(void** root, uint64_t, uint64_t, const char* const*) {
     void **core = static_cast<void**>(root[2]), **extension = static_cast<void**>(root[3]);
     if (getenv("REFUSE_SIGNALS")) {
         extension[create_signal_slot] = reinterpret_cast<void*>(refuse);
+        return true;
+    }
+    if (getenv("WRAP_SHUT_DOWN")) {
+        *static_cast<void**>(dlsym(RTLD_DEFAULT, "real_shut_down")) = core[shut_down_slot];
+        core[shut_down_slot] = dlsym(RTLD_DEFAULT, "shut_down_beneath_the_sdk");
         return true;
     }
     create_queue = reinterpret_cast<decltype(create_queue)>(core[create_queue_slot]);

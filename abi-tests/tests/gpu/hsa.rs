@@ -162,6 +162,15 @@ fn queues_and_hsa_may_end_and_start_again() {
 }
 
 #[test]
+fn one_thread_may_start_hsa_while_another_shuts_it_down() {
+    let wrapping = |run: Run| with_changed_runtime(run).env("WRAP_SHUT_DOWN", "1");
+    run_with("racing_shutdowns", PROXY, wrapping, |trace| {
+        assert_eq!(trace.tags("first"), [1, 2, 3, 4]);
+        trace.assert_losses(&[]);
+    });
+}
+
+#[test]
 fn without_a_thread_a_flush_collects_the_work() {
     run("no_thread", PROXY, |trace| {
         assert_eq!(trace.tags("first"), [1, 2, 3, 4]);

@@ -6,6 +6,17 @@
 
 #include "gpu/queues.hpp"
 
+using ShutDown = hsa_status_t (*)();
+
+// changed_runtime.cpp puts this function beneath the SDK's.
+ShutDown real_shut_down;
+static std::atomic<hsa_status_t (*)(ShutDown)> around_shut_down;
+
+extern "C" hsa_status_t shut_down_beneath_the_sdk() {
+    auto around = around_shut_down.load();
+    return around ? around(real_shut_down) : real_shut_down();
+}
+
 namespace {
 
 std::atomic<bool> refuses_threads{false};
@@ -228,6 +239,41 @@ void restart() {
     }
 }
 
+void run_one_kernel(uint32_t tag) {
+    Machine machine;
+    hsa_queue_t* queue = new_queue(machine.gpu);
+    launch(queue, machine.kernel(tag));
+    finish(queue);
+}
+
+void racing_shutdowns() {
+    new_tracer().add();
+    run_one_kernel(1);
+    // HSA starts again before the SDK has heard of its end.
+    around_shut_down = [](ShutDown shut_down) {
+        around_shut_down = nullptr;
+        hsa_status_t status = shut_down();
+        std::thread(run_one_kernel, 2).join();
+        return status;
+    };
+    HSA(hsa_shut_down());
+    run_one_kernel(3);
+
+    // Of the two users, the one that leaves first is held up.
+    static std::thread other;
+    around_shut_down = [](ShutDown shut_down) {
+        around_shut_down = nullptr;
+        other = std::thread([] { HSA(hsa_shut_down()); });
+        usleep(100'000);
+        return shut_down();
+    };
+    HSA(hsa_shut_down());
+    other.join();
+    // The SDK's thread would look at queues that are gone.
+    usleep(200'000);
+    run_one_kernel(4);
+}
+
 void no_thread() {
     Tracer& tracer = new_tracer().add();
     Machine machine;
@@ -339,6 +385,7 @@ int main(int argc, char** argv) {
                      {"one_kernel", one_kernel},
                      {"stuck", stuck},
                      {"restart", restart},
+                     {"racing_shutdowns", racing_shutdowns},
                      {"no_thread", no_thread},
                      {"no_signals", no_signals},
                      {"slow_tool", slow_tool},

@@ -80,10 +80,6 @@ impl HsaRuntime {
         })
     }
 
-    pub fn is_running(&self) -> bool {
-        frequency(&self.call).is_some()
-    }
-
     pub fn agents(&self) -> Vec<hsa_agent_t> {
         // SAFETY: `collect` gets the list's data.
         list(|data| unsafe { (self.call.hsa_iterate_agents)(collect, data) })

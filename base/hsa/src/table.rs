@@ -4,8 +4,10 @@ use rocscope_abi::bridge::{HookOrder, rocscope_bridge_original};
 use rocscope_abi::hsa::slots::{Slot, SlotTable};
 use rocscope_abi::hsa::{ApiTableVersion, HsaApiTable};
 use rocscope_lean::hook::Hook;
+use rocscope_lean::objects;
 use std::ffi::c_void;
 use std::mem::{offset_of, transmute_copy};
+use std::sync::atomic::{AtomicPtr, Ordering::Acquire};
 
 #[derive(Clone, Copy)]
 pub struct HsaTables {
@@ -44,6 +46,15 @@ impl HsaTables {
         // SAFETY: each table starts with its version, and lives as long as ROCr is loaded.
         let size = unsafe { table.as_ref() }?.minor_id as usize;
         (slot.offset + size_of::<F>() <= size).then(|| table.wrapping_byte_add(slot.offset).cast())
+    }
+
+    /// Whether the entry leads straight into ROCr, as all do again once it has shut down.
+    pub fn is_unwrapped<F>(&self, slot: Slot<F>) -> bool {
+        self.entry(&slot).is_none_or(|entry| {
+            // SAFETY: the entry lies inside its table.
+            let function = unsafe { AtomicPtr::from_ptr(entry) }.load(Acquire);
+            objects::any(|it| it.contains(entry.addr()) && it.contains(function.addr()))
+        })
     }
 
     /// The runtime's own function, if this runtime has it.

@@ -1,6 +1,7 @@
 //! One run of HSA, from the arrival of its table to the last `hsa_shut_down`.
 
 use crate::agents::{self, Agent};
+use crate::bounded_lock::bounded_lock;
 use crate::{
     DOMAINS, across, allocations, code_objects, completion, copies, losses, observer, queue,
 };
@@ -9,12 +10,13 @@ use rocscope_abi::bridge::HookOrder;
 use rocscope_abi::hsa::{HSA_STATUS_SUCCESS, hsa_agent_t, hsa_status_t, slots};
 use rocscope_hsa::{HsaRuntime, HsaTables, SlotHook};
 use rocscope_sdk_core::Audience;
-use rocscope_sync::{Lock, LockGuard, warn_once};
+use rocscope_sync::{Lock, LockGuard, env, thread, warn_once};
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::atomic::{
-    AtomicBool, AtomicI64, AtomicPtr, AtomicU32, Ordering::Acquire, Ordering::Release,
-};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, AtomicU32};
+use std::time::Instant;
 
 /// Our wrappers sit next to the runtime, so that tools see the program's own arguments.
 pub const LAYER: HookOrder = HookOrder::SdkWork;
@@ -22,6 +24,8 @@ pub const LAYER: HookOrder = HookOrder::SdkWork;
 const UNKNOWN: u32 = u32::MAX;
 
 static CURRENT: AtomicPtr<HsaSession> = AtomicPtr::new(ptr::null_mut());
+/// Held while a run is forgotten, which the next one must wait for.
+static ENDING: Mutex<()> = Mutex::new(());
 static INIT: SlotHook<slots::hsa_init> = SlotHook::new(slots::hsa_init);
 static SHUT_DOWN: SlotHook<slots::hsa_shut_down> = SlotHook::new(slots::hsa_shut_down);
 
@@ -41,6 +45,8 @@ pub struct HsaSession {
     /// The calls of `hsa_init` after the first, less those of `hsa_shut_down`. Once a call of that
     /// finds none, it stays `UNKNOWN`.
     further_users: AtomicU32,
+    /// The calls of `hsa_shut_down` under way that take themselves for a further user's.
+    leaving: AtomicU32,
 }
 
 // SAFETY: the tables and the agents are never freed, and the bridge guards changes to the tables.
@@ -59,9 +65,12 @@ impl HsaSession {
     /// # Safety
     /// `root` is ROCr's table.
     pub unsafe fn start(root: *mut c_void) {
-        if Self::current().is_some() {
+        match Self::current() {
             // The table has come by a second route.
-            return;
+            Some(same) if same.further_users.load(Acquire) != UNKNOWN => return,
+            // The thread that shut it down has yet to return to us.
+            Some(earlier) => earlier.end(),
+            None => drop(bounded_lock(&ENDING, env::wait_limit())),
         }
         // SAFETY: this is ROCr's table.
         let tables = unsafe { HsaTables::new(root) };
@@ -78,6 +87,7 @@ impl HsaSession {
             clock_offsets: OnceBox::new(),
             shutdowns: Lock::new(0),
             further_users: AtomicU32::new(0),
+            leaving: AtomicU32::new(0),
         }));
         CURRENT.store(ptr::from_ref(session).cast_mut(), Release);
         SHUT_DOWN.install(&tables, LAYER, shut_down);
@@ -144,6 +154,21 @@ impl HsaSession {
         Some(self.shutdowns.lock()).filter(|shutdowns| **shutdowns == 0)
     }
 
+    /// Forgets all that belonged to this run, unless another thread has.
+    fn end(&self) {
+        let _ending = bounded_lock(&ENDING, env::wait_limit());
+        let own = ptr::from_ref(self).cast_mut();
+        if CURRENT
+            .compare_exchange(own, ptr::null_mut(), AcqRel, Acquire)
+            .is_ok()
+        {
+            queue::hsa_ended();
+            completion::hsa_ended();
+            code_objects::hsa_ended();
+            allocations::hsa_ended();
+        }
+    }
+
     /// The child can't use the parent's GPU, and doesn't even have its signals mapped.
     pub fn forked() {
         CURRENT.store(ptr::null_mut(), Release);
@@ -176,26 +201,33 @@ unsafe extern "C-unwind" fn shut_down() -> hsa_status_t {
         return shut_down();
     };
     let leave = |users: u32| (users != UNKNOWN).then(|| users.wrapping_sub(1));
-    if matches!(
-        session.further_users.fetch_update(Release, Acquire, leave),
+    session.leaving.fetch_add(1, AcqRel);
+    let is_further = matches!(
+        session.further_users.fetch_update(AcqRel, Acquire, leave),
         Ok(1..)
-    ) {
-        return shut_down();
+    );
+    let status = is_further.then(shut_down);
+    session.leaving.fetch_sub(1, AcqRel);
+    if let Some(status) = status {
+        return status;
+    }
+    // Or one of those calls would be the last.
+    let began = Instant::now();
+    while session.leaving.load(Acquire) != 0 && began.elapsed() < env::wait_limit() {
+        thread::nap();
     }
     completion::settle();
     observer::hsa_may_end();
     *session.shutdowns.lock() += 1;
     queue::wait_until_out();
     let status = shut_down();
-    if session.runtime.is_running() {
+    // HSA itself can't be asked, since another thread may be starting it again.
+    let is_current = || HsaSession::current().is_some_and(|it| ptr::eq(it, session));
+    if !session.tables.is_unwrapped(slots::hsa_shut_down) && is_current() {
         *session.shutdowns.lock() -= 1;
         observer::hsa_goes_on();
     } else {
-        CURRENT.store(ptr::null_mut(), Release);
-        queue::hsa_ended();
-        completion::hsa_ended();
-        code_objects::hsa_ended();
-        allocations::hsa_ended();
+        session.end();
     }
     status
 }
