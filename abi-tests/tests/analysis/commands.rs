@@ -41,8 +41,10 @@ fn rocprofv3s_summary_keeps_its_form_and_many_files_take_one_line() {
     let folder = Scratch::new();
     let output = record(&folder, "--summary --stats -f csv -o x", "none 1").succeed();
     assert!(output.stdout.contains("ROCPROFV3 SUMMARY:"), "{output}");
+    // Debian's ROCr 7 has a line of its own at exit.
+    let said = (output.stderr.lines()).filter(|line| !line.contains("SharedSignalPool"));
     assert!(
-        output.stderr.ends_with(" files: x_*\n") && output.stderr.lines().count() == 1,
+        matches!(said.collect::<Vec<_>>()[..], [only] if only.ends_with(" files: x_*")),
         "{output}"
     );
 }

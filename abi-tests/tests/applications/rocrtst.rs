@@ -17,6 +17,9 @@ const ROCRTST: Packages = Packages {
 const LIMIT: Duration = Duration::from_secs(60);
 /// A test that was too slow is timed again, since the machine may have been busy.
 const ATTEMPTS: usize = 3;
+/// How often a test that fails when traced must pass alone. ROCr itself fails one run in five of
+/// `Concurrent_Init_Shutdown_Test`.
+const RUNS_ALONE: usize = 50;
 
 /// The names in gtest's listing, where each suite is followed by its tests, indented.
 fn enabled_tests(listing: &Output) -> Vec<String> {
@@ -84,7 +87,15 @@ fn each_of_rocrs_tests_that_passes_alone_passes_traced_in_twice_the_time() {
                 .arg(&outputs)
                 .arg("--");
             let (traced, output) = time(rocscope, &name);
-            let traced = traced.unwrap_or_else(|| panic!("{name} fails when traced: {output}"));
+            let Some(traced) = traced else {
+                let fails_alone = |_| time(within(LIMIT), &name).0.is_none();
+                assert!(
+                    (0..RUNS_ALONE).any(fails_alone),
+                    "{name} fails when traced: {output}"
+                );
+                println!("{name} sometimes fails alone too");
+                break;
+            };
             // That test's packets are counted as lost, and rightly.
             assert_eq!(
                 output.status.success(),
