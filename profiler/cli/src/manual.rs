@@ -18,8 +18,8 @@ pub fn print_page(page: &str) -> Result<ExitStatus> {
         .filter(|command| !command.is_hide_set())
         .cloned();
     let rocprofv3 = rocscope.clone().display_name("rocprofv3");
-    let rocpd = crate::rocpd::programs()
-        .into_iter()
+    let others = (crate::rocpd::programs().into_iter())
+        .chain([crate::counters::listing::command_line().disable_help_subcommand(true)])
         .flat_map(|mut program| {
             program.build();
             let subcommands: Vec<_> = program.get_subcommands().cloned().collect();
@@ -28,7 +28,7 @@ pub fn print_page(page: &str) -> Result<ExitStatus> {
     let mut pages = [rocscope.clone(), rocprofv3]
         .into_iter()
         .chain(subcommands)
-        .chain(rocpd)
+        .chain(others)
         .map(|command| {
             (
                 command

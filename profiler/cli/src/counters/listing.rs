@@ -114,7 +114,7 @@ pub fn list_all(settings: &Settings) -> Result<ExitStatus> {
     Ok(status(true))
 }
 
-fn command_line() -> Command {
+pub fn command_line() -> Command {
     let flag = |name, help| {
         Arg::new(name)
             .long(name)
