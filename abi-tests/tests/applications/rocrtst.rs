@@ -17,9 +17,9 @@ const ROCRTST: Packages = Packages {
 const LIMIT: Duration = Duration::from_secs(60);
 /// A test that was too slow is timed again, since the machine may have been busy.
 const ATTEMPTS: usize = 3;
-/// How often a test that fails when traced must pass alone. ROCr itself fails one run in five of
-/// `Concurrent_Init_Shutdown_Test`.
-const RUNS_ALONE: usize = 50;
+/// This one fails one run in five even untraced, so it alone may fail so many times before it passes.
+const UNSTEADY: &str = "rocrtstFunc.Concurrent_Init_Shutdown_Test";
+const UNSTEADY_FAILURES: usize = 4;
 
 /// The names in gtest's listing, where each suite is followed by its tests, indented.
 fn enabled_tests(listing: &Output) -> Vec<String> {
@@ -70,7 +70,7 @@ fn each_of_rocrs_tests_that_passes_alone_passes_traced_in_twice_the_time() {
             .arg("--gtest_list_tests")
             .succeed(),
     ) {
-        let mut ratios = Vec::new();
+        let (mut ratios, mut failures) = (Vec::new(), 0);
         while ratios.len() < ATTEMPTS && ratios.iter().all(|&ratio| ratio > 2.0) {
             let (Some(alone), _) = time(within(LIMIT), &name) else {
                 break;
@@ -88,13 +88,12 @@ fn each_of_rocrs_tests_that_passes_alone_passes_traced_in_twice_the_time() {
                 .arg("--");
             let (traced, output) = time(rocscope, &name);
             let Some(traced) = traced else {
-                let fails_alone = |_| time(within(LIMIT), &name).0.is_none();
+                failures += 1;
                 assert!(
-                    (0..RUNS_ALONE).any(fails_alone),
+                    name == UNSTEADY && failures <= UNSTEADY_FAILURES,
                     "{name} fails when traced: {output}"
                 );
-                println!("{name} sometimes fails alone too");
-                break;
+                continue;
             };
             // That test's packets are counted as lost, and rightly.
             assert_eq!(
