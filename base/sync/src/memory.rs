@@ -13,6 +13,19 @@ const RESERVE_ALIGN: usize = 128;
 
 static REFUSED: AtomicBool = AtomicBool::new(false);
 
+/// Starts to fetch the cache lines of a place that will soon be read. The address may be anything.
+#[inline(always)]
+pub fn prefetch<T>(place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..size_of::<T>()).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: it only hints.
+        unsafe { _mm_prefetch(place.wrapping_byte_add(line).cast(), _MM_HINT_T0) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = place;
+}
+
 /// Starts to fetch the cache lines of a place that will soon be written. The address may be anything.
 #[inline(always)]
 pub fn prefetch_for_writing<T>(place: *const T) {

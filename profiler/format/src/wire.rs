@@ -164,10 +164,13 @@ impl<'a> Body<'a> {
 #[inline(always)]
 fn put_integer(out: &mut [u8], at: usize, value: u64) -> usize {
     let out = &mut out[at..at + MAX_INTEGER];
-    // Most fields are this small, and finding the highest bit is slow on some processors.
-    if value < 0x80 {
+    // Most fields are this small. A predicted branch tells the next field its place at once, where
+    // arithmetic would hold up every later load on a processor whose loads may not pass stores.
+    if value < 1 << 7 {
         out[0] = (value << 1 | 1) as u8;
         return at + 1;
+    } else if value < 1 << 14 {
+        return at + put_in(2, out, 0, value);
     }
     let extra = value.ilog2() as usize / 7;
     if extra < 8 {
@@ -264,9 +267,12 @@ impl Field<'_> for [u32; 3] {
         3 * MAX_INTEGER
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(self, out: &mut [u8], at: usize) -> usize {
-        self.iter().fold(at, |at, value| value.put(out, at))
+        let [x, y, z] = self;
+        let at = x.put(out, at);
+        let at = y.put(out, at);
+        z.put(out, at)
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ type Header = rocprofiler_record_header_t;
 
 /// When memory has run out, a batch is delivered in lists of this length.
 const SHORT_LIST: usize = 64;
+const PREFETCH_BYTES: usize = 2048;
 
 /// How every entry begins. A tracing record begins so by itself, with its `size` and `kind`, and is
 /// the whole entry. A record of another category follows its prefix.
@@ -31,6 +32,7 @@ pub struct Entry<R> {
 }
 
 impl<R> Entry<R> {
+    #[inline(always)]
     pub fn new(category: rocprofiler_buffer_category_t, kind: u32, record: R) -> Self {
         const { assert!(size_of::<Self>() <= u32::MAX as usize) };
         let length_and_category = (category as u64 + 1) << 32 | size_of::<Self>() as u64;
@@ -51,6 +53,8 @@ fn headers_of(run: *mut [u8]) -> impl Iterator<Item = Header> {
             return None;
         }
         let entry = run.cast::<u8>().wrapping_add(offset);
+        // Each entry says where the next is, and all are in the cache of the core that wrote them.
+        memory::prefetch(entry.wrapping_add(PREFETCH_BYTES).cast::<[u8; 128]>());
         // SAFETY: a run is whole, aligned entries, and this one's prefix lies inside it.
         let Prefix {
             length_and_category,

@@ -15,6 +15,7 @@ use entries::{Entry, Headers};
 use rocscope_abi::sdk::*;
 use rocscope_sync::delivery::{self, DeliveryThread, Outbox, Requests};
 use rocscope_sync::queue::{Consumer, Limits, RecordQueue};
+use rocscope_sync::shutdown::GateGuard;
 use rocscope_sync::{Registry, warn, warn_once};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -100,21 +101,21 @@ impl Buffer {
         self.thread.store(thread.0, SeqCst);
     }
 
-    /// Appends a record of any category, such as a counter's value or a sample. It is delivered after
-    /// this thread's earlier ones, or counted as dropped.
-    pub fn write<R: Copy>(
+    /// For `count` records of another category than tracing, such as counters' values or samples.
+    /// `None` if the buffer takes no more, or they are lost.
+    pub fn writer(
         &'static self,
         category: rocprofiler_buffer_category_t,
-        kind: u32,
-        record: R,
-    ) {
-        if let Some(thread) = thread_or(|| self.count_lost(1))
-            && let Some(_entered) = self.tool.enter(thread)
-            && !self.destroyed.load(Relaxed)
-        {
-            self.queue
-                .push(&thread.writer, Entry::new(category, kind, record), &self);
-        }
+        count: usize,
+    ) -> Option<BufferWriter> {
+        let thread = thread_or(|| self.count_lost(count as u64))?;
+        let writer = BufferWriter {
+            buffer: self,
+            thread,
+            category,
+            _entered: self.tool.enter(thread)?,
+        };
+        (!self.destroyed.load(Relaxed)).then_some(writer)
     }
 
     /// Returns once the tool has seen every record of the work that had finished.
@@ -143,6 +144,23 @@ impl Buffer {
         delivery::flush(self)
             .then_some(())
             .ok_or(ROCPROFILER_STATUS_ERROR_BUFFER_BUSY)
+    }
+}
+
+/// A tool's finalisation waits while one lives.
+pub struct BufferWriter {
+    buffer: &'static Buffer,
+    thread: &'static Thread,
+    category: rocprofiler_buffer_category_t,
+    _entered: GateGuard<'static>,
+}
+
+impl BufferWriter {
+    /// The record is delivered after this thread's earlier ones, or counted as dropped.
+    #[inline(always)]
+    pub fn write<R: Copy>(&self, kind: u32, record: R) {
+        let entry = Entry::new(self.category, kind, record);
+        (self.buffer.queue).push(&self.thread.writer, entry, &self.buffer);
     }
 }
 

@@ -144,16 +144,18 @@ impl Running {
     }
 
     pub fn deadline(&self) -> Option<u64> {
-        match self.end {
+        let end = match self.end {
             End::At(time) => Some(time),
             _ => None,
-        }
+        };
+        end.into_iter().chain(self.sampled.next_batch).min()
     }
 
     /// Takes the samples that are due, and returns when it ended, if it has.
     pub fn advance(&mut self, context: &mut Context) -> Result<Option<u64>, Fault> {
         let now = context.sampler.timer.map(|_| clock::now());
         let end = self.end(context.memory)?;
+        self.sampled.next_batch = None;
         if let Some(now) = now {
             let until = match self.job {
                 Job::Kernel { .. } => end.unwrap_or(now),

@@ -35,17 +35,34 @@ impl CodeRanges {
     pub fn end_pass(&mut self, pass: u64) {
         (self.0).retain(|_, it| it.unloaded_before.is_none_or(|last| last > pass));
     }
+}
 
+/// Remembers the code object of the last address, which spares most samples the lock and the search.
+#[derive(Default)]
+pub struct CodeFinder {
+    id: u64,
+    base: u64,
+    bytes: u64,
+}
+
+impl CodeFinder {
     /// An address outside all of them stays as it is, with the id 0.
-    #[inline]
-    pub fn find(&self, address: u64) -> rocprofiler_pc_t {
-        let below = self.0.range(..=address).next_back();
-        let around = below.filter(|&(base, range)| address - base < range.bytes);
-        let (base, code_object_id) = around.map_or((0, 0), |(&base, range)| (base, range.id));
-        rocprofiler_pc_t {
-            code_object_id,
-            code_object_offset: address - base,
+    #[inline(always)]
+    pub fn find(&mut self, address: u64) -> rocprofiler_pc_t {
+        if address.wrapping_sub(self.base) >= self.bytes {
+            *self = Self::around(address).unwrap_or_default();
         }
+        rocprofiler_pc_t {
+            code_object_id: self.id,
+            code_object_offset: address - self.base,
+        }
+    }
+
+    #[inline(never)]
+    fn around(address: u64) -> Option<Self> {
+        let code = LOADED_CODE.lock();
+        let (&base, &CodeRange { id, bytes, .. }) = code.0.range(..=address).next_back()?;
+        (address - base < bytes).then_some(Self { id, base, bytes })
     }
 }
 

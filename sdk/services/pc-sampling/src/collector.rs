@@ -3,16 +3,15 @@
 //! No other thread fetches, since ROCr waits for the GPU there without a bound.
 
 use crate::code::LOADED_CODE;
-use crate::control::{self, Attachment, Target};
-use crate::dispatches::{self, DISPATCHES, RingSlot};
-use rocscope_abi::sdk::*;
+use crate::control;
+use crate::dispatches::{self, DISPATCHES};
+use crate::samples::{self, Located};
 use rocscope_hsa::sampling::Fetched;
-use rocscope_sampling::{RawSample, SampleContext};
 use rocscope_sdk_core::internal_thread;
 use rocscope_sync::queue::Consumer;
 use rocscope_sync::{Notifier, contain, delivery, env, locking_is_safe};
 use std::collections::BTreeSet;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 use std::{io, mem};
@@ -21,10 +20,8 @@ const TICK: Duration = Duration::from_millis(10);
 /// While a GPU would fill this part of its buffer in a tick. Each fetch is a wait for the GPU.
 const BUSY_PART: f64 = 0.125;
 const FAST_TICK: Duration = Duration::from_millis(1);
-/// How many samples are looked up while launches wait for the lock.
+/// How many dispatches are retired while launches wait for the lock.
 const BATCH: usize = 256;
-/// Beyond this many, samples that wait for their dispatch to be known get the likeliest.
-const MAX_UNDECIDED: usize = 1 << 16;
 
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 static IS_FINISHING: AtomicBool = AtomicBool::new(false);
@@ -105,22 +102,11 @@ fn run() {
     PASSED.notify_all();
 }
 
-/// A sample on its way to a buffer.
-#[derive(Clone, Copy)]
-struct Pending {
-    raw: RawSample,
-    context: SampleContext,
-    place: RingSlot,
-    /// In nanoseconds, without the correction that the GPU's times get.
-    measured: u64,
-}
-
 #[derive(Default)]
 struct Collector {
     fetched: Fetched,
-    batch: Vec<Pending>,
     /// For each GPU.
-    undecided: Vec<Vec<Pending>>,
+    undecided: Vec<Vec<Located>>,
 }
 
 impl Collector {
@@ -132,17 +118,20 @@ impl Collector {
             (self.undecided).resize_with(self.undecided.len().max(index + 1), Vec::new);
             let mut undecided = Vec::new();
             let waiting = self.undecided.get_mut(index).map(mem::take);
-            let mut waiting = waiting.unwrap_or_default();
+            let waiting = waiting.unwrap_or_default();
             let mut count = waiting.len();
-            for batch in waiting.chunks_mut(BATCH) {
-                deliver(target, batch, &mut undecided, is_last);
-            }
+            samples::deliver(target, waiting.into_iter(), &mut undecided, is_last);
             if (is_wanted || DISPATCHES.lock().has_any_on(target.agent))
                 && let Some(gpu) = control::fetch(index, &mut self.fetched)
             {
-                filled = filled.max(self.fetched.samples.len() as f64 / gpu.capacity as f64);
-                count += self.fetched.samples.len();
-                self.deliver_fetched(target, gpu, &mut undecided, is_last);
+                let Fetched { samples, lost } = &mut self.fetched;
+                filled = filled.max(samples.len() as f64 / gpu.capacity as f64);
+                count += samples.len();
+                // First, since a tool sees the count only together with records.
+                target.buffer.count_lost(mem::take(lost));
+                let located = samples::locate(target, gpu, samples);
+                samples::deliver(target, located, &mut undecided, is_last);
+                samples.clear();
             }
             if count > undecided.len() {
                 // Whatever the watermark, so that a tool loses little if its process is killed.
@@ -158,48 +147,6 @@ impl Collector {
         filled
     }
 
-    fn deliver_fetched(
-        &mut self,
-        target: Target,
-        gpu: Attachment,
-        undecided: &mut Vec<Pending>,
-        is_last: bool,
-    ) {
-        // First, since a tool sees the count only together with records.
-        target.buffer.count_lost(mem::take(&mut self.fetched.lost));
-        let offset = gpu.hsa.clock_offset(gpu.agent);
-        let offset = offset.map_or(0, |it| it.load(Relaxed));
-        for samples in self.fetched.samples.chunks(BATCH) {
-            let code = LOADED_CODE.lock();
-            self.batch.clear();
-            self.batch.extend(samples.iter().map(|&words| {
-                // SAFETY: a sample is 64 bytes of plain numbers.
-                let raw = unsafe { mem::transmute::<[u64; 8], RawSample>(words) };
-                let measured = raw.ticks.wrapping_mul(gpu.hsa.runtime.nanoseconds_per_tick);
-                let ((doorbell, slot), agent) = (raw.packet(), target.agent);
-                let context = SampleContext {
-                    pc: code.find(raw.address(target.layout, target.is_stochastic)),
-                    time: measured.wrapping_add_signed(offset),
-                    ..SampleContext::default()
-                };
-                let place = RingSlot {
-                    agent,
-                    doorbell,
-                    slot,
-                };
-                Pending {
-                    raw,
-                    context,
-                    place,
-                    measured,
-                }
-            }));
-            drop(code);
-            deliver(target, &mut self.batch, undecided, is_last);
-        }
-        self.fetched.samples.clear();
-    }
-
     fn retire(&self, ended: &[u64]) {
         let undecided = self.undecided.iter().flatten();
         let contested: BTreeSet<_> = undecided.map(|it| it.place).collect();
@@ -210,52 +157,5 @@ impl Collector {
             drop(dispatches);
             drop(origins);
         }
-    }
-}
-
-/// Writes the samples whose dispatch is known, and adds the others to `undecided`.
-fn deliver(target: Target, batch: &mut [Pending], undecided: &mut Vec<Pending>, is_last: bool) {
-    let (mut is_decided, dispatches) = ([true; BATCH], DISPATCHES.lock());
-    for (sample, is_decided) in batch.iter_mut().zip(&mut is_decided) {
-        let found = dispatches.find(sample.place, sample.measured);
-        let (Ok(ids) | Err(ids)) = found;
-        (sample.context.dispatch_id, sample.context.correlation_id) =
-            (ids.dispatch, ids.correlation);
-        *is_decided = found.is_ok() || is_last;
-    }
-    drop(dispatches);
-    for (sample, is_decided) in batch.iter().zip(is_decided) {
-        match is_decided || undecided.len() >= MAX_UNDECIDED {
-            true => write(target, sample),
-            false => undecided.push(*sample),
-        }
-    }
-}
-
-#[inline]
-fn write(
-    Target {
-        buffer,
-        layout,
-        is_stochastic,
-        ..
-    }: Target,
-    Pending { raw, context, .. }: &Pending,
-) {
-    let category = ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING;
-    if !is_stochastic {
-        let kind = ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE as u32;
-        buffer.write(category, kind, raw.host_trap_record(layout, context));
-    } else if raw.is_valid() {
-        let kind = ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE as u32;
-        buffer.write(category, kind, raw.stochastic_record(layout, context));
-    } else {
-        let kind = ROCPROFILER_PC_SAMPLING_RECORD_INVALID_SAMPLE as u32;
-        let size = size_of::<rocprofiler_pc_sampling_record_invalid_t>() as u64;
-        buffer.write(
-            category,
-            kind,
-            rocprofiler_pc_sampling_record_invalid_t { size },
-        );
     }
 }

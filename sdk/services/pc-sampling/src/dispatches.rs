@@ -10,6 +10,7 @@ use rocscope_sync::Lock;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use std::mem;
+use std::ops::Range;
 
 /// How far apart ROCr's conversions of one moment can be, when it compares the clocks in between.
 const JITTER_NS: u64 = 10_000;
@@ -111,21 +112,24 @@ impl Dispatches {
 
     /// The ids are 0 for an unknown dispatch. The error is the best guess, where the end of a
     /// dispatch that has yet to be seen would decide.
-    #[inline]
-    pub fn find(&self, place: RingSlot, time: u64) -> Result<DispatchIds, DispatchIds> {
+    fn find(&self, place: RingSlot, time: u64) -> Result<Tenure, DispatchIds> {
         let occupants = self.by_slot.get(&place).map_or(&[][..], |it| it);
+        let (mut from, tenure) = (0, |ids, times| Ok(Tenure { ids, place, times }));
         for [this, next] in occupants.array_windows() {
-            match (this.times, next.times) {
-                (None, _) => return Err(this.ids),
-                (Some(own), _) if time < own.end => return Ok(this.ids),
-                (Some(own), Some(next)) if time < own.end.midpoint(next.start) => {
-                    return Ok(this.ids);
-                }
-                (Some(own), None) if time - own.end < JITTER_NS => return Err(this.ids),
-                _ => {}
+            let own = this.times.ok_or(this.ids)?;
+            let (end, doubt) = match next.times {
+                Some(next) => (own.end.max(own.end.midpoint(next.start)), 0),
+                None => (own.end, JITTER_NS),
+            };
+            if time < end {
+                return tenure(this.ids, from..end);
+            } else if time - end < doubt {
+                return Err(this.ids);
             }
+            from = from.max(end + doubt);
         }
-        Ok(occupants.last().map(|it| it.ids).unwrap_or_default())
+        let last = occupants.last().map(|it| it.ids);
+        tenure(last.unwrap_or_default(), from..u64::MAX)
     }
 
     /// Forgets a dispatch whose samples have all been fetched, unless some in its slot `are_undecided`.
@@ -143,6 +147,38 @@ impl Dispatches {
         }
         self.by_id.remove(&id)?.origin
     }
+}
+
+/// The times at which a slot's samples are one dispatch's.
+#[derive(Default)]
+struct Tenure {
+    ids: DispatchIds,
+    place: RingSlot,
+    times: Range<u64>,
+}
+
+/// Remembers a few answers, which spares most samples the lock and the search. It serves only samples
+/// that were fetched before it was made, since slots get new dispatches.
+#[derive(Default)]
+pub struct DispatchFinder([Tenure; 8]);
+
+impl DispatchFinder {
+    /// The error is a guess, which a later pass may better.
+    #[inline(always)]
+    pub fn find(&mut self, place: RingSlot, time: u64) -> Result<&DispatchIds, DispatchIds> {
+        // Kernels that run at once are in different queues, or in neighbouring slots.
+        let index = place.doorbell.wrapping_add(place.slot) as usize % self.0.len();
+        let known = self.0.get_mut(index).ok_or_else(DispatchIds::default)?;
+        if known.place != place || !known.times.contains(&time) {
+            *known = look_up(place, time)?;
+        }
+        Ok(&known.ids)
+    }
+}
+
+#[inline(never)]
+fn look_up(place: RingSlot, time: u64) -> Result<Tenure, DispatchIds> {
+    DISPATCHES.lock().find(place, time)
 }
 
 /// The result holds correlation ids, so it must not be dropped under a lock.
@@ -179,7 +215,7 @@ mod tests {
     }
 
     fn owner(all: &Dispatches, time: u64) -> Option<u64> {
-        all.find(PLACE, time).ok().map(|it| it.dispatch)
+        all.find(PLACE, time).ok().map(|it| it.ids.dispatch)
     }
 
     #[test]
@@ -189,6 +225,21 @@ mod tests {
         assert_eq!(
             owners,
             [Some(1), Some(1), Some(1), Some(2), Some(2), None, Some(3)]
+        );
+    }
+
+    #[test]
+    fn an_answer_holds_for_just_the_times_that_it_names() {
+        let all = in_one_slot(&[Some((100, 200)), Some((400, 500)), None]);
+        let times = |time| all.find(PLACE, time).unwrap().times;
+        let last = 500 + JITTER_NS;
+        assert_eq!(
+            [0, 300, last].map(times),
+            [0..300, 300..500, last..u64::MAX]
+        );
+        assert_eq!(
+            [299, 499, last - 1].map(|it| owner(&all, it)),
+            [Some(1), Some(2), None]
         );
     }
 

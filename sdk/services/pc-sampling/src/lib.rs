@@ -22,6 +22,7 @@ mod collector;
 mod control;
 mod dispatches;
 mod listeners;
+mod samples;
 
 use control::SamplingRuntime;
 use rocscope_abi::sdk::*;

@@ -8,9 +8,11 @@ use std::sync::atomic::Ordering::AcqRel;
 use rocscope_vgpu_log::{LostSamples, Record};
 
 use super::aql::Started;
+use super::backoff::SPIN_NS;
 use super::packet::Dispatch;
 use super::signal::Signal;
 use super::{Context, Fault};
+use crate::clock;
 use crate::models::Model;
 use wave::Waves;
 
@@ -22,6 +24,8 @@ const WATERMARK: u64 = 20;
 const SIGNAL: u64 = 24;
 const STRIDE: u64 = 16;
 const SAMPLES: u64 = 64;
+/// Hardware stores each sample at once. With a larger backlog, a fetch would wait for it to be made.
+const BACKLOG: u64 = 16;
 
 /// One GPU's sampling, as the driver has set it up.
 pub struct Sampler {
@@ -56,6 +60,8 @@ pub struct SampledKernel {
     label: u64,
     /// Every earlier tick has been dealt with.
     done_until: u64,
+    /// When more samples should be taken, while the timer runs.
+    pub next_batch: Option<u64>,
     waves: Option<Waves>,
 }
 
@@ -65,6 +71,7 @@ impl SampledKernel {
             dispatch,
             label: doorbell << 32 | slot,
             done_until: 0,
+            next_batch: None,
             waves: None,
         }
     }
@@ -80,6 +87,7 @@ impl SampledKernel {
         let Some(timer) = sampler.timer.filter(|_| sampler.handler_memory != 0) else {
             return Ok(());
         };
+        self.next_batch = Some(clock::now() + (BACKLOG * timer.period).max(2 * SPIN_NS));
         let from = self.done_until.max(started.start).max(timer.since);
         let ticks = from.div_ceil(timer.period)..time.div_ceil(timer.period);
         self.done_until = time;
