@@ -34,6 +34,7 @@ pub fn executable(pid: u32) -> PathBuf {
 }
 
 /// The variables that a process was started with, unless it has overwritten them with a title.
+#[derive(PartialEq)]
 pub struct Environment(Vec<u8>);
 
 impl Environment {

@@ -111,6 +111,10 @@ impl Untraced {
         if !has_traced_library(&files) || maps(CONTROL_FILE) || has_only_lost_sight {
             return;
         }
+        // Across an `exec` or an exit, what was read is in pieces, or of two programs.
+        if Environment::of(pid).ok().as_ref() != Some(&environment) {
+            return;
+        }
         if is_told && by_file.is_none() {
             // A runtime that has rocprofiler-register may still load the recorder.
             self.suspicion
