@@ -20,6 +20,7 @@ scenarios!("reliability/reentry.c":
     two_callback_threads_flush_each_other,
     a_buffer_callback_finalises_its_tool,
     a_tracing_callback_finalises_its_tool,
+    a_signal_handler_leaves_the_clock_right,
 );
 
 #[test]

@@ -197,8 +197,35 @@ static void markers_in_a_signal_handler(void) {
     REQUIRE(drop_count < handled);
 }
 
+static uint64_t kernel_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+// It lasts so long that its reading starts the clock's extrapolation afresh.
+static void read_the_clock_in_handler(int signal UNUSED) {
+    uint64_t time = kernel_time() + 550000;
+    while (kernel_time() < time) {}
+    OK(rocprofiler_get_timestamp(&time));
+    if (ADD(handled, 1) < 1000) ualarm(100, 0);
+}
+
+static void a_signal_handler_leaves_the_clock_right(void) {
+    signal(SIGALRM, read_the_clock_in_handler);
+    ualarm(100, 0);
+    for (uint64_t previous = 0, time; LOAD(handled) < 1000;) {
+        for (int reading = 0; reading < 20; reading++, previous = time) {
+            OK(rocprofiler_get_timestamp(&time));
+            REQUIRE(time >= previous);
+        }
+        REQUIRE(previous < kernel_time() + 20000);
+    }
+}
+
 SCENARIOS(SCENARIO(any_function_from_any_callback),
           SCENARIO(two_callback_threads_flush_each_other),
           SCENARIO(a_buffer_callback_finalises_its_tool),
           SCENARIO(a_tracing_callback_finalises_its_tool),
-          SCENARIO(markers_in_a_signal_handler))
+          SCENARIO(markers_in_a_signal_handler),
+          SCENARIO(a_signal_handler_leaves_the_clock_right))

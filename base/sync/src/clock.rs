@@ -7,7 +7,7 @@
 use crate::sys;
 use ::atomic::Atomic;
 use std::cell::Cell;
-use std::sync::atomic::{Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
 
 /// How long one anchor serves. NTP slews by at most 500 ppm, or 250 ns in this time.
 const WINDOW_NS: u64 = 500_000;
@@ -98,15 +98,31 @@ impl RateMeter {
     }
 }
 
+/// A number that a signal handler may change. The compiler moves a `Cell`'s loads past a fence.
+#[derive(Default)]
+struct SignalCell(AtomicU64);
+
+impl SignalCell {
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+}
+
 /// One thread's clock. It never runs backwards, and a signal handler may read it at any moment.
 #[derive(Default)]
 pub struct ThreadClock {
-    anchor_ticks: Cell<u64>,
-    anchor_ns: Cell<u64>,
+    anchor_ticks: SignalCell,
+    anchor_ns: SignalCell,
     /// Zero while there is no usable anchor.
-    window_ticks: Cell<u64>,
-    rate: Cell<u64>,
-    latest_ns: Cell<u64>,
+    window_ticks: SignalCell,
+    rate: SignalCell,
+    /// No estimate from an earlier anchor was later than this.
+    floor_ns: Cell<u64>,
     anchoring: Cell<bool>,
     meter: Cell<RateMeter>,
 }
@@ -122,28 +138,44 @@ impl ThreadClock {
         let estimate = self.anchor_ns.get() + (elapsed.wrapping_mul(self.rate.get()) >> RATE_SHIFT);
         compiler_fence(SeqCst);
         // A signal handler may have moved the anchor between those reads.
-        let ns = if in_window && anchor_ticks == self.anchor_ticks.get() {
+        if in_window && anchor_ticks == self.anchor_ticks.get() {
             estimate
         } else {
             self.anchor()
-        };
-        let ns = ns.max(self.latest_ns.get());
-        self.latest_ns.set(ns);
-        ns
+        }
+    }
+
+    /// The kernel's clock, once it has passed the estimates. They lead it by some nanoseconds at most.
+    fn reading_after_floor(&self) -> (u64, u64) {
+        loop {
+            let (before, ns) = (ticks(), boottime_ns());
+            // A clock that is further behind has been set back, as when a process is restored.
+            if !(1..=WINDOW_NS).contains(&self.floor_ns.get().saturating_sub(ns)) {
+                return (before, ns);
+            }
+        }
     }
 
     #[cold]
     #[inline(never)]
     fn anchor(&self) -> u64 {
-        if !kernel_trusts_ticks() || self.anchoring.replace(true) {
+        if !kernel_trusts_ticks() {
             return boottime_ns();
+        }
+        let elapsed = ticks().wrapping_sub(self.anchor_ticks.get());
+        let estimated = elapsed
+            .min(self.window_ticks.get())
+            .wrapping_mul(self.rate.get());
+        let estimate = self.anchor_ns.get() + (estimated >> RATE_SHIFT);
+        self.floor_ns.update(|floor| floor.max(estimate));
+        if self.anchoring.replace(true) {
+            return self.reading_after_floor().1;
         }
         compiler_fence(SeqCst);
         self.window_ticks.set(0);
         compiler_fence(SeqCst);
 
-        let before = ticks();
-        let ns = boottime_ns();
+        let (before, ns) = self.reading_after_floor();
         let taken = ticks().wrapping_sub(before);
         if taken <= MAX_READING_TICKS {
             let reading = Reading {
@@ -183,6 +215,20 @@ mod tests {
                 "{before} {now} {after}"
             );
             assert!(now >= previous);
+            previous = now;
+        }
+    }
+
+    #[test]
+    fn an_estimate_that_leads_the_kernel_is_never_taken_back() {
+        let clock = ThreadClock::default();
+        let (end, mut previous) = (boottime_ns() + 20 * RATE_SPAN_NS, 0);
+        while previous < end {
+            let (anchor, now) = (clock.anchor_ticks.get(), clock.now());
+            assert!(now >= previous, "{now} after {previous}");
+            if clock.anchor_ticks.get() != anchor {
+                clock.rate.set(clock.rate.get() * 11 / 10);
+            }
             previous = now;
         }
     }
