@@ -7,6 +7,8 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::AtomicPtr;
 
+use crate::sdk::rocprofiler_callback_tracing_cb_t;
+
 pub use crate::register::ReceiveTables;
 
 /// Registering no tables under this name makes our register repeat its stored ones to the bridge.
@@ -172,16 +174,38 @@ unsafe extern "C-unwind" {
     pub safe fn rocscope_bridge_hsa_unloading();
 }
 
-/// Takes the thread ranges of one subscription in place of its callbacks, at a third of the cost.
+/// Takes a tool's thread ranges and HIP calls in place of its callbacks, whenever it is their only
+/// listener. That spares the SDK its bookkeeping for listeners, and a range its second stack and message.
 #[repr(C)]
-pub struct RangeSink {
+pub struct Sink {
+    /// The callbacks that it stands for: those of ranges, of HIP's runtime, and of streams. The
+    /// last is that of dispatches, which is only spared the second phase of ENQUEUE.
+    pub callbacks: [rocprofiler_callback_tracing_cb_t; 4],
     /// `id` is a correlation id. `key` is neither 0 nor any id, and no other open range of the thread has it.
     pub push: unsafe extern "C-unwind" fn(message: *const c_char, id: u64, key: u64),
     /// Comes for ranges that were never pushed too. Returns the id of the thread's innermost range, or 0.
     pub pop: extern "C-unwind" fn(key: u64) -> u64,
+    pub begin_call: unsafe extern "C-unwind" fn(&mut SinkCall),
+    pub end_call: unsafe extern "C-unwind" fn(&mut SinkCall),
 }
 
-/// The name under which the SDK publishes a [`SetRangeSink`].
-pub const SET_RANGE_SINK_NAME: &CStr = c"set_range_sink";
-/// For the subscription whose callback is in the sink's library. Only the first call counts.
-pub type SetRangeSink = extern "C" fn(&'static RangeSink);
+/// What the callbacks of a HIP call, and of its stream, would be given.
+#[repr(C)]
+pub struct SinkCall {
+    pub operation: u32,
+    pub has_stream: bool,
+    pub thread: u64,
+    pub id: u64,
+    pub ancestor: u64,
+    pub payload: *const c_void,
+    pub stream_id: u64,
+    pub stream_handle: u64,
+    /// The user data of the call and of its stream, which start as 0.
+    pub word: u64,
+    pub stream_word: u64,
+}
+
+/// The name under which the SDK publishes a [`SetSink`].
+pub const SET_SINK_NAME: &CStr = c"set_sink";
+/// Call it once the callbacks are subscribed. Only the first call counts.
+pub type SetSink = extern "C" fn(&'static Sink);

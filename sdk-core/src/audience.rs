@@ -1,6 +1,6 @@
 //! Who listens to an operation right now.
 
-use crate::subscriber::{self, Roles, Subscriber};
+use crate::subscriber::{self, Subscriber};
 use crate::{Domain, Operation};
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
 
@@ -124,13 +124,6 @@ impl Audience {
             return None;
         }
         subscriber::of(self.domain).get(self.members.trailing_zeros() as usize)
-    }
-
-    /// The sole member, if it wants only callbacks.
-    #[inline(always)]
-    pub(crate) fn lone_callback(self, operation: Operation) -> Option<&'static Subscriber> {
-        self.sole_member()
-            .filter(|subscriber| subscriber.roles(operation) == Roles::CALLBACK)
     }
 
     pub(crate) fn subscribers(self) -> impl Iterator<Item = &'static Subscriber> {

@@ -1,7 +1,7 @@
 //! Reporting a call into a runtime, or a range: ENTER, the call, EXIT, then its record.
 
 use crate::correlation::{Innermost, Scope};
-use crate::delivery::{Delivery, Identity, Listener, Stamp};
+use crate::delivery::{Delivery, Identity, Stamp};
 use crate::event::thread_for;
 use crate::subscriber::Roles;
 use crate::thread::{self, Thread};
@@ -13,6 +13,24 @@ use std::ptr;
 
 /// The records of all APIs have this layout.
 type ApiRecord = rocprofiler_buffer_tracing_hip_api_record_t;
+
+#[inline(always)]
+pub(crate) fn api_record(
+    stamp: Stamp,
+    operation: Operation,
+    (start_timestamp, end_timestamp): (u64, u64),
+    tail_bytes: usize,
+) -> ApiRecord {
+    ApiRecord {
+        size: (size_of::<ApiRecord>() + tail_bytes) as u64,
+        kind: stamp.kind,
+        operation,
+        correlation_id: stamp.correlation_id,
+        start_timestamp,
+        end_timestamp,
+        thread_id: stamp.thread_id,
+    }
+}
 
 /// Whether later calls of the thread get this one as their ancestor.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -96,23 +114,10 @@ impl TracedCall {
         (self.nesting, self.operation) = (nesting, operation);
 
         let owner = thread.shared();
-        if let Some(subscriber) = audience.lone_callback(operation) {
-            self.roles = Roles::CALLBACK;
-            let id = delivery.identity.id;
-            let listener = Listener::new(subscriber, thread, Some(owner), operation, id);
-            let (identity, listener) = delivery.only_to(listener);
-            let (phase, payload) = (
-                ROCPROFILER_CALLBACK_PHASE_ENTER,
-                ptr::from_mut(payload).cast(),
-            );
-            listener.call_back(identity, thread, operation, phase, payload);
-            return listener.refresh_external_id(owner);
-        }
         self.roles = delivery.gather(thread, Some(owner), audience, operation);
         if self.roles.has(Roles::CALLBACK) {
-            delivery.call_back(
+            delivery.call_back_all(
                 thread,
-                None,
                 operation,
                 ROCPROFILER_CALLBACK_PHASE_ENTER,
                 ptr::from_mut(payload).cast(),
@@ -143,9 +148,8 @@ impl TracedCall {
         }
         if self.roles.has(Roles::CALLBACK) {
             let payload = ptr::from_mut(payload).cast();
-            self.delivery.call_back(
+            self.delivery.call_back_all(
                 thread,
-                None,
                 self.operation,
                 ROCPROFILER_CALLBACK_PHASE_EXIT,
                 payload,
@@ -178,15 +182,7 @@ impl TracedCall {
 
     #[inline(always)]
     fn api_record(&self, stamp: Stamp, tail_bytes: usize) -> ApiRecord {
-        ApiRecord {
-            size: (size_of::<ApiRecord>() + tail_bytes) as u64,
-            kind: stamp.kind,
-            operation: self.operation,
-            correlation_id: stamp.correlation_id,
-            start_timestamp: self.start,
-            end_timestamp: self.end,
-            thread_id: stamp.thread_id,
-        }
+        api_record(stamp, self.operation, self.times(), tail_bytes)
     }
 
     /// For a domain with a record of its own, in place of [`Self::record_call`].
@@ -207,6 +203,7 @@ impl TracedCall {
     }
 
     /// When the call began and ended. Measured only if somebody wants a record.
+    #[inline(always)]
     pub fn times(&self) -> (u64, u64) {
         (self.start, self.end)
     }

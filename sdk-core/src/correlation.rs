@@ -1,23 +1,13 @@
 //! Internal correlation ids: who takes one, who inherits it, and when it retires.
 
+use crate::delivery::Identity;
+use crate::ids::{self, IdBlock};
 use crate::thread::{Shared, Thread};
 use crate::{Audience, Domain};
 use rocscope_abi::sdk::*;
 use rocscope_sync::PerThread;
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst, compiler_fence};
-
-/// Ids are dense, so every thread writes this. Nothing else shares its cache line.
-#[repr(align(128))]
-struct Counter(AtomicU64);
-
-static NEXT_ID: Counter = Counter(AtomicU64::new(1));
-
-/// A thread takes the ids of its bare ranges in blocks of this many, once it has had so many. Outputs
-/// of small programs thus have dense ids, and busy threads seldom meet at the counter.
-const BLOCK: u64 = 256;
-const DENSE_RANGES: u32 = 10_000;
 
 /// The life of one id. The default is no id.
 #[derive(Default)]
@@ -35,26 +25,18 @@ impl Scope {
     pub fn new(ancestor: u64) -> Self {
         let waiting = Audience::of(Domain::CorrelationIdRetirement, 0).members;
         Self {
-            id: NEXT_ID.0.fetch_add(1, Relaxed),
+            id: ids::next(),
             ancestor,
             waiting,
             shared: None,
         }
     }
 
-    fn share(&mut self) -> Self {
-        if self.waiting != 0 {
-            self.shared = Some(Arc::new(Retirement {
-                id: self.id,
-                waiting: std::mem::take(&mut self.waiting),
-            }));
-        }
-        Self {
-            id: self.id,
-            ancestor: self.ancestor,
-            waiting: 0,
-            shared: self.shared.clone(),
-        }
+    /// A new id that no call or range holds.
+    fn unheld(ancestor: u64) -> Self {
+        let mut scope = Self::new(ancestor);
+        scope.shared = Retirement::shared(scope.id, std::mem::take(&mut scope.waiting));
+        scope
     }
 
     /// Ends the scope, and retires the id unless other work still holds it.
@@ -77,6 +59,13 @@ impl Scope {
 struct Retirement {
     id: u64,
     waiting: u64,
+}
+
+impl Retirement {
+    #[inline(always)]
+    fn shared(id: u64, waiting: u64) -> Option<Arc<Self>> {
+        (waiting != 0).then(|| Arc::new(Self { id, waiting }))
+    }
 }
 
 impl Drop for Retirement {
@@ -127,6 +116,18 @@ impl Innermost {
             shared: self.shared.replace(scope.shared),
         }
     }
+
+    #[inline(always)]
+    fn share(&self) -> Scope {
+        let id = self.id.get();
+        let shared = (self.shared.take()).or_else(|| Retirement::shared(id, self.waiting.take()));
+        Scope {
+            id,
+            ancestor: self.ancestor.get(),
+            waiting: 0,
+            shared: shared.inspect(|shared| self.shared.set(Some(shared.clone()))),
+        }
+    }
 }
 
 /// Calls nest, and so do ranges, but a range may begin or end inside a call. So each has its own
@@ -135,69 +136,91 @@ impl Innermost {
 pub(crate) struct Scopes {
     pub call: Innermost,
     pub range: Innermost,
-    /// The innermost [`BareRanges`] id, the rest of its block, and how many the thread has had.
+    /// The innermost range that has an id and nothing else. Whoever takes those keeps their stack.
     bare: Cell<u64>,
-    next_bare: Cell<u64>,
-    bare_left: Cell<u64>,
-    bare_count: Cell<u32>,
-    is_taking_bare: Cell<bool>,
+    block: IdBlock,
 }
 
-/// This thread's ranges that have an id and nothing else. Whoever takes them keeps their stack.
-pub struct BareRanges(&'static Scopes);
+/// Makes a new id the thread's current one while it lives, and so also until an exception passes through.
+pub struct CallScope {
+    innermost: &'static Innermost,
+    outer: Scope,
+}
 
-impl BareRanges {
-    /// `None` if a range needs a [`TracedCall`](crate::TracedCall), so that its id retires.
+impl CallScope {
+    /// `None` for a thread's first event.
     #[inline(always)]
-    pub fn to_begin() -> Option<Self> {
-        let thread = Thread::current()?;
+    pub fn open() -> Option<(Self, Identity)> {
+        Some(Self::open_on(Thread::near()?))
+    }
+
+    #[inline(always)]
+    pub(crate) fn open_on(thread: &'static Thread) -> (Self, Identity) {
+        let (scope, innermost) = (Scope::new(thread.scopes.current_id()), &thread.scopes.call);
+        let identity = Identity::of(&scope, thread.shared().id());
+        let outer = innermost.replace(scope);
+        (Self { innermost, outer }, identity)
+    }
+
+    /// What dropping it does, without the call that the compiler makes of that.
+    #[inline(always)]
+    pub fn close(self) {
+        std::mem::ManuallyDrop::new(self).restore();
+    }
+
+    #[inline(always)]
+    fn restore(&mut self) {
+        self.innermost
+            .replace(std::mem::take(&mut self.outer))
+            .close();
+    }
+}
+
+impl Drop for CallScope {
+    fn drop(&mut self) {
+        self.restore();
+    }
+}
+
+/// A thread's ranges, as far as correlation knows them.
+#[derive(Clone, Copy)]
+pub struct OpenRanges(&'static Scopes);
+
+impl OpenRanges {
+    /// `None` for a thread that has had no event.
+    #[inline(always)]
+    pub fn of_this_thread() -> Option<Self> {
+        Some(Self(&Thread::existing()?.scopes))
+    }
+
+    /// `None` if a range can't be bare: it needs a [`TracedCall`](crate::TracedCall) if its id is to retire.
+    #[inline(always)]
+    pub fn for_bare() -> Option<Self> {
+        let thread = Thread::near()?;
         Audience::of(Domain::CorrelationIdRetirement, 0)
             .is_empty()
             .then_some(Self(&thread.scopes))
     }
 
-    /// `None` if none is open.
     #[inline(always)]
-    pub fn to_end() -> Option<Self> {
-        let scopes = &Thread::existing()?.scopes;
-        (scopes.bare.get() != 0).then_some(Self(scopes))
+    pub fn has_traced(self) -> bool {
+        self.0.range.id.get() != 0
     }
 
     #[inline(always)]
-    pub fn new_id(&self) -> u64 {
-        let scopes = self.0;
-        if scopes.is_taking_bare.replace(true) {
-            // This is a signal handler that has interrupted the other branch.
-            NEXT_ID.0.fetch_add(1, Relaxed)
-        } else {
-            compiler_fence(SeqCst);
-            // An id must be later than those around it.
-            if scopes.bare_left.get() == 0 || scopes.call.id.get() | scopes.range.id.get() != 0 {
-                self.take_ids();
-            }
-            scopes.bare_left.update(|left| left.wrapping_sub(1));
-            let id = scopes.next_bare.replace(scopes.next_bare.get() + 1);
-            compiler_fence(SeqCst);
-            scopes.is_taking_bare.set(false);
-            id
-        }
-    }
-
-    #[inline(never)]
-    fn take_ids(&self) {
-        let scopes = self.0;
-        scopes.bare_count.update(|count| count.saturating_add(1));
-        let count = if scopes.bare_count.get() > DENSE_RANGES {
-            BLOCK
-        } else {
-            1
-        };
-        scopes.next_bare.set(NEXT_ID.0.fetch_add(count, Relaxed));
-        scopes.bare_left.set(count);
+    pub fn has_bare(self) -> bool {
+        self.0.bare.get() != 0
     }
 
     #[inline(always)]
-    pub fn set_innermost(&self, id: u64) {
+    pub fn new_bare_id(self) -> u64 {
+        // An id must be later than those around it.
+        let is_nested = self.0.call.id.get() | self.0.range.id.get() != 0;
+        self.0.block.take(is_nested)
+    }
+
+    #[inline(always)]
+    pub fn set_innermost_bare(self, id: u64) {
         self.0.bare.set(id);
     }
 }
@@ -212,6 +235,7 @@ impl Scopes {
             .max(self.bare.get())
     }
 
+    #[inline(always)]
     fn share_current(&self) -> Scope {
         let innermost = if self.call.id.get() > self.range.id.get() {
             &self.call
@@ -224,17 +248,13 @@ impl Scopes {
                 ..Scope::default()
             };
         }
-        let mut scope = innermost.replace(Scope::default());
-        let share = scope.share();
-        innermost.replace(scope);
-        share
+        innermost.share()
     }
 
     /// For scopes that will never end here. Their ids don't retire.
     pub fn abandon(&self) {
         self.bare.set(0);
-        self.bare_left.set(0);
-        self.bare_count.set(0);
+        self.block.forget();
         std::mem::forget([
             self.call.replace(Scope::default()),
             self.range.replace(Scope::default()),
@@ -251,7 +271,7 @@ pub struct Origin {
 
 impl Origin {
     /// This thread and its innermost traced call or range. Outside any, the id is 0.
-    #[inline]
+    #[inline(always)]
     pub fn current() -> Self {
         match Thread::current() {
             Some(thread) => Self {
@@ -277,16 +297,20 @@ impl Origin {
     /// This thread with a fresh id, whose ancestor is its innermost traced call or range.
     pub fn nested() -> Self {
         let mut origin = Self::current();
-        origin.scope = Scope::new(origin.scope.id).share();
+        origin.scope = Scope::unheld(origin.scope.id);
         origin
     }
 
     /// This origin if it has an id, and otherwise the same with a fresh one.
-    pub fn with_id(mut self) -> Self {
-        if self.scope.id == 0 {
-            self.scope = Scope::new(0).share();
+    #[inline(always)]
+    pub fn with_id(self) -> Self {
+        match self.scope.id {
+            0 => Self {
+                scope: Scope::unheld(0),
+                ..self
+            },
+            _ => self,
         }
-        self
     }
 
     pub fn id(&self) -> u64 {

@@ -29,7 +29,7 @@ impl Stamp {
 
 /// What all listeners are told alike.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Identity {
+pub struct Identity {
     pub id: u64,
     pub ancestor: u64,
     pub thread_id: u64,
@@ -37,7 +37,7 @@ pub(crate) struct Identity {
 
 impl Identity {
     #[inline(always)]
-    pub fn of(scope: &Scope, thread_id: u64) -> Self {
+    pub(crate) fn of(scope: &Scope, thread_id: u64) -> Self {
         Self {
             id: scope.id,
             ancestor: scope.ancestor,
@@ -97,6 +97,38 @@ impl Listener {
         }
     }
 
+    /// Appends `make`'s record, then `tail`, to its buffer if it has `role`.
+    #[inline(always)]
+    pub fn record<R: Copy, T: Copy>(
+        &self,
+        identity: &Identity,
+        thread: &Thread,
+        operation: Operation,
+        role: Roles,
+        make: impl Fn(Stamp) -> R,
+        tail: &[T],
+    ) {
+        let subscriber = self.subscriber;
+        let (sink, kind) = if role.has(Roles::EXTENDED_RECORD) {
+            (&subscriber.extended_buffer, subscriber.kinds.extended)
+        } else {
+            (&subscriber.buffer, subscriber.kinds.buffer)
+        };
+        if subscriber.roles(operation).has(role)
+            && let Some(buffer) = sink.get()
+            && let Some(_entered) = subscriber.tool.enter(thread)
+        {
+            let stamp = Stamp {
+                kind,
+                correlation_id: self.correlation_id(identity),
+                thread_id: identity.thread_id,
+            };
+            buffer
+                .queue
+                .push_with_tail(&thread.writer, make(stamp), tail, buffer);
+        }
+    }
+
     #[inline(always)]
     pub fn refresh_external_id(&mut self, owner: &Shared) {
         self.subscriber
@@ -132,12 +164,6 @@ impl Drop for Delivery {
 }
 
 impl Delivery {
-    /// Gives an empty delivery its only listener.
-    #[inline(always)]
-    pub fn only_to(&mut self, listener: Listener) -> (&Identity, &mut Listener) {
-        (&self.identity, self.first.insert(listener))
-    }
-
     /// Adds listeners, with the external ids of `owner` if there is one. Returns their roles.
     #[inline(always)]
     pub fn gather(
@@ -217,18 +243,23 @@ impl Delivery {
         (*self.others, self.has_others) = (SmallVec::new(), false);
     }
 
+    #[inline(always)]
     fn subscribers(&self) -> impl Iterator<Item = &'static Subscriber> {
-        self.first
-            .iter()
-            .chain(self.others.iter())
-            .map(|listener| listener.subscriber)
+        let others = if self.has_others {
+            self.others.as_slice()
+        } else {
+            &[]
+        };
+        (self.first.iter().chain(others)).map(|listener| listener.subscriber)
     }
 
+    #[inline]
     pub fn members(&self) -> u64 {
         self.subscribers()
             .fold(0, |members, subscriber| members | subscriber.bit)
     }
 
+    #[inline]
     pub fn roles(&self, operation: Operation) -> Roles {
         self.subscribers()
             .fold(Roles::default(), |roles, subscriber| {
@@ -259,6 +290,26 @@ impl Delivery {
         );
     }
 
+    /// Runs the callbacks of all listeners, of which at least one has a callback.
+    #[inline(always)]
+    pub fn call_back_all(
+        &mut self,
+        thread: &Thread,
+        operation: Operation,
+        phase: rocprofiler_callback_phase_t,
+        payload: *mut c_void,
+    ) {
+        match &mut self.first {
+            Some(only) if !self.has_others => {
+                only.call_back(&self.identity, thread, operation, phase, payload)
+            }
+            _ => {
+                std::hint::cold_path();
+                self.call_back(thread, None, operation, phase, payload)
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn refresh_external_ids(&mut self, owner: &Shared) {
         self.for_each(
@@ -278,43 +329,12 @@ impl Delivery {
         tail: &[T],
     ) {
         if let Some(listener) = &self.first {
-            self.record_for(listener, thread, operation, role, &make, tail);
+            listener.record(&self.identity, thread, operation, role, &make, tail);
         }
         if self.has_others {
             for listener in self.others.iter() {
-                self.record_for(listener, thread, operation, role, &make, tail);
+                listener.record(&self.identity, thread, operation, role, &make, tail);
             }
-        }
-    }
-
-    #[inline(always)]
-    fn record_for<R: Copy, T: Copy>(
-        &self,
-        listener: &Listener,
-        thread: &Thread,
-        operation: Operation,
-        role: Roles,
-        make: impl Fn(Stamp) -> R,
-        tail: &[T],
-    ) {
-        let subscriber = listener.subscriber;
-        let (sink, kind) = if role.has(Roles::EXTENDED_RECORD) {
-            (&subscriber.extended_buffer, subscriber.kinds.extended)
-        } else {
-            (&subscriber.buffer, subscriber.kinds.buffer)
-        };
-        if subscriber.roles(operation).has(role)
-            && let Some(buffer) = sink.get()
-            && let Some(_entered) = subscriber.tool.enter(thread)
-        {
-            let stamp = Stamp {
-                kind,
-                correlation_id: listener.correlation_id(&self.identity),
-                thread_id: self.identity.thread_id,
-            };
-            buffer
-                .queue
-                .push_with_tail(&thread.writer, make(stamp), tail, buffer);
         }
     }
 }

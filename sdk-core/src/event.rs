@@ -19,45 +19,58 @@ pub struct TracedEvent {
 }
 
 impl TracedEvent {
+    /// A notice that nobody hears. It is large, so hot paths put this in its place and then fill it.
+    #[inline(always)]
+    pub fn idle(domain: Domain) -> Self {
+        Self {
+            delivery: Delivery::default(),
+            domain,
+            origin: None,
+        }
+    }
+
     /// Work that carries the id of its origin, or a fresh one if that has none. Tools are asked for
     /// external ids here, with `operation`. Where the phases of the work are different operations,
     /// `audience` is the union of theirs.
     pub fn begin(audience: Audience, operation: Operation, origin: Origin) -> Self {
+        let mut event = Self::idle(audience.domain);
+        event.begin_in_place(audience, operation, origin);
+        event
+    }
+
+    /// The same, for an idle event of that domain.
+    #[inline(always)]
+    pub fn begin_in_place(&mut self, audience: Audience, operation: Operation, origin: Origin) {
         let origin = origin.with_id();
-        let mut delivery = Delivery::default();
-        delivery.identity = Identity::of(&origin.scope, origin.thread_id);
+        self.delivery.identity = Identity::of(&origin.scope, origin.thread_id);
+        let origin = self.origin.insert(origin);
         if let Some(thread) = thread_for(audience) {
             // A thread's state passes to another when it ends.
             let owner = origin.thread.filter(|owner| owner.id() == origin.thread_id);
-            delivery.gather(thread, owner, audience, operation);
-        }
-        Self {
-            delivery,
-            domain: audience.domain,
-            origin: Some(origin),
+            self.delivery.gather(thread, owner, audience, operation);
         }
     }
 
     /// Something of this thread whose correlation ids are all 0.
     pub fn notice(audience: Audience) -> Self {
-        let mut notice = Self {
-            delivery: Delivery::default(),
-            domain: audience.domain,
-            origin: None,
-        };
+        let mut notice = Self::idle(audience.domain);
         notice.admit(audience);
         notice
     }
 
     /// A notice that carries the external ids which tools have pushed for this thread.
     pub fn notice_with_external_ids(audience: Audience) -> Self {
-        let mut notice = Self::notice(Audience::nobody(audience.domain));
-        if let Some(thread) = thread_for(audience) {
-            notice
-                .delivery
-                .gather(thread, Some(thread.shared()), audience, 0);
-        }
+        let mut notice = Self::idle(audience.domain);
+        notice.admit_with_external_ids(audience);
         notice
+    }
+
+    /// The same, for an idle event of that domain.
+    #[inline(always)]
+    pub fn admit_with_external_ids(&mut self, audience: Audience) {
+        if let Some(thread) = thread_for(audience) {
+            (self.delivery).gather(thread, Some(thread.shared()), audience, 0);
+        }
     }
 
     /// Adds listeners to a notice, and returns those that are new. For replaying it to late tools.
@@ -69,6 +82,7 @@ impl TracedEvent {
         newcomers
     }
 
+    #[inline]
     pub fn audience(&self) -> Audience {
         Audience {
             domain: self.domain,
@@ -76,6 +90,7 @@ impl TracedEvent {
         }
     }
 
+    #[inline]
     pub fn id(&self) -> u64 {
         self.delivery.identity.id
     }
@@ -85,10 +100,12 @@ impl TracedEvent {
         self.origin.as_ref()
     }
 
+    #[inline]
     pub fn wants_callback(&self, operation: Operation) -> bool {
         self.delivery.roles(operation).has(Roles::CALLBACK)
     }
 
+    #[inline]
     pub fn wants_record(&self, operation: Operation) -> bool {
         self.delivery.roles(operation).has(Roles::RECORD)
     }

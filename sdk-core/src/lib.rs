@@ -38,14 +38,16 @@ mod delivery;
 mod domain;
 mod event;
 mod foreign;
+mod ids;
 mod lone_call;
 mod process;
+pub mod sink;
 mod subscriber;
 mod thread;
 
 pub use audience::{Audience, MAX_OPERATIONS};
 pub use call::{Nesting, TracedCall};
-pub use correlation::{BareRanges, Origin};
+pub use correlation::{CallScope, OpenRanges, Origin};
 pub use delivery::Stamp;
 pub use domain::Domain;
 pub use event::TracedEvent;

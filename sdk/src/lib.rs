@@ -58,7 +58,6 @@ ctor::declarative::ctor! {
             rocscope_sync::contain(|| {
                 rocscope_sdk_core::start(SERVICES);
                 rocscope_gpu::publish_queue_services();
-                rocscope_markers::publish_range_sink();
                 rocscope_thread_trace::publish_watch();
                 registration::follow_runtimes();
             });

@@ -2,7 +2,9 @@
 
 use crate::edge::*;
 use crate::other_sdks;
-use rocscope_abi::bridge::{self, ABANDON_TOOLS_NAME, AbandonTools, HSA_UNLOAD_NAME, REPLAY_NAME};
+use rocscope_abi::bridge::{
+    self, ABANDON_TOOLS_NAME, AbandonTools, HSA_UNLOAD_NAME, REPLAY_NAME, SET_SINK_NAME, SetSink,
+};
 use rocscope_abi::register::{ROCP_REG_BAD_API_TABLE_LENGTH, RegisterTables};
 use rocscope_lean::library::{AtomicFn, Library};
 use rocscope_sdk_core::{Data, runtime, tool};
@@ -26,10 +28,12 @@ thread_local! {
 
 pub fn follow_runtimes() {
     static ABANDON: AbandonTools = rocscope_sdk_core::abandon_tools;
-    // SAFETY: it is a static of the type that goes with the name.
+    static SET_SINK: SetSink = rocscope_sdk_core::sink::set;
+    // SAFETY: each is a static of the type that goes with its name.
     unsafe {
-        bridge::rocscope_bridge_publish(ABANDON_TOOLS_NAME.as_ptr(), (&raw const ABANDON).cast())
-    };
+        bridge::rocscope_bridge_publish(ABANDON_TOOLS_NAME.as_ptr(), (&raw const ABANDON).cast());
+        bridge::rocscope_bridge_publish(SET_SINK_NAME.as_ptr(), (&raw const SET_SINK).cast());
+    }
 
     STARTING.set(true);
     // SAFETY: the subscriber has the bridge's signature, and this library is never unloaded.

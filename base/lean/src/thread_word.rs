@@ -84,7 +84,7 @@ macro_rules! thread_word {
 #[doc(hidden)]
 #[inline(always)]
 pub unsafe fn at<T>(offset: isize) -> &'static T {
-    let thread: isize;
+    let thread: *const u8;
     // SAFETY: `fs:0` holds the thread pointer.
     unsafe {
         core::arch::asm!(
@@ -92,7 +92,9 @@ pub unsafe fn at<T>(offset: isize) -> &'static T {
             out(reg) thread,
             options(nostack, readonly, preserves_flags),
         );
-        &*(thread.wrapping_add(offset) as *const T)
+        let word = thread.wrapping_offset(offset).cast::<T>();
+        core::hint::assert_unchecked(!word.is_null());
+        &*word
     }
 }
 

@@ -23,12 +23,19 @@ impl<T> Lock<T> {
 
     pub fn lock(&self) -> LockGuard<'_, T> {
         let section = fork::GATE.enter();
-        // Waiting may set errno, and programs put markers between a system call and its check.
-        let guard = sys::keeping_errno(|| self.0.lock());
         LockGuard {
-            guard: guard.unwrap_or_else(PoisonError::into_inner),
+            guard: self.0.try_lock().unwrap_or_else(|busy| {
+                drop(busy);
+                self.wait()
+            }),
             _section: section,
         }
+    }
+
+    #[cold]
+    fn wait(&self) -> MutexGuard<'_, T> {
+        // Waiting may set errno, and programs put markers between a system call and its check.
+        sys::keeping_errno(|| self.0.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 
     /// For code that a signal handler may reach: refuses unless [`locking_is_safe`].

@@ -29,19 +29,26 @@ pub trait PerThread: Sized + 'static {
     fn release(&'static self) {}
 
     fn pool() -> &'static ThreadPool<Self>;
+    /// The thread's pointer. Unless `FAR`, only where finding it takes no call.
     #[doc(hidden)]
-    fn own() -> &'static Cell<Option<&'static Self>>;
+    fn own<const FAR: bool>() -> Option<&'static Cell<Option<&'static Self>>>;
 
     /// `None` when memory has run out, or past [`MAX_THREADS`].
     #[inline(always)]
     fn current() -> Option<&'static Self> {
-        Self::existing().or_else(|| Self::pool().claim())
+        Self::near().or_else(|| Self::pool().find_or_claim())
     }
 
     /// This thread's state, if it has taken one.
     #[inline(always)]
     fn existing() -> Option<&'static Self> {
-        Self::own().get()
+        Self::own::<true>()?.get()
+    }
+
+    /// [`Self::existing`], where finding it takes no call, for a path that should save no registers.
+    #[inline(always)]
+    fn near() -> Option<&'static Self> {
+        Self::own::<false>()?.get()
     }
 }
 
@@ -65,11 +72,14 @@ macro_rules! per_thread {
         }
 
         #[inline(always)]
-        fn own() -> &'static ::std::cell::Cell<Option<&'static Self>> {
+        fn own<const FAR: bool>() -> Option<&'static ::std::cell::Cell<Option<&'static Self>>> {
             mod word {
                 $crate::thread_word!(pub mod $state: Option<&'static super::super::$state>);
             }
-            word::$state::of_this_thread()
+            match FAR {
+                true => Some(word::$state::of_this_thread()),
+                false => word::$state::if_near(),
+            }
         }
     };
 }
@@ -110,6 +120,11 @@ impl<T: PerThread> ThreadPool<T> {
 
     #[cold]
     #[inline(never)]
+    fn find_or_claim(&self) -> Option<&'static T> {
+        T::existing().or_else(|| self.claim())
+    }
+
+    #[inline(never)]
     fn claim(&self) -> Option<&'static T> {
         let _no_handler_sees_half_a_state = BlockedSignals::all();
         if let Some(claimed_by_a_handler) = T::existing() {
@@ -121,7 +136,7 @@ impl<T: PerThread> ThreadPool<T> {
                 only_its_thread: PhantomData,
             })
         })?;
-        T::own().set(Some(&slot.value));
+        T::own::<true>()?.set(Some(&slot.value));
         if let Some(key) = self.exit_key() {
             // SAFETY: the key exists. If this fails, the slot is merely never reused.
             unsafe { libc::pthread_setspecific(key, ptr::from_ref(slot).cast()) };
@@ -138,7 +153,7 @@ impl<T: PerThread> ThreadPool<T> {
             let slot: &'static Slot<T> = unsafe { &*slot.cast() };
             let _no_handler_sees_half_a_state = BlockedSignals::all();
             slot.value.release();
-            T::own().set(None);
+            T::own::<true>().inspect(|own| own.set(None));
             slot.give_back();
         }
 

@@ -39,36 +39,48 @@ pub fn equal(left: &[u8], right: &[u8]) -> bool {
         16..=32 => both_ends::<16>(left, right),
         33..=64 => both_ends::<32>(left, right),
         8..16 => both_ends::<8>(left, right),
+        4..8 => both_ends::<4>(left, right),
+        0 => true,
         _ => left == right,
     }
 }
 
-/// Good for finding a candidate in a table, in its low bits. It is no proof against chosen input.
+const ODD: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f];
+
+/// Depends on every byte, in some of its bits. It is no proof against chosen input.
 #[inline(always)]
-pub fn hash(bytes: &[u8]) -> u32 {
-    const ODD: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f];
-    let mix = |low: u64, high: u64| {
-        let product = u128::from(low ^ ODD[0]) * u128::from(high ^ ODD[1]);
-        product as u64 ^ (product >> 64) as u64
-    };
-    // No product waits for the one before.
-    let add = |hash: u64, block: &[u8; 16]| {
-        let block = u128::from_le_bytes(*block);
-        hash.rotate_left(23) ^ mix(block as u64, (block >> 64) as u64)
-    };
-    let hash = match (
-        bytes.split_last_chunk(),
-        bytes.first_chunk().zip(bytes.last_chunk()),
-    ) {
-        (Some((rest, last)), _) => {
-            // The last of these may overlap `last`.
-            let blocks = bytes.as_chunks().0.iter().take(rest.len().div_ceil(16));
-            blocks.fold(add(0, last), add)
+pub fn digest(bytes: &[u8]) -> u64 {
+    #[inline(always)]
+    fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
+        Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
+    }
+    if let Some(([_, ..], last)) = bytes.split_last_chunk() {
+        let (mut digest, mut unread) = (mix(last), bytes);
+        // The last of these may overlap `last`. No product waits for the one before.
+        while let Some((block, later @ [_, ..])) = unread.split_first_chunk() {
+            (digest, unread) = (digest.rotate_left(23) ^ mix(block), later);
         }
-        (None, Some((&first, &last))) => mix(u64::from_le_bytes(first), u64::from_le_bytes(last)),
-        (None, None) => 0,
-    };
-    (hash ^ hash >> 32) as u32
+        digest
+    } else if let Some((first, last)) = ends(bytes) {
+        u64::from_le_bytes(first).wrapping_add(u64::from_le_bytes(last).wrapping_mul(ODD[1] << 1))
+    } else if let Some((first, last)) = ends(bytes) {
+        u64::from(u32::from_le_bytes(first)) << 32 | u64::from(u32::from_le_bytes(last))
+    } else {
+        (bytes.iter()).fold(0, |digest, &byte| digest << 8 | u64::from(byte))
+    }
+}
+
+/// Spreads a digest over the low bits, which then find a candidate in a table.
+#[inline(always)]
+pub fn hash(digest: u64) -> u32 {
+    digest.wrapping_mul(ODD[0]).swap_bytes() as u32
+}
+
+#[inline(always)]
+fn mix(block: &[u8; 16]) -> u64 {
+    let block = u128::from_le_bytes(*block);
+    let product = u128::from(block as u64 ^ ODD[0]) * u128::from((block >> 64) as u64 ^ ODD[1]);
+    product as u64 ^ (product >> 64) as u64
 }
 
 #[cfg(test)]
@@ -84,11 +96,8 @@ mod tests {
                 let mut changed = text.to_vec();
                 changed[at] ^= 1;
                 assert!(!equal(text, &changed));
-                assert!(
-                    text.len() < 8 || hash(text) != hash(&changed),
-                    "{at} of {}",
-                    text.len()
-                );
+                let hashes = [text, &changed].map(|it| hash(digest(it)));
+                assert_ne!(hashes[0], hashes[1], "{at} of {}", text.len());
             }
         }
     }

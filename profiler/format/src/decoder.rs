@@ -2,6 +2,7 @@
 
 use crate::range_step::{self, LastRange};
 use crate::records::{ClockPair, Record};
+use crate::shape::SHAPE;
 use crate::step::{self, Numbers};
 use crate::wire::{self, Body};
 
@@ -54,7 +55,7 @@ impl<'a> Decoder<'a> {
             if let Some(offset) = shape {
                 let offset = usize::try_from(offset).ok()?.checked_sub(self.first)?;
                 (tag, body) = wire::take_record(&mut self.payload.get(offset..)?)?;
-                tag = tag.checked_sub(step::SHAPE)?;
+                tag = tag.checked_sub(SHAPE)?;
             }
             if !self.latest.read(tag, body)? {
                 return Some(false);

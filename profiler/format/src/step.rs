@@ -10,14 +10,11 @@
 
 use std::hint::cold_path;
 
-use rocscope_sync::short;
-
 use crate::records::{Call, Dispatch, Range, Record};
+use crate::shape::{self, SLACK, Shape, Stored};
 use crate::wire::{self, Body, Encode, Field, MAX_INTEGER, SHORT_FRAME, Tagged};
 
 pub(crate) const TAG: u8 = 127;
-/// Added to a record's tag, makes it a shape.
-pub(crate) const SHAPE: u8 = 128;
 
 /// The bytes that each number usually fits in: the shape's place, the thread, the id, the range, the
 /// start and the duration, and then those of calls and dispatches alone.
@@ -26,18 +23,41 @@ const START: usize = 4;
 const DURATION: usize = 5;
 const MAX_STEP: usize = SHORT_FRAME + USUAL.len() * MAX_INTEGER;
 
-/// An event that has a shape and `N` numbers, of which the first is left for the shape's place.
+/// An event that is written as a step with `N` numbers, of which the first is left for the shape's place.
 pub trait Repeating<const N: usize>: Encode + Copy {
-    fn split(self) -> (Self, [u64; N]);
+    /// `None` if it has no shape.
+    fn step(self) -> Option<impl Step<N>>;
+}
+
+pub trait Step<const N: usize>: Copy {
+    fn shape(&self) -> impl Shape;
+    fn numbers(&self) -> [u64; N];
+
+    #[inline(always)]
+    fn shape_hash(&self) -> u32 {
+        self.shape().hash()
+    }
+}
+
+impl<S: Shape, const N: usize> Step<N> for (S, [u64; N]) {
+    #[inline(always)]
+    fn shape(&self) -> impl Shape {
+        self.0
+    }
+
+    #[inline(always)]
+    fn numbers(&self) -> [u64; N] {
+        self.1
+    }
 }
 
 /// One line for each type, with its numbers after the thread.
 macro_rules! repeating {
-    ($($type:ident, $count:literal: $($field:ident)*;)*) => {
+    ($($type:ident, $shape:ident, $count:literal: $($field:ident)*;)*) => {
         $(impl Repeating<$count> for $type<'_> {
             #[inline(always)]
-            fn split(self) -> (Self, [u64; $count]) {
-                (Self { thread: 0, $($field: 0,)* ..self }, [0, self.thread.into(), $(self.$field),*])
+            fn step(self) -> Option<impl Step<$count>> {
+                Some((shape::$shape(&self)?, [0, self.thread.into(), $(self.$field),*]))
             }
         })*
 
@@ -58,9 +78,9 @@ macro_rules! repeating {
 }
 
 repeating! {
-    Range, 6: id parent start duration;
-    Call, 7: id range start duration ancestor;
-    Dispatch, 11: call range start duration launch id enqueued collective graph_node;
+    Range, of_range, 6: id parent start duration;
+    Call, of_call, 7: id range start duration ancestor;
+    Dispatch, of_dispatch, 11: call range start duration launch id enqueued collective graph_node;
 }
 
 /// Where the steps of a chunk have led. Each chunk starts from zeros.
@@ -87,7 +107,7 @@ impl Numbers {
 pub struct StepWriter(Numbers);
 
 impl StepWriter {
-    /// Adds `event` after the `used` bytes of `payload` if there is room, and returns how many are then used.
+    /// Adds a step after the `used` bytes of `payload` if there is room, and returns how many are then used.
     ///
     /// `index` remembers where shapes are, and has a power of two of entries. Each is checked before
     /// it is believed, so they may hold anything.
@@ -95,35 +115,25 @@ impl StepWriter {
     pub fn write<const N: usize>(
         &mut self,
         (payload, used, index): (&mut [u8], usize, &mut [[u8; 4]]),
-        event: impl Repeating<N>,
+        step: impl Step<N>,
     ) -> Option<usize> {
-        let (shape, numbers) = event.split();
-        let (earlier, free) = payload.split_at_mut_checked(used)?;
-        let free = free.get_mut(..shape.max_len() + MAX_STEP)?;
-        let len = put_shape(free, &shape);
-        let (place, added) = match find(earlier, index, &free[..len])? {
-            Some(place) => (place, 0),
-            None => (used, len),
-        };
-        Some(used + added + self.put(free[added..].first_chunk_mut()?, place, numbers))
-    }
-
-    /// The same for an event that has been open.
-    #[inline(always)]
-    pub fn write_parts<const N: usize>(
-        &mut self,
-        (payload, used, index): (&mut [u8], usize, &mut [[u8; 4]]),
-        StepParts { shape, numbers }: StepParts<N>,
-    ) -> Option<usize> {
-        let (earlier, free) = payload.split_at_mut_checked(used)?;
-        let (place, added) = match find(earlier, index, shape)? {
-            Some(place) => (place, 0),
-            None => {
-                short::copy(free, shape);
-                (used, shape.len())
-            }
-        };
-        Some(used + added + self.put(free.get_mut(added..)?.first_chunk_mut()?, place, numbers))
+        let shape = step.shape();
+        // One check here spares the usual case all later ones.
+        (used <= payload.len().checked_sub(MAX_STEP)?).then_some(())?;
+        let entry = index.get_mut(shape.hash() as usize & index.len().wrapping_sub(1))?;
+        let (mut place, mut end) = (u32::from_ne_bytes(*entry) as usize, used);
+        if place + shape.size() > used || shape.match_start(payload.get(place..)?).is_none() {
+            cold_path();
+            shape.put(payload.get_mut(used..)?)?;
+            (*entry, place, end) = ((used as u32).to_ne_bytes(), used, used + shape.size());
+        }
+        Some(
+            end + self.put(
+                payload.get_mut(end..)?.first_chunk_mut()?,
+                place,
+                step.numbers(),
+            ),
+        )
     }
 
     #[inline(always)]
@@ -139,64 +149,43 @@ impl StepWriter {
             *number ^= std::mem::replace(last, *number);
             excess |= *number >> (7 * bytes);
         }
-        // With known widths there is nothing to work out, and no branch to mispredict.
-        let end = if excess == 0 {
-            let put = |at, (&number, bytes)| wire::put_in(bytes, out, at, number);
-            numbers.iter().zip(USUAL).fold(SHORT_FRAME, put)
-        } else {
-            put_shortest(out, numbers)
-        };
         out[0] = TAG;
-        wire::put_body_len(out, SHORT_FRAME, end);
+        let mut end = SHORT_FRAME;
+        if excess != 0 {
+            cold_path();
+            for at in 0..N {
+                end = numbers[at].put(out, end);
+            }
+            wire::put_body_len(out, SHORT_FRAME, end);
+            return end;
+        }
+        // With known widths there is nothing to work out, and no branch to mispredict.
+        wire::put_body_len(out, SHORT_FRAME, end + USUAL[..N].iter().sum::<usize>());
+        for at in 0..N {
+            end = wire::put_in(USUAL[at], out, end, numbers[at]);
+        }
         end
     }
 }
 
-#[inline(never)]
-fn put_shortest<const N: usize>(out: &mut [u8; MAX_STEP], numbers: [u64; N]) -> usize {
-    numbers
-        .iter()
-        .fold(SHORT_FRAME, |at, number| number.put(out, at))
-}
-
-#[inline(always)]
-fn put_shape(out: &mut [u8], shape: &impl Encode) -> usize {
-    let (tag, len) = shape.encode_untagged(out);
-    out[0] = tag + SHAPE;
-    len
-}
-
-/// Where `earlier` has the bytes of `shape`. If it has none, they are noted as coming next.
-#[inline(always)]
-fn find(earlier: &[u8], index: &mut [[u8; 4]], shape: &[u8]) -> Option<Option<usize>> {
-    let entry = index.get_mut(short::hash(shape) as usize & index.len().wrapping_sub(1))?;
-    let place = u32::from_ne_bytes(*entry) as usize;
-    if (earlier.get(place..place + shape.len())).is_some_and(|found| short::equal(found, shape)) {
-        return Some(Some(place));
-    }
-    cold_path();
-    *entry = (earlier.len() as u32).to_ne_bytes();
-    Some(None)
-}
-
-/// An event that has begun, as a cell holds it: a step whose numbers have their full width, and then
+/// A [`Step`] that has begun, as a cell holds it: one whose numbers have their full width, and then
 /// its shape. So beginning it is little more than copying, and ending it needs no decoding.
 #[derive(Clone, Copy)]
-pub struct OpenStep<E, const N: usize>(pub E);
+pub struct OpenStep<S, const N: usize>(pub S);
 
 const fn open_step_len(numbers: usize) -> usize {
     SHORT_FRAME + numbers * MAX_INTEGER
 }
 
-impl<E: Repeating<N>, const N: usize> Encode for OpenStep<E, N> {
+impl<S: Step<N>, const N: usize> Encode for OpenStep<S, N> {
     #[inline(always)]
     fn max_len(&self) -> usize {
-        open_step_len(N) + self.0.max_len()
+        open_step_len(N) + self.0.shape().size() + SLACK
     }
 
     #[inline(always)]
     fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
-        let (shape, mut numbers) = self.0.split();
+        let mut numbers = self.0.numbers();
         let (step, rest) = out[..self.max_len()].split_at_mut(open_step_len(N));
         numbers[0] = step.len() as u64;
         wire::put_body_len(step, SHORT_FRAME, step.len());
@@ -204,36 +193,47 @@ impl<E: Repeating<N>, const N: usize> Encode for OpenStep<E, N> {
         for ([width, value @ ..], number) in fields.iter_mut().zip(numbers) {
             (*width, *value) = (0, number.to_le_bytes());
         }
-        (TAG, step.len() + put_shape(rest, &shape))
+        self.0.shape().put(rest);
+        (TAG, step.len() + self.0.shape().size())
     }
 }
 
-/// An [`OpenStep`], taken apart again.
+/// An encoded [`OpenStep`] that has ended.
 #[derive(Clone, Copy)]
-pub struct StepParts<'a, const N: usize> {
-    shape: &'a [u8],
-    numbers: [u64; N],
+pub struct EndedStep<'a, const N: usize> {
+    numbers: &'a [[u8; MAX_INTEGER]; N],
+    shape: Stored<'a>,
+    start: u64,
+    duration: u64,
 }
 
-impl<'a, const N: usize> StepParts<'a, N> {
-    /// `None` unless `open` is an [`OpenStep`] with `N` numbers.
+impl<'a, const N: usize> EndedStep<'a, N> {
+    /// `None` unless `open` is an [`OpenStep`]. It must have `N` numbers.
     #[inline(always)]
-    pub fn of(open: Tagged<'a>) -> Option<Self> {
-        let (step, shape) = open.rest.split_at_checked(open_step_len(N) - 1)?;
-        let (len, fields) = (step[0] >> 1, step[1..].as_chunks::<MAX_INTEGER>().0);
-        let number = |at: usize| {
-            let [_, value @ ..] = fields[at];
-            u64::from_le_bytes(value)
-        };
-        (open.tag == TAG && usize::from(len) == N * MAX_INTEGER).then(|| Self {
-            shape,
-            numbers: std::array::from_fn(number),
+    pub fn new(open: Tagged<'a>, hash: u32, start: u64, duration: u64) -> Option<Self> {
+        let (step, bytes) = open.rest.split_at_checked(open_step_len(N) - 1)?;
+        (open.tag == TAG).then_some(Self {
+            numbers: step[1..].as_chunks().0.first_chunk()?,
+            shape: Stored { bytes, hash },
+            start,
+            duration,
         })
     }
+}
+
+impl<const N: usize> Step<N> for EndedStep<'_, N> {
+    #[inline(always)]
+    fn shape(&self) -> impl Shape {
+        self.shape
+    }
 
     #[inline(always)]
-    pub fn with_times(mut self, start: u64, duration: u64) -> Self {
-        (self.numbers[START], self.numbers[DURATION]) = (start, duration);
-        self
+    fn numbers(&self) -> [u64; N] {
+        let mut numbers = [0; N];
+        for (number, &[_, value @ ..]) in numbers.iter_mut().zip(self.numbers) {
+            *number = u64::from_le_bytes(value);
+        }
+        (numbers[START], numbers[DURATION]) = (self.start, self.duration);
+        numbers
     }
 }

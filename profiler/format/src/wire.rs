@@ -164,8 +164,7 @@ impl<'a> Body<'a> {
 #[inline(always)]
 fn put_integer(out: &mut [u8], at: usize, value: u64) -> usize {
     let out = &mut out[at..at + MAX_INTEGER];
-    // Most fields are this small. A predicted branch tells the next field its place at once, where
-    // arithmetic would hold up every later load on a processor whose loads may not pass stores.
+    // Most fields are this small, and finding the highest bit is slow on some processors.
     if value < 1 << 7 {
         out[0] = (value << 1 | 1) as u8;
         return at + 1;
@@ -185,8 +184,13 @@ fn put_integer(out: &mut [u8], at: usize, value: u64) -> usize {
 /// Spells `value` in `len` bytes, at most 8. Stores a whole word, whose rest the next field overwrites.
 #[inline(always)]
 pub(crate) fn put_in(len: usize, out: &mut [u8], at: usize, value: u64) -> usize {
-    out[at..at + 8].copy_from_slice(&((value << 1 | 1) << (len - 1)).to_le_bytes());
+    out[at..at + 8].copy_from_slice(&spelled_in(len, value).to_le_bytes());
     at + len
+}
+
+#[inline(always)]
+pub(crate) const fn spelled_in(len: usize, value: u64) -> u64 {
+    (value << 1 | 1) << (len - 1)
 }
 
 #[inline(always)]

@@ -144,47 +144,123 @@ fn repeating_events() -> Vec<Record<'static>> {
     (0..300).map(event).collect()
 }
 
-fn open_step(event: Record) -> Vec<u8> {
-    match event {
-        Record::Range(it) => OpenStep(it).to_vec(),
-        Record::Call(it) => OpenStep(it).to_vec(),
-        Record::Dispatch(it) => OpenStep(it).to_vec(),
-        _ => unreachable!(),
-    }
+/// Adds the event as a step, by way of a cell if `is_opened`, and returns what that cell holds.
+fn add_step<const N: usize>(
+    event: impl Repeating<N>,
+    is_opened: bool,
+    writer: &mut StepWriter,
+    place: (&mut [u8], usize, &mut [[u8; 4]]),
+) -> (usize, Vec<u8>) {
+    let step = event.step().unwrap();
+    let (cell, numbers) = (OpenStep(step).to_vec(), step.numbers());
+    let open = Tagged::of(&cell).unwrap();
+    let ended = EndedStep::<N>::new(open, step.shape_hash(), numbers[4], numbers[5]).unwrap();
+    let used = match is_opened {
+        true => writer.write(place, ended),
+        false => writer.write(place, step),
+    };
+    (used.unwrap(), cell)
 }
 
 /// The events as steps, every other one by way of a cell.
 fn steps(events: &[Record], mut index: Vec<[u8; 4]>) -> Vec<u8> {
     let (mut payload, mut used, mut writer) = (vec![0; 60_000], 0, StepWriter::default());
     for (position, &event) in events.iter().enumerate() {
-        let (place, cell) = ((&mut payload[..], used, &mut index[..]), open_step(event));
-        let cell = Tagged::of(&cell).filter(|_| position % 2 == 0);
-        used = match (event, cell) {
-            (Record::Range(_), Some(cell)) => {
-                writer.write_parts::<6>(place, StepParts::of(cell).unwrap())
-            }
-            (Record::Dispatch(_), Some(cell)) => {
-                writer.write_parts::<11>(place, StepParts::of(cell).unwrap())
-            }
-            (Record::Range(it), _) => writer.write(place, it),
-            (Record::Call(it), _) => writer.write(place, it),
-            (Record::Dispatch(it), _) => writer.write(place, it),
+        let (place, is_opened) = ((&mut payload[..], used, &mut index[..]), position % 2 == 0);
+        let cell;
+        (used, cell) = match event {
+            Record::Range(it) => add_step(it, is_opened, &mut writer, place),
+            Record::Call(it) => add_step(it, is_opened, &mut writer, place),
+            Record::Dispatch(it) => add_step(it, is_opened, &mut writer, place),
             _ => unreachable!(),
-        }
-        .unwrap();
+        };
+        assert_eq!(Tagged::of(&cell).unwrap().decode(), Some(event));
     }
     payload[..used].to_vec()
 }
 
 #[test]
-fn an_open_step_reads_as_its_event() {
-    for event in repeating_events() {
-        assert_eq!(Tagged::of(&open_step(event)).unwrap().decode(), Some(event));
+fn a_plain_record_is_not_taken_for_an_open_step() {
+    let text = &[b'x'; 100];
+    let plain = Range { text, ..range(1) }.to_vec();
+    assert!(EndedStep::<6>::new(Tagged::of(&plain).unwrap(), 0, 0, 0).is_none());
+}
+
+/// Whether the event has a shape. If so, that reads back as the event.
+fn has_shape<const N: usize>(event: impl Repeating<N>) -> bool {
+    let Some(step) = event.step() else {
+        return false;
+    };
+    let records = [OpenStep(step).to_vec(), event.to_vec()];
+    let [open, plain] = records
+        .each_ref()
+        .map(|it| Tagged::of(it).unwrap().decode());
+    assert!(plain.is_some());
+    assert_eq!(open, plain);
+    true
+}
+
+#[test]
+fn every_value_of_every_field_is_either_kept_by_a_shape_or_left_to_a_plain_record() {
+    macro_rules! try_fields {
+        ($type:ident: $($field:ident $([$axis:literal])?),*) => {$(
+            let fits = |value: u64| {
+                let mut event = $type::default();
+                event.$field$([$axis])? = value as _;
+                has_shape(event)
+            };
+            let values = (0..64).flat_map(|bit| [1 << bit, u64::MAX >> bit]);
+            assert!(values.filter(|&value| fits(value)).count() >= 14, stringify!($field));
+        )*};
     }
-    let (plain, call) = (range(1).to_vec(), OpenStep(Call::default()).to_vec());
-    for other in [plain, call] {
-        assert!(StepParts::<6>::of(Tagged::of(&other).unwrap()).is_none());
+    try_fields!(Range: thread, id, parent, start, duration);
+    try_fields!(Call: kind, operation, thread, id, ancestor, range, stream, event, bytes, start, duration);
+    try_fields!(Dispatch: id, kernel, thread, call, range, agent, queue, stream, grid[0], grid[1], grid[2],
+        workgroup[0], workgroup[1], workgroup[2], private_segment_size, group_segment_size, enqueued, start,
+        duration, launch, graph, graph_node, bytes, direction, source_agent, destination_agent, collective);
+
+    let (call, dispatch, bytes) = (Call::default(), Dispatch::default(), [0xab; 20_000]);
+    for text in (0..10).chain(16_300..16_400).map(|len| &bytes[..len]) {
+        let (is_short, is_empty) = (text.len() < 10, text.is_empty());
+        assert!(has_shape(Range { text, ..range(1) }) || !is_short);
+        assert!(
+            has_shape(Call {
+                arguments: text,
+                ..call
+            }) || !is_short
+        );
+        assert!(
+            has_shape(Dispatch {
+                label: text,
+                ..dispatch
+            }) || !is_short
+        );
+        assert_eq!(
+            has_shape(Call {
+                result: text,
+                ..call
+            }),
+            [0, 1, 4].contains(&text.len())
+        );
+        assert_eq!(
+            has_shape(Call {
+                strings: text,
+                ..call
+            }),
+            is_empty
+        );
+        assert_eq!(
+            has_shape(Dispatch {
+                counters: text,
+                ..dispatch
+            }),
+            is_empty
+        );
     }
+    assert!(!has_shape(Call {
+        external: 1,
+        ..call
+    }));
 }
 
 #[test]

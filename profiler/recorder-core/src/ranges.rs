@@ -2,12 +2,12 @@
 
 use std::hint::cold_path;
 
-use rocscope_format::{OpenStep, Range, RangeKind, Record};
+use rocscope_format::{Range, RangeKind, Record};
 use rocscope_session::TraceKind;
 
 use crate::event::SourceEvent;
 use crate::output::TEXT_THAT_ALWAYS_FITS;
-use crate::recorder::{ThreadRecorder, guarded, is_permanent};
+use crate::recorder::{ThreadRecorder, guarded};
 use crate::store::{CellSlot, Notes, OpenCell};
 
 /// Begins a range of this thread, which [`pop`] will name by `key`. That is not 0.
@@ -15,13 +15,12 @@ use crate::store::{CellSlot, Notes, OpenCell};
 /// Nearly every push takes the first way, which calls nothing that can fail and so needs no guard.
 #[inline(always)]
 pub fn push(id: u64, key: u64, text: &[u8]) {
-    if let Some(recorder) = is_permanent().then(ThreadRecorder::existing).flatten()
-        && recorder.recorder.has_plain_ranges
-        && text.len() <= TEXT_THAT_ALWAYS_FITS
+    if text.len() <= TEXT_THAT_ALWAYS_FITS
+        && let Some(recorder) = ThreadRecorder::for_plain_range()
         && let (range, notes) = beginning_now(recorder, RangeKind::Thread, id, text)
         && let Some(cell) = recorder
             .writer
-            .try_open(&OpenStep(range), Notes { key, ..notes }, true)
+            .try_open_step(&range, Notes { key, ..notes }, true)
     {
         return recorder.thread().ranges.push(cell);
     }
@@ -31,12 +30,11 @@ pub fn push(id: u64, key: u64, text: &[u8]) {
 /// Ends that range if it is open, and returns the id of the thread's innermost one.
 #[inline(always)]
 pub fn pop(key: u64) -> u64 {
-    if let Some(recorder) = is_permanent().then(ThreadRecorder::existing).flatten()
-        && recorder.recorder.has_plain_ranges
+    if let Some(recorder) = ThreadRecorder::for_plain_range()
         && let (ranges, now) = (&recorder.thread().ranges, recorder.now())
         && let Some(cell) = ranges.pop_if(|top| {
             let notes = top.notes();
-            notes.key == key && !notes.is_mark && recorder.capture().met_window_since(notes.start)
+            notes.key == key && recorder.capture().met_window_since(notes.start)
         })
     {
         let start = cell.notes().start;
@@ -172,8 +170,8 @@ fn begin(
     let (range, notes) = beginning_now(recorder, kind, id, output.fit(text));
     // Kept outside windows too: one that opens later holds the ranges that are open by then.
     let is_visible = output.records(TraceKind::Markers);
-    let cell = recorder.writer.open(
-        &OpenStep(range),
+    let cell = recorder.writer.open_step(
+        &range,
         Notes {
             key,
             watched,

@@ -22,6 +22,8 @@ use crate::store;
 use crate::thread::{ThreadState, ThreadWriter};
 
 static CURRENT: AtomicPtr<Recorder> = AtomicPtr::new(ptr::null_mut());
+/// The same, if it is never freed, records ranges, and neither triggers by them nor names kernels after them.
+static PLAIN: AtomicPtr<Recorder> = AtomicPtr::new(ptr::null_mut());
 /// The session of a child that was forked with a lock held, and so cannot record.
 static UNRECORDED: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
 
@@ -49,7 +51,7 @@ pub fn guarded<T>(work: impl FnOnce() -> T) {
     }
 }
 
-/// Whether work that cannot panic may do without [`guarded`], which costs a range a tenth of its instructions.
+/// False where recorders come and go with attachments.
 #[inline(always)]
 pub fn is_permanent() -> bool {
     !COUNTS_USERS.load(Relaxed)
@@ -76,8 +78,6 @@ pub fn open_session(folder: &[u8]) -> Option<Session> {
 pub struct Recorder {
     pub output: &'static Output,
     pub capture: Capture,
-    /// Ranges are recorded, and no trigger watches them.
-    pub has_plain_ranges: bool,
 }
 
 impl Recorder {
@@ -86,6 +86,19 @@ impl Recorder {
     fn current() -> Option<&'static Self> {
         // SAFETY: NULL, or a box that is freed only once it is not current and has no users.
         unsafe { CURRENT.load(SeqCst).as_ref() }
+    }
+
+    fn make_current(recorder: Option<&'static Self>) {
+        let is_plain = |it: &&Self| {
+            let is_watched = it.capture.watches_ranges || it.output.session.plan.label_kernels;
+            is_permanent() && it.output.records(TraceKind::Markers) && !is_watched
+        };
+        for (place, recorder) in [(&CURRENT, recorder), (&PLAIN, recorder.filter(is_plain))] {
+            place.store(
+                recorder.map_or(ptr::null(), ptr::from_ref).cast_mut(),
+                SeqCst,
+            );
+        }
     }
 
     /// `parents` is the recorder of the process that this one was forked from.
@@ -97,12 +110,8 @@ impl Recorder {
         source.report_unavailable(session);
         let output = Box::leak(Box::new(Output::new(source, session, parents.is_some())));
         let capture = Capture::new(output);
-        let recorder: &Self = Box::leak(Box::new(Self {
-            output,
-            has_plain_ranges: output.records(TraceKind::Markers) && !capture.watches_ranges,
-            capture,
-        }));
-        CURRENT.store(ptr::from_ref(recorder).cast_mut(), SeqCst);
+        let recorder: &Self = Box::leak(Box::new(Self { output, capture }));
+        Self::make_current(Some(recorder));
         recorder.capture.arm(parents.map(|it| &it.capture));
         recorder
     }
@@ -122,7 +131,7 @@ impl Recorder {
         }
         self.output.source.drain();
         self.capture.shut_down();
-        CURRENT.store(ptr::null_mut(), SeqCst);
+        Self::make_current(None);
         // The program may have loaded more libraries since the start.
         self.output.source.report_unavailable(self.output.session);
         self.output.finish();
@@ -131,7 +140,7 @@ impl Recorder {
     /// Lets go of the parent's recorder in a forked child.
     pub fn disown() -> Option<&'static Self> {
         let parents = Self::current();
-        CURRENT.store(ptr::null_mut(), SeqCst);
+        Self::make_current(None);
         USERS.store(0, SeqCst);
         parents.inspect(|parents| parents.output.store.disown())
     }
@@ -213,11 +222,13 @@ impl ThreadRecorder {
         })
     }
 
-    /// [`Self::current`], unless the thread is new to the recorder.
+    /// [`Self::current`], if it knows the thread and a range needs nothing but recording. Work that
+    /// cannot panic may use it without [`guarded`], which would add a tenth to a range.
     #[inline(always)]
-    pub fn existing() -> Option<Self> {
-        let recorder = Recorder::current()?;
-        let writer = ThreadWriter::existing(recorder.output)?;
+    pub fn for_plain_range() -> Option<Self> {
+        // SAFETY: NULL, or a box that is never freed.
+        let recorder = unsafe { PLAIN.load(SeqCst).as_ref() }?;
+        let writer = ThreadWriter::near(recorder.output)?;
         Some(Self { recorder, writer })
     }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::compiler_fence;
 
 use rocscope_format::{
-    self as format, Encode, Overhead, OverheadKind, Repeating, Section, StepParts,
+    self as format, Encode, EndedStep, OpenStep, Overhead, OverheadKind, Repeating, Section,
 };
 use rocscope_sync::clock::ThreadClock;
 use rocscope_sync::{PerThread, ThreadSlot, per_thread};
@@ -32,6 +32,17 @@ impl Lane {
         let result = work(&mut writers);
         compiler_fence(SeqCst);
         Some(result)
+    }
+
+    /// The same, and first drops what the lane has of another generation.
+    fn occupy_in<T>(&self, generation: u32, work: impl FnOnce(&mut Writers) -> T) -> Option<T> {
+        self.occupy(|writers| {
+            if writers.generation != generation {
+                self.returned.renew(generation);
+                writers.renew(generation);
+            }
+            work(writers)
+        })
     }
 }
 
@@ -137,10 +148,10 @@ impl ThreadWriter {
         Some(writer)
     }
 
-    /// [`Self::new`], unless the thread is new to `output`.
+    /// [`Self::new`], where that takes no call.
     #[inline(always)]
-    pub fn existing(output: &'static Output) -> Option<Self> {
-        let thread = ThreadState::existing()?;
+    pub fn near(output: &'static Output) -> Option<Self> {
+        let thread = ThreadState::near()?;
         (thread.generation.get() == output.store.generation).then_some(Self { output, thread })
     }
 
@@ -157,7 +168,12 @@ impl ThreadWriter {
         thread.hip_call.set(0);
         thread.graph.take();
         thread.collectives.forget();
-        thread.generation.set(self.output.store.generation);
+        // The first lane is used without a look at its generation. It is busy only if this is a signal
+        // handler, and then the next event comes here again.
+        let ([lane, _], generation) = (&thread.lanes, self.output.store.generation);
+        if lane.occupy_in(generation, |_| ()).is_some() {
+            thread.generation.set(generation);
+        }
     }
 
     #[inline(always)]
@@ -176,15 +192,8 @@ impl ThreadWriter {
         mut work: impl FnMut(&mut Writers, &'static Returned) -> Result<T, Errno>,
     ) -> Result<T, Errno> {
         let generation = self.output.store.generation;
-        let result = self.thread.lanes.iter().find_map(|lane| {
-            lane.occupy(|writers| {
-                if writers.generation != generation {
-                    lane.returned.clear();
-                    writers.renew(generation);
-                }
-                work(writers, &lane.returned)
-            })
-        });
+        let result = (self.thread.lanes.iter())
+            .find_map(|lane| lane.occupy_in(generation, |writers| work(writers, &lane.returned)));
         result.unwrap_or(Err(Errno::BUSY))
     }
 
@@ -197,10 +206,7 @@ impl ThreadWriter {
         let [lane, _] = &self.thread.lanes;
         lane.occupy(
             #[inline(always)]
-            |writers| match writers.generation == self.output.store.generation {
-                true => work(writers, &lane.returned),
-                false => None,
-            },
+            |writers| work(writers, &lane.returned),
         )?
     }
 
@@ -218,15 +224,13 @@ impl ThreadWriter {
     /// [`Self::write`], in the spelling for events that come again and again.
     #[inline(always)]
     pub fn write_step<const N: usize>(self, event: &impl Repeating<N>) -> bool {
-        let written = self.try_write(
-            #[inline(always)]
-            |events| {
-                events.try_write_step(
-                    #[inline(always)]
-                    |steps, chunk| steps.write(chunk, *event),
-                )
-            },
-        );
+        let written = match event.step() {
+            Some(step) => self.try_write(
+                #[inline(always)]
+                |events| events.try_write_step(step),
+            ),
+            None => false,
+        };
         !written && self.write_slowly(&{ *event })
     }
 
@@ -251,12 +255,10 @@ impl ThreadWriter {
         self.in_first_lane(
             #[inline(always)]
             |writers, returned| {
-                let parts = StepParts::<N>::of(left.as_ref()?.encoded())
-                    .filter(|_| self.thread.named.get())?;
-                let written = writers.events.try_write_step(
-                    #[inline(always)]
-                    |steps, chunk| steps.write_parts(chunk, parts.with_times(start, duration)),
-                );
+                let cell = left.as_ref().filter(|_| self.thread.named.get())?;
+                let hash = cell.notes().shape_hash;
+                let step = EndedStep::<N>::new(cell.encoded(), hash, start, duration)?;
+                let written = writers.events.try_write_step(step);
                 left.take_if(|_| written)
                     .map(|cell| writers.cells.free(returned, cell))
             },
@@ -313,33 +315,59 @@ impl ThreadWriter {
 
     /// Keeps an event that has begun. Readers see it only if it is `visible`.
     #[inline(always)]
-    pub fn open(
+    pub fn open_step<const N: usize>(
         self,
-        record: &(impl Encode + Copy),
+        event: &impl Repeating<N>,
         notes: Notes,
         visible: bool,
     ) -> Option<OpenCell> {
-        match self.try_open(record, notes, visible) {
-            None => self.open_slowly(&{ *record }, &{ notes }, visible),
+        #[cold]
+        #[inline(never)]
+        fn slowly<const N: usize>(
+            writer: ThreadWriter,
+            event: &impl Repeating<N>,
+            notes: Notes,
+            visible: bool,
+        ) -> Option<OpenCell> {
+            match event.step() {
+                Some(step) => writer.open(&OpenStep(step), notes.for_step(step), visible),
+                None => writer.open(event, notes, visible),
+            }
+        }
+        match self.try_open_step(event, notes, visible) {
+            None => slowly(self, &{ *event }, Notes { ..notes }, visible),
             opened => opened,
         }
     }
 
-    /// The fast path of [`Self::open`].
+    /// The fast path of [`Self::open_step`].
     #[inline(always)]
-    pub fn try_open(self, record: &impl Encode, notes: Notes, visible: bool) -> Option<OpenCell> {
+    pub fn try_open_step<const N: usize>(
+        self,
+        event: &impl Repeating<N>,
+        notes: Notes,
+        visible: bool,
+    ) -> Option<OpenCell> {
+        let step = event.step()?;
         self.in_first_lane(
             #[inline(always)]
-            |writers, _| writers.cells.try_open(record, notes, visible),
+            |writers, _| (writers.cells).try_open(&OpenStep(step), notes.for_step(step), visible),
         )
     }
 
-    #[cold]
+    /// Call it with the cell of an event that another thread may end.
+    #[inline(always)]
+    pub fn prepare_next_like(self, cell: &OpenCell) {
+        let [lane, _] = &self.thread.lanes;
+        lane.occupy(|writers| writers.cells.prefetch_next_like(cell));
+    }
+
+    /// [`Self::open_step`], for an event of any type.
     #[inline(never)]
-    fn open_slowly(self, record: &dyn Encode, notes: &Notes, visible: bool) -> Option<OpenCell> {
+    pub fn open(self, record: &dyn Encode, notes: Notes, visible: bool) -> Option<OpenCell> {
         let opened = self.output.file().and_then(|file| {
             self.in_any_lane(|writers, returned| {
-                writers.cells.open(file, returned, record, *notes, visible)
+                writers.cells.open(file, returned, record, notes, visible)
             })
         });
         opened

@@ -144,6 +144,11 @@ pub fn note_recorded(dispatch: u64) {
     }
 }
 
+#[cold]
+fn recorded_run_with(dispatch: u64) -> Option<Range<u64>> {
+    RECORDED.lock().run_with(dispatch)
+}
+
 pub fn forked() {
     let gpus = SAMPLING.get().into_iter().flat_map(|it| &it.gpus);
     gpus.for_each(|gpu| gpu.lost.store(0, Relaxed));
@@ -160,28 +165,27 @@ fn link_comgr(session: &Session) -> Option<()> {
 }
 
 impl SampleListener for Sampling {
-    fn receive(buffer: Buffer, samples: impl Iterator<Item = Delivered>, lost: u64) {
+    fn receive(buffer: Buffer, samples: Delivered, lost: u64) {
         recorder::guarded(|| {
             let gpu = SAMPLING.get()?.gpus.iter().find(|it| it.buffer == buffer)?;
-            let (recorder, mut run, mut invalid) = (ThreadRecorder::current()?, 0..0, 0);
+            let (recorder, mut run) = (ThreadRecorder::current()?, 0..0);
             if !HAS_LINKED_COMGR.swap(true, Relaxed) {
                 link_comgr(recorder.output().session);
             }
-            for sample in samples {
-                let Some(sample) = sample else {
-                    invalid += 1;
-                    continue;
-                };
-                let is_recorded = match sample.dispatch {
-                    0 => recorder.capture().met_window_since(sample.time),
-                    id if run.contains(&id) => true,
-                    id => RECORDED.lock().run_with(id).map(|it| run = it).is_some(),
-                };
-                if is_recorded {
-                    let agent = gpu.agent;
-                    recorder.write(&PcSample { agent, ..sample });
-                }
-            }
+            let invalid = samples.for_each(
+                #[inline(always)]
+                |sample| {
+                    let is_recorded = match sample.dispatch {
+                        0 => recorder.capture().met_window_since(sample.time),
+                        id if run.contains(&id) => true,
+                        id => recorded_run_with(id).map(|it| run = it).is_some(),
+                    };
+                    if is_recorded {
+                        let agent = gpu.agent;
+                        recorder.write(&PcSample { agent, ..sample });
+                    }
+                },
+            );
             let lost = lost.saturating_sub(gpu.lost.swap(lost, Relaxed));
             recorder::count_lost(lost, LossCause::Samples);
             recorder::count_lost(invalid, LossCause::InvalidSamples);

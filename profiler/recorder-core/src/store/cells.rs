@@ -10,10 +10,10 @@ use std::hint::cold_path;
 use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU8};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
 
 use rocscope_format::layout::{CHUNK_HEADER, ChunkHeader};
-use rocscope_format::{Encode, MAX_TEXT, Record, Section, Tagged};
+use rocscope_format::{Encode, MAX_TEXT, Record, Section, Step, Tagged};
 use rocscope_sync::memory;
 
 use super::backoff::Backoff;
@@ -21,7 +21,6 @@ use super::file::RecordingFile;
 use super::mapping::MappedChunk;
 use crate::sys::{self, Errno};
 
-const CACHE_LINE: usize = 64;
 const SMALLEST_CELL: usize = 256;
 /// Cell sizes double from the smallest until one holds the longest text.
 const SIZES: usize = (2 * MAX_TEXT / SMALLEST_CELL).ilog2() as usize + 1;
@@ -33,6 +32,8 @@ const ADDRESS_BITS: u32 = 48;
 #[derive(Clone, Copy, Default)]
 pub struct Notes {
     pub start: u64,
+    /// The writer fills this in.
+    pub shape_hash: u32,
     /// The rest is for ranges.
     pub id: u64,
     /// What its source will end it by.
@@ -41,6 +42,16 @@ pub struct Notes {
     pub watched: bool,
     /// It is a mark, which is kept to name kernels after. `id` and `key` are those of the range around it.
     pub is_mark: bool,
+}
+
+impl Notes {
+    #[inline(always)]
+    pub(crate) fn for_step<const N: usize>(self, step: impl Step<N>) -> Self {
+        Self {
+            shape_hash: step.shape_hash(),
+            ..self
+        }
+    }
 }
 
 #[repr(C)]
@@ -144,7 +155,6 @@ fn size_index_for(record: &(impl Encode + ?Sized)) -> Option<usize> {
 /// Cells of one size.
 #[derive(Default)]
 struct SizeClass {
-    free: Option<OpenCell>,
     /// The newest chunk, and how much of its payload has been made into cells.
     batch: Option<MappedChunk>,
     used: usize,
@@ -153,18 +163,25 @@ struct SizeClass {
 /// One thread's cells.
 pub struct CellPool {
     generation: u32,
+    /// The free cells of each size. With a power of two of them, an index needs no check.
+    free: [Option<OpenCell>; SIZES.next_power_of_two()],
     classes: [SizeClass; SIZES],
     backoff: Backoff,
 }
 
-/// The cells that other threads have given back to a [`CellPool`].
+/// The cells of each size that other threads have given back to a [`CellPool`].
 #[derive(Default)]
-pub struct Returned(AtomicPtr<Trailer>);
+#[repr(align(64))]
+pub struct Returned {
+    generation: AtomicU32,
+    lists: [AtomicPtr<Trailer>; SIZES],
+}
 
 impl Returned {
     /// Forgets an earlier generation's cells without touching them.
-    pub fn clear(&self) {
-        self.0.store(ptr::null_mut(), Relaxed);
+    pub fn renew(&self, generation: u32) {
+        self.generation.store(generation, Relaxed);
+        (self.lists.iter()).for_each(|list| list.store(ptr::null_mut(), Relaxed));
     }
 }
 
@@ -172,6 +189,7 @@ impl CellPool {
     pub fn new(generation: u32) -> Self {
         Self {
             generation,
+            free: Default::default(),
             classes: Default::default(),
             backoff: Backoff::default(),
         }
@@ -186,15 +204,16 @@ impl CellPool {
         notes: Notes,
         visible: bool,
     ) -> Result<OpenCell, Errno> {
-        self.take_back(returned);
-        if let Some(cell) = self.try_open(record, notes, visible) {
-            return Ok(cell);
+        let size_index = size_index_for(record).ok_or(Errno::NO_MEMORY)?;
+        // The list is taken whole: walking it would wait for each line that the other thread has had.
+        if let Some((free @ None, list)) =
+            (self.free.get_mut(size_index)).zip(returned.lists.get(size_index))
+        {
+            *free = NonNull::new(list.swap(ptr::null_mut(), Acquire)).map(OpenCell);
+            if free.is_none() {
+                self.add_cell(file, returned, size_index)?;
+            }
         }
-        self.add_cell(
-            file,
-            returned,
-            size_index_for(record).ok_or(Errno::NO_MEMORY)?,
-        )?;
         self.try_open(record, notes, visible)
             .ok_or(Errno::NO_MEMORY)
     }
@@ -207,17 +226,13 @@ impl CellPool {
         notes: Notes,
         visible: bool,
     ) -> Option<OpenCell> {
-        let size_index = size_index_for(record)?;
-        let free = &mut self.classes.get_mut(size_index)?.free;
-        let mut cell = free.take()?;
+        let free = self.free.get_mut(size_index_for(record)?)?;
+        let mut cell = free.as_ref().map(|cell| OpenCell(cell.0))?;
         *free = cell.link().take();
-        let (trailer, room) = (
-            cell.trailer_mut(),
-            (SMALLEST_CELL << size_index) - size_of::<Trailer>(),
-        );
-        // SAFETY: these are the cell's bytes before its trailer.
-        let (tag, len) = record
-            .encode_untagged(unsafe { slice::from_raw_parts_mut(trailer.start.as_ptr(), room) });
+        let trailer = cell.trailer_mut();
+        // SAFETY: its size was chosen so that these bytes lie before its trailer.
+        let room = unsafe { slice::from_raw_parts_mut(trailer.start.as_ptr(), record.max_len()) };
+        let (tag, len) = record.encode_untagged(room);
         (trailer.notes, trailer.tag, trailer.len) = (notes, tag, len as u32 - 1);
         // The tag comes last, so that a kill never leaves half a record in view.
         cell.set_tag(if visible { tag } else { 0 });
@@ -239,34 +254,40 @@ impl CellPool {
     /// Frees a cell without access to its pool.
     pub fn give_back(mut cell: OpenCell) {
         cell.set_tag(0);
-        let home = cell.trailer().home;
+        let Trailer {
+            home,
+            generation,
+            size_index,
+            ..
+        } = *cell.trailer();
+        // A child that was forked in a signal handler may be ending one of its parent's.
+        let list = (home.lists.get(usize::from(size_index)))
+            .filter(|_| generation == home.generation.load(Relaxed));
         let push = |newest| {
             *cell.link() = NonNull::new(newest).map(OpenCell);
             Some(cell.0.as_ptr())
         };
-        home.0.fetch_update(Release, Relaxed, push).ok();
+        list.map(|list| list.fetch_update(Release, Relaxed, push));
     }
 
     #[inline(always)]
     fn push_free(&mut self, mut cell: OpenCell) {
-        if let Some(class) = self.classes.get_mut(usize::from(cell.trailer().size_index)) {
-            *cell.link() = class.free.take();
-            class.free = Some(cell);
+        let size_index = usize::from(cell.trailer().size_index) % self.free.len();
+        if let Some(free) = self.free.get_mut(size_index) {
+            *cell.link() = free.take();
+            *free = Some(cell);
         }
     }
 
-    fn take_back(&mut self, returned: &Returned) {
-        let mut next = NonNull::new(returned.0.swap(ptr::null_mut(), Acquire)).map(OpenCell);
-        // A child that was forked in a signal handler may have given back one of its parent's.
-        while let Some(mut cell) = next.filter(|cell| cell.trailer().generation == self.generation)
-        {
-            next = cell.link().take();
-            // The thread that ended the event has read these lines, and the next one writes them.
-            let Trailer { start, len, .. } = *cell.trailer();
-            for offset in (0..=len as usize).step_by(CACHE_LINE).take(4) {
-                memory::prefetch_for_writing(start.as_ptr().wrapping_add(offset));
-            }
-            self.push_free(cell);
+    /// For an event that another thread may end, whose cache then holds the cells that come back.
+    #[inline(always)]
+    pub fn prefetch_next_like(&self, cell: &OpenCell) {
+        let trailer = cell.trailer();
+        if let Some(Some(next)) = self.free.get(usize::from(trailer.size_index)) {
+            let distance = cell.0.addr().get() - trailer.start.addr().get();
+            let start = next.0.as_ptr().wrapping_byte_sub(distance);
+            memory::prefetch_for_writing(start.cast::<[u8; 192]>());
+            memory::prefetch_for_writing(next.0.as_ptr());
         }
     }
 
@@ -304,7 +325,7 @@ impl CellPool {
             trailer.write(Trailer {
                 notes: Notes::default(),
                 start,
-                next: class.free.take(),
+                next: None,
                 home,
                 generation: self.generation,
                 len: 0,
@@ -315,7 +336,7 @@ impl CellPool {
         };
         class.used += size;
         batch.publish(class.used);
-        class.free = Some(OpenCell(trailer));
+        self.push_free(OpenCell(trailer));
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! One writer's mapped chunk.
 
 use rocscope_format::layout::ChunkHeader;
-use rocscope_format::{Encode, Section, StepWriter};
+use rocscope_format::{Encode, Section, Step, StepWriter};
 
 use super::backoff::Backoff;
 use super::file::{Place, RecordingFile};
@@ -49,17 +49,14 @@ impl ChunkWriter {
         true
     }
 
-    /// Lets `write` append a step, and returns whether it found room.
+    /// Appends `step` if the chunk has room for it.
     #[inline(always)]
-    pub fn try_write_step(
-        &mut self,
-        write: impl FnOnce(&mut StepWriter, (&mut [u8], usize, &mut [[u8; 4]])) -> Option<usize>,
-    ) -> bool {
+    pub fn try_write_step<const N: usize>(&mut self, step: impl Step<N>) -> bool {
         let Some(chunk) = &mut self.chunk else {
             return false;
         };
         let (payload, index) = chunk.payload_and_index();
-        let written = write(&mut self.steps, (payload, self.used, index));
+        let written = self.steps.write((payload, self.used, index), step);
         if let Some(used) = written {
             self.used = used;
             chunk.publish(used);

@@ -91,11 +91,13 @@ impl Mappings {
             .min(len)
             .saturating_sub(CHUNK_HEADER);
         let index_len = (room / BYTES_FOR_AN_ENTRY).next_power_of_two();
+        let index_at = room.saturating_sub(index_len * 4);
         Ok(MappedChunk {
-            start,
+            // SAFETY: every mapping is longer than its header.
+            payload: unsafe { start.add(CHUNK_HEADER) },
             room,
-            index_len,
-            index_at: room.saturating_sub(index_len * 4),
+            index_at,
+            last_entry: index_len as u32 - 1,
         })
     }
 }
@@ -118,10 +120,11 @@ impl Drop for Mappings {
 
 /// A chunk that one writer has to itself.
 pub struct MappedChunk {
-    start: NonNull<u8>,
+    payload: NonNull<u8>,
     room: usize,
     index_at: usize,
-    index_len: usize,
+    /// Kept in place of the index's length, so that the compiler knows that it isn't empty.
+    last_entry: u32,
 }
 
 // SAFETY: it is the only way to its payload.
@@ -131,7 +134,7 @@ impl MappedChunk {
     #[inline(always)]
     fn header(&self) -> &[AtomicU64; CHUNK_HEADER / 8] {
         // SAFETY: the mapping is aligned, and starts with a header.
-        unsafe { self.start.cast().as_ref() }
+        unsafe { self.payload.sub(CHUNK_HEADER).cast().as_ref() }
     }
 
     /// The end of the room is left for the index, which so grows with the chunk and takes no allocation.
@@ -140,7 +143,10 @@ impl MappedChunk {
         let start = self.payload_start().as_ptr();
         // SAFETY: these bytes are mapped, and ours alone. No chunk is smaller than a block.
         unsafe {
-            let index = slice::from_raw_parts_mut(start.add(self.index_at).cast(), self.index_len);
+            let index = slice::from_raw_parts_mut(
+                start.add(self.index_at).cast(),
+                self.last_entry as usize + 1,
+            );
             (slice::from_raw_parts_mut(start, self.index_at), index)
         }
     }
@@ -148,8 +154,7 @@ impl MappedChunk {
     /// For a writer that hands out parts of the payload, and never borrows it whole.
     #[inline(always)]
     pub fn payload_start(&self) -> NonNull<u8> {
-        // SAFETY: every mapping is longer than its header.
-        unsafe { self.start.add(CHUNK_HEADER) }
+        self.payload
     }
 
     pub fn room(&self) -> usize {

@@ -5,6 +5,7 @@
 mod driver;
 mod payloads;
 mod records;
+mod sink;
 mod stacks;
 
 use rocscope_abi::sdk::*;
@@ -17,7 +18,7 @@ use crate::handlers::hip;
 use crate::kinds;
 use crate::recorder::is_permanent;
 use crate::sdk::contexts::{Callback, Context, Result};
-use crate::sdk::{queues, ranges};
+use crate::sdk::{self, queues};
 use crate::switches::{self, Switches};
 
 /// The kinds whose records name a stream.
@@ -155,9 +156,7 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
         }
         switches.driver_events = subscribed.ok().map(|(_, buffer)| buffer);
     }
-    if wanted.has(Markers) {
-        ranges::take_directly(&records::RANGE_SINK);
-    }
+    sdk::sink::offer(&sink::SINK);
     if wanted.overlaps(IN_GRAPHS) {
         // SAFETY: it takes a barrier.
         unsafe { queues::connect(Some(records::barrier), records::gpu_loss) };

@@ -1,9 +1,8 @@
 //! The SDK's callbacks. Each turns its raw record into safe types, and passes those to a handler.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 use std::sync::OnceLock;
 
-use rocscope_abi::bridge::RangeSink;
 use rocscope_abi::functions::{
     hip_compiler, hip_runtime, rccl, rocdecode, rocprofiler_hip_api_args_t,
     rocprofiler_rccl_api_args_t, rocprofiler_rocdecode_api_args_t,
@@ -13,6 +12,7 @@ use rocscope_abi::sdk::*;
 use rocscope_format::{Barrier, LossCause, Scratch};
 
 use super::payloads::*;
+use super::sink;
 use crate::handlers::event::{Moment, SourceEvent};
 use crate::handlers::hip::{self, BlockingFunction};
 use crate::handlers::{calls, code_objects, gpu, ranges};
@@ -65,7 +65,7 @@ macro_rules! callbacks {
             word: *mut rocprofiler_user_data_t,
             named_as: *mut c_void,
         ) {
-            guarded(|| -> Option<()> {
+            guarded(#[inline(always)] || -> Option<()> {
                 let $event = event_of(&record, named_as.addr() as u32);
                 let $payload = record.payload.cast_const();
                 // SAFETY: the user data is valid during the callback.
@@ -112,18 +112,22 @@ unsafe fn message<'a>(payload: *const c_void) -> &'a [u8] {
     unsafe { c_text((*payload).args.roctxMarkA.message) }
 }
 
-/// How our SDK gives us thread ranges, while no other tool takes part in them.
-pub static RANGE_SINK: RangeSink = RangeSink { push, pop };
-
 /// # Safety
-/// `message` is NULL or a C string.
-unsafe extern "C-unwind" fn push(message: *const c_char, id: u64, key: u64) {
+/// `word` and `payload` are those of a call of HIP's runtime.
+#[inline(always)]
+pub(super) unsafe fn record_hip_call(
+    event: SourceEvent,
+    word: &mut u64,
+    payload: *const c_void,
+) -> Option<()> {
     // SAFETY: the caller's promise.
-    ranges::push(id, key, unsafe { c_text(message) });
-}
-
-extern "C-unwind" fn pop(key: u64) -> u64 {
-    ranges::pop(key)
+    let arguments =
+        || unsafe { arguments::<rocprofiler_hip_api_args_t>(&HIP_RUNTIME, event, payload) };
+    match BlockingFunction::of(event.operation) {
+        // SAFETY: such a function's word is only ever a slot.
+        Some(function) => function.call(event, unsafe { CellSlot::new(word) }, arguments()),
+        None => calls::call(event, word, arguments),
+    }
 }
 
 callbacks! {
@@ -132,7 +136,7 @@ callbacks! {
         let text = || unsafe { message(payload) };
         match (event.operation, event.moment) {
             (THREAD_RANGE, Moment::End) => {
-                pop(event.id);
+                sink::pop(event.id);
                 Some(())
             }
             (THREAD_RANGE, _) => {
@@ -163,7 +167,7 @@ callbacks! {
     }
 
     fn call(event, word, _) {
-        calls::call(event, word, Arguments::default())
+        calls::call(event, word, Arguments::default)
     }
 
     fn rccl_call(event, word, payload) {
@@ -175,27 +179,22 @@ callbacks! {
 
     fn openmp(event, word, _) {
         (event.operation != ROCPROFILER_OMPT_ID_callback_functions as u32).then_some(())?;
-        calls::call(event, word, Arguments::default())
+        calls::call(event, word, Arguments::default)
     }
 
     fn hip_call(event, word, payload) {
         // SAFETY: these are this kind's.
-        let arguments = unsafe { arguments::<rocprofiler_hip_api_args_t>(&HIP_RUNTIME, event, payload) };
-        match BlockingFunction::of(event.operation) {
-            // SAFETY: such a function's word is only ever a slot.
-            Some(function) => function.call(event, unsafe { CellSlot::new(word) }, arguments),
-            None => calls::call(event, word, arguments),
-        }
+        unsafe { record_hip_call(event, word, payload) }
     }
 
     fn hip_compiler_call(event, word, payload) {
         // SAFETY: these are this kind's.
-        calls::call(event, word, unsafe { arguments::<rocprofiler_hip_api_args_t>(&HIP_COMPILER, event, payload) })
+        calls::call(event, word, || unsafe { arguments::<rocprofiler_hip_api_args_t>(&HIP_COMPILER, event, payload) })
     }
 
     fn rocdecode_call(event, word, payload) {
         // SAFETY: these are this kind's.
-        calls::call(event, word, unsafe { arguments::<rocprofiler_rocdecode_api_args_t>(&ROCDECODE, event, payload) })
+        calls::call(event, word, || unsafe { arguments::<rocprofiler_rocdecode_api_args_t>(&ROCDECODE, event, payload) })
     }
 
     fn stream(event, word, payload) {

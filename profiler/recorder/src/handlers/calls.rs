@@ -1,7 +1,7 @@
 //! Operations that begin and end on one thread. `start` is the word that the SDK keeps for each.
 
 use rocscope_abi::functions::rccl;
-use rocscope_format::{Allocation, Call, DriverEvent, LossCause, OpenStep, Scratch};
+use rocscope_format::{Allocation, Call, DriverEvent, LossCause, Scratch};
 use rocscope_session::TraceKind;
 
 use super::event::{Moment, SourceEvent};
@@ -59,7 +59,11 @@ fn describe(event: SourceEvent, recorder: ThreadRecorder) -> Call<'static> {
 
 /// A call that is recorded only once it has returned.
 #[inline(always)]
-pub fn call(event: SourceEvent, start: &mut u64, arguments: Arguments) -> Option<()> {
+pub fn call<'a>(
+    event: SourceEvent,
+    start: &mut u64,
+    arguments: impl FnOnce() -> Arguments<'a>,
+) -> Option<()> {
     let note = |recorder: ThreadRecorder, time| recorder.thread().call_start.set(time);
     let (recorder, start, duration) = timed_and(event, start, note)?;
     let call = Call {
@@ -67,7 +71,11 @@ pub fn call(event: SourceEvent, start: &mut u64, arguments: Arguments) -> Option
         duration,
         ..describe(event, recorder)
     };
-    arguments.complete(call, |call| recorder.write_step(call));
+    arguments().complete(
+        call,
+        #[inline(always)]
+        |call| recorder.write_step(call),
+    );
     Some(())
 }
 
@@ -86,15 +94,19 @@ pub fn blocking_call(
     let (now, mut call) = (recorder.now(), describe(event, recorder));
     add_details(recorder, &mut call);
     if event.moment != Moment::End {
-        let notes = Notes {
-            start: now,
-            ..Notes::default()
-        };
         call.start = now;
         recorder.thread().call_start.set(now);
-        slot.put(arguments.complete(call, |call| {
-            recorder.writer.open(&OpenStep(*call), notes, true)
-        }));
+        slot.put(arguments.complete(
+            call,
+            #[inline(always)]
+            |call| {
+                let notes = Notes {
+                    start: call.start,
+                    ..Notes::default()
+                };
+                recorder.writer.open_step(call, notes, true)
+            },
+        ));
         return Some(());
     }
     recorder.thread().call_start.set(0);
@@ -102,7 +114,11 @@ pub fn blocking_call(
     call.start = cell.notes().start;
     if recorder.capture().met_window_since(call.start) {
         call.duration = now.saturating_sub(call.start);
-        arguments.complete(call, |call| recorder.write_step(call));
+        arguments.complete(
+            call,
+            #[inline(always)]
+            |call| recorder.write_step(call),
+        );
     }
     recorder.writer.free(cell);
     Some(())
@@ -128,7 +144,7 @@ pub fn rccl_call(event: SourceEvent, slot: CellSlot, arguments: Arguments) -> Op
 pub fn pause_or_resume(event: SourceEvent, start: &mut u64, resume: bool) -> Option<()> {
     let recorder = ThreadRecorder::current()?;
     if recorder.output().records(TraceKind::Markers) {
-        call(event, start, Arguments::default());
+        call(event, start, Arguments::default);
     }
     if event.moment == Moment::Begin {
         recorder.capture().program_asks(resume, recorder.now());
@@ -140,7 +156,7 @@ pub fn pause_or_resume(event: SourceEvent, start: &mut u64, resume: bool) -> Opt
 #[inline(never)]
 pub fn other_marker_call(event: SourceEvent, start: &mut u64) -> Option<()> {
     ThreadRecorder::current().filter(|it| it.output().records(TraceKind::Markers))?;
-    call(event, start, Arguments::default())
+    call(event, start, Arguments::default)
 }
 
 pub fn name_thread(name: &[u8]) -> Option<()> {

@@ -1,7 +1,7 @@
 //! Work that a GPU does later.
 
 use rocscope_abi::sdk::*;
-use rocscope_format::{Barrier, Dispatch, Encode, MemoryCopy, OpenStep, Record};
+use rocscope_format::{Barrier, Dispatch, MemoryCopy, Record};
 
 use super::event::SourceEvent;
 use crate::blit::Transfer;
@@ -31,16 +31,18 @@ fn launching_call(event: SourceEvent, recorder: ThreadRecorder) -> u64 {
     }
 }
 
-fn keep_open(recorder: ThreadRecorder, mut slot: CellSlot, record: &(impl Encode + Copy)) {
-    let cell = recorder.writer.open(record, Notes::default(), true);
-    if cell.is_none() {
-        recorder.capture().work_finished();
+#[inline(always)]
+fn keep_open(recorder: ThreadRecorder, mut slot: CellSlot, cell: Option<OpenCell>) {
+    match &cell {
+        Some(cell) => recorder.writer.prepare_next_like(cell),
+        None => recorder.capture().work_finished(),
     }
     slot.put(cell);
 }
 
 /// `known` has what the payload says. `transfer` is asked only of a dispatch that is recorded,
 /// and is told which agents are hosts.
+#[inline(always)]
 pub fn dispatch_begins(
     event: SourceEvent,
     slot: CellSlot,
@@ -74,37 +76,48 @@ pub fn dispatch_begins(
     };
     let is_host = |agent| agent != 0 && !recorder.output().description.is_gpu(agent);
     if let Some(transfer) = transfer(&is_host) {
-        add_transfer(recorder, &mut dispatch, transfer);
-    }
-    if !recorder.plan().label_kernels {
-        keep_open(recorder, slot, &OpenStep(dispatch));
-        return Some(());
+        dispatch.bytes = transfer.bytes;
+        if let Some(addresses) = transfer.addresses {
+            (
+                [dispatch.source_agent, dispatch.destination_agent],
+                dispatch.direction,
+            ) = ends_of(recorder, dispatch.agent, addresses);
+        }
     }
     thread.ranges.with_top(|top| {
-        let label = match top.and_then(OpenCell::record) {
-            Some(Record::Range(range)) => range.text,
-            _ => &[],
-        };
-        keep_open(recorder, slot, &OpenStep(Dispatch { label, ..dispatch }));
+        let label = top
+            .filter(|_| recorder.plan().label_kernels)
+            .map_or(&[][..], text_of);
+        let dispatch = Dispatch { label, ..dispatch };
+        keep_open(
+            recorder,
+            slot,
+            recorder.writer.open_step(&dispatch, Notes::default(), true),
+        );
     });
     Some(())
 }
 
+#[inline(never)]
+fn text_of(range: &OpenCell) -> &[u8] {
+    match range.record() {
+        Some(Record::Range(range)) => range.text,
+        _ => &[],
+    }
+}
+
+/// The source, the destination and the direction of a copy that a kernel on `gpu` makes.
 #[cold]
-fn add_transfer(recorder: ThreadRecorder, dispatch: &mut Dispatch, transfer: Transfer) {
-    dispatch.bytes = transfer.bytes;
-    let Some(addresses) = transfer.addresses else {
-        return;
-    };
-    let agents = addresses.map(|address| address.map_or(dispatch.agent, queues::memory_owner));
-    [dispatch.source_agent, dispatch.destination_agent] = agents;
-    dispatch.direction = match agents.map(|agent| recorder.output().description.is_gpu(agent)) {
+fn ends_of(recorder: ThreadRecorder, gpu: u64, addresses: [Option<u64>; 2]) -> ([u64; 2], u32) {
+    let agents = addresses.map(|address| address.map_or(gpu, queues::memory_owner));
+    let direction = match agents.map(|agent| recorder.output().description.is_gpu(agent)) {
         _ if agents.contains(&0) => ROCPROFILER_MEMORY_COPY_NONE,
         [false, false] => ROCPROFILER_MEMORY_COPY_HOST_TO_HOST,
         [false, true] => ROCPROFILER_MEMORY_COPY_HOST_TO_DEVICE,
         [true, false] => ROCPROFILER_MEMORY_COPY_DEVICE_TO_HOST,
         [true, true] => ROCPROFILER_MEMORY_COPY_DEVICE_TO_DEVICE,
-    } as u32;
+    };
+    (agents, direction as u32)
 }
 
 /// `known` has what the payload says.
@@ -124,7 +137,11 @@ pub fn copy_begins(event: SourceEvent, slot: CellSlot, known: MemoryCopy) -> Opt
         graph_node,
         ..known
     };
-    keep_open(recorder, slot, &copy);
+    keep_open(
+        recorder,
+        slot,
+        recorder.writer.open(&copy, Notes::default(), true),
+    );
     Some(())
 }
 

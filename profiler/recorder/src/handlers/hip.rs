@@ -116,6 +116,7 @@ impl BlockingFunction {
 }
 
 /// A call on `stream` begins or ends. The SDK keeps the stream of the call around it in `outer`.
+#[inline(always)]
 pub fn stream(event: SourceEvent, outer: &mut u64, stream: u64, handle: u64) -> Option<()> {
     let thread = ThreadRecorder::current()?.thread();
     thread.collectives.latest_stream.set(handle);

@@ -75,14 +75,18 @@ impl Arguments<'_> {
                 &payload.result,
             )
         };
-        let is_unknown =
-            signature.returns_hip_error && result.starts_with(&RESULT_UNKNOWN.to_ne_bytes());
-        let result = result
-            .get(..signature.result_bytes)
-            .filter(|_| has_returned && !is_unknown);
+        let is_unknown = || {
+            let [a, b, c, d, ..] = *result;
+            u32::from_ne_bytes([a, b, c, d]) == RESULT_UNKNOWN && signature.returns_hip_error
+        };
+        let known = if has_returned && !is_unknown() {
+            signature.result_bytes
+        } else {
+            0
+        };
         Self {
             bytes,
-            result: result.unwrap_or_default(),
+            result: result.get(..known).unwrap_or(result),
             with_strings: signature.has_strings.then_some(signature.function),
         }
     }
@@ -102,14 +106,15 @@ impl Arguments<'_> {
     /// Shows `keep` the call with these.
     #[inline(always)]
     pub fn complete<T>(&self, call: Call, keep: impl FnOnce(&Call) -> T) -> T {
-        let call = Call {
+        let call = || Call {
             arguments: self.bytes,
             result: self.result,
             ..call
         };
+        // With a copy of everything for the other branch, the usual one keeps it in registers.
         match self.with_strings {
-            Some(function) => self.add_strings(function, call, keep),
-            None => keep(&call),
+            Some(function) => { *self }.add_strings(function, call(), keep),
+            None => keep(&call()),
         }
     }
 

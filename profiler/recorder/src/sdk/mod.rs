@@ -6,5 +6,5 @@ pub mod counters;
 pub mod names;
 pub mod pc_sampling;
 pub mod queues;
-pub mod ranges;
+pub mod sink;
 pub mod thread_trace;

@@ -14,13 +14,13 @@ use super::contexts::{Buffer, Context, Result, check};
 /// The SDK delivers after each fetch too, so this only bounds a batch.
 const WATERMARK: usize = 256 << 10;
 
-/// A sample with no agent yet, or `None` for one that the hardware marked as invalid.
-pub type Delivered = Option<PcSample>;
-
 pub trait SampleListener {
     /// `lost` is the buffer's total so far.
-    fn receive(buffer: Buffer, samples: impl Iterator<Item = Delivered>, lost: u64);
+    fn receive(buffer: Buffer, samples: Delivered, lost: u64);
 }
+
+/// Each header has a sample of its kind.
+pub struct Delivered<'a>(&'a [*mut rocprofiler_record_header_t]);
 
 /// Each GPU has a buffer of its own, since a sample doesn't name its GPU.
 pub fn sample<L: SampleListener>(context: Context, agent: u64, choice: Choice) -> Result<Buffer> {
@@ -52,11 +52,7 @@ unsafe extern "C-unwind" fn deliver<L: SampleListener>(
     lost: u64,
 ) {
     // SAFETY: the SDK gives `count` headers, at least one, each with a record of its kind.
-    let samples = unsafe {
-        slice::from_raw_parts(headers, count)
-            .iter()
-            .map(|&it| describe(&*it))
-    };
+    let samples = Delivered(unsafe { slice::from_raw_parts(headers, count) });
     L::receive(Buffer(buffer), samples, lost);
 }
 
@@ -81,35 +77,45 @@ macro_rules! common_fields {
     };
 }
 
-/// # Safety
-/// The header's payload is a sample of its kind.
-#[inline]
-unsafe fn describe(header: &rocprofiler_record_header_t) -> Delivered {
-    const HOST_TRAP: u32 = ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE as u32;
-    const STOCHASTIC: u32 = ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE as u32;
-    // SAFETY: the caller's promise.
-    unsafe {
-        match header.kind {
-            HOST_TRAP => {
-                let it: &rocprofiler_pc_sampling_record_host_trap_v0_t = &*header.payload.cast();
-                Some(PcSample {
-                    wave: it.bits & 0xff,
-                    ..common_fields!(it)
-                })
+impl Delivered<'_> {
+    /// Shows `visit` each sample, with no agent yet. Returns how many the hardware marked as invalid.
+    ///
+    /// Each kind has a copy of `visit`, in which the fields that it lacks are constants.
+    #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(PcSample)) -> u64 {
+        const HOST_TRAP: u32 = ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE as u32;
+        const STOCHASTIC: u32 = ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE as u32;
+        let mut invalid = 0;
+        for &header in self.0 {
+            // SAFETY: see the type's comment.
+            let header = unsafe { &*header };
+            match header.kind {
+                HOST_TRAP => {
+                    // SAFETY: as above.
+                    let it: &rocprofiler_pc_sampling_record_host_trap_v0_t =
+                        unsafe { &*header.payload.cast() };
+                    visit(PcSample {
+                        wave: it.bits & 0xff,
+                        ..common_fields!(it)
+                    });
+                }
+                STOCHASTIC => {
+                    // SAFETY: as above.
+                    let it: &rocprofiler_pc_sampling_record_stochastic_v0_t =
+                        unsafe { &*header.payload.cast() };
+                    visit(PcSample {
+                        wave: it.wave_in_group.into(),
+                        is_stochastic: true,
+                        issued: it.bits & 1 != 0,
+                        instruction_type: u32::from(it.bits >> 1 & 0x1f),
+                        snapshot: it.snapshot.bits,
+                        waves: it.wave_count,
+                        ..common_fields!(it)
+                    });
+                }
+                _ => invalid += 1,
             }
-            STOCHASTIC => {
-                let it: &rocprofiler_pc_sampling_record_stochastic_v0_t = &*header.payload.cast();
-                Some(PcSample {
-                    wave: it.wave_in_group.into(),
-                    is_stochastic: true,
-                    issued: it.bits & 1 != 0,
-                    instruction_type: u32::from(it.bits >> 1 & 0x1f),
-                    snapshot: it.snapshot.bits,
-                    waves: it.wave_count,
-                    ..common_fields!(it)
-                })
-            }
-            _ => None,
         }
+        invalid
     }
 }

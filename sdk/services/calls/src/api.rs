@@ -53,15 +53,33 @@ pub fn is_subscribed(domain: Domain) -> bool {
 
 #[inline(always)]
 pub fn audience(target: Target) -> Audience {
-    Audience::of(domain(target.table), target.id.into())
+    // With a branch for the usual table, its loads need not wait for a look-up.
+    match target.table {
+        TableId::HipRuntime => Audience::of(Domain::HipRuntimeApi, target.id.into()),
+        table => {
+            std::hint::cold_path();
+            Audience::of(domain(table), target.id.into())
+        }
+    }
 }
 
 /// The layout of every `rocprofiler_callback_tracing_*_api_data_t`.
 #[repr(C)]
-struct Payload<Arguments, Returned> {
+pub struct Payload<Arguments, Returned> {
     size: u64,
-    arguments: Arguments,
-    result: Returned,
+    pub arguments: Arguments,
+    pub result: Returned,
+}
+
+impl<Arguments: Default, Returned: Default> Default for Payload<Arguments, Returned> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self {
+            size: size_of::<Self>() as u64,
+            arguments: Arguments::default(),
+            result: Returned::default(),
+        }
+    }
 }
 
 /// A call, given its runtime's two unions. Fill in the arguments, `enter`, make the call, store its
@@ -78,12 +96,19 @@ impl<Arguments: Default, Returned: Default> ApiCall<Arguments, Returned> {
         Self {
             target,
             call: TracedCall::default(),
-            payload: Payload {
-                size: size_of::<Payload<Arguments, Returned>>() as u64,
-                arguments: Arguments::default(),
-                result: Returned::default(),
-            },
+            payload: Payload::default(),
         }
+    }
+
+    /// Makes a closed call as good as new.
+    #[inline(always)]
+    pub fn renew(&mut self, target: Target) {
+        (self.target, self.payload) = (target, Payload::default());
+    }
+
+    #[inline(always)]
+    pub fn payload(&self) -> &Payload<Arguments, Returned> {
+        &self.payload
     }
 
     #[inline(always)]

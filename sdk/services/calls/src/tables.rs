@@ -8,12 +8,12 @@ use rocscope_abi::functions::*;
 use rocscope_abi::hsa::HsaApiTable;
 use rocscope_lean::hook::Hook;
 use rocscope_lean::library::Library;
-use rocscope_sdk_core::{Audience, RegisteredTable, Runtime, runtime};
+use rocscope_sdk_core::{Audience, LoneCall, RegisteredTable, Runtime, runtime};
 use rocscope_sync::warn_once;
 
-use crate::api::{self, ApiCall};
+use crate::api::{self, ApiCall, Payload};
 use crate::arguments::keep_strings;
-use crate::hip::{HipCall, Request, Roles, submissions};
+use crate::hip::{DirectCall, DirectRoute, HipCall, HipPayload, Request, Roles, submissions};
 
 /// HIP's is the longest list.
 const LONGEST: usize = hip_runtime::TABLE.functions.len();
@@ -140,6 +140,12 @@ unsafe impl Interceptor for Tracing {
 
     #[inline(never)]
     fn intercept(target: Target, call: &mut dyn PendingCall) {
+        // SAFETY: the route is the target's.
+        if DirectRoute::of(target)
+            .is_some_and(|route| unsafe { trace_directly(target, route, call) })
+        {
+            return;
+        }
         let trace = match target.table {
             TableId::HipRuntime if Roles::of(target).work.is_some() => trace_with_roles,
             TableId::HipRuntime if Roles::of(target).are_due() => trace_with_roles,
@@ -177,6 +183,28 @@ unsafe fn trace<Arguments: Default, Returned: Default>(
     target: Target,
     pending: &mut dyn PendingCall,
 ) {
+    let operation = target.id.into();
+    let Some(call) = LoneCall::new(api::audience(target), operation) else {
+        // SAFETY: the caller's promise.
+        return unsafe { trace_for_any::<Arguments, Returned>(target, pending) };
+    };
+    let mut payload = Payload::<Arguments, Returned>::default();
+    // SAFETY: the caller's promise.
+    unsafe {
+        pending.write_arguments(from_mut(&mut payload.arguments).cast());
+        call.around(operation, &mut payload, |payload| {
+            pending.forward(next(target), from_mut(&mut payload.result).cast());
+        });
+    }
+}
+
+/// # Safety
+/// As for [`trace`].
+#[inline(never)]
+unsafe fn trace_for_any<Arguments: Default, Returned: Default>(
+    target: Target,
+    pending: &mut dyn PendingCall,
+) {
     let mut call = ApiCall::<Arguments, Returned>::new(target);
     // SAFETY: the caller's promise. The program's strings last as long as its call.
     unsafe {
@@ -208,4 +236,37 @@ unsafe fn trace_with_roles(target: Target, pending: &mut dyn PendingCall) {
         }
         call.exit(|values| keep_strings(target, values));
     }
+}
+
+/// Returns whether it has forwarded the call.
+///
+/// # Safety
+/// `pending` is a call of `target`, which has this route.
+#[inline(always)]
+unsafe fn trace_directly(
+    target: Target,
+    route: DirectRoute,
+    pending: &mut dyn PendingCall,
+) -> bool {
+    let (mut payload, gives_work) = (HipPayload::default(), Roles::of(target).work.is_some());
+    if gives_work && submissions::is_hips_own() {
+        return false;
+    }
+    // SAFETY: the caller's promise. The program's pointers last as long as its call.
+    unsafe {
+        pending.write_arguments(from_mut(&mut payload.arguments).cast());
+        let Some(mut call) = DirectCall::new(route, &payload) else {
+            return false;
+        };
+        call.begin(&payload);
+        let mut forward = || pending.forward(next(target), from_mut(&mut payload.result).cast());
+        if gives_work {
+            submissions::in_hip(forward)
+        } else {
+            forward()
+        }
+        call.end(&payload);
+        call.close();
+    }
+    true
 }

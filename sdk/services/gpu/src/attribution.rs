@@ -27,13 +27,17 @@ pub static ATTRIBUTE: OnceLock<Attribute> = OnceLock::new();
 
 /// Runs `announce` with the work's true origin.
 #[inline(always)]
-pub(crate) fn with_origin<T>(work: Submitted, origin: Origin, announce: impl Fn(Origin) -> T) -> T {
+pub(crate) fn with_origin<T>(
+    work: Submitted,
+    origin: Origin,
+    mut announce: impl FnMut(Origin) -> T,
+) -> T {
     #[cold]
     fn ask<T>(
         attribute: Attribute,
         work: Submitted,
         origin: Origin,
-        announce: impl Fn(Origin) -> T,
+        mut announce: impl FnMut(Origin) -> T,
     ) -> T {
         let mut result = None;
         attribute(work, &mut |found| {

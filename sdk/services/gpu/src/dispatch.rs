@@ -8,7 +8,7 @@ use rocscope_abi::hsa::rocscope_queue_work_t;
 use rocscope_abi::sdk::*;
 use rocscope_hsa::Interval;
 use rocscope_hsa::packet::Launch;
-use rocscope_sdk_core::{Audience, Domain, Operation, Origin, TracedEvent};
+use rocscope_sdk_core::{Audience, Domain, Operation, Origin, TracedEvent, sink};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::offset_of;
@@ -44,12 +44,13 @@ pub struct ThreadDispatches {
 
 thread_local! {
     static SUBMITTED: Cell<Option<ThreadDispatches>> = const { Cell::new(None) };
-    static KERNEL_ARGUMENTS: Cell<u64> = const { Cell::new(0) };
 }
+
+rocscope_sync::thread_word!(mod announced_arguments: u64);
 
 /// Those of the dispatch that is being announced on this thread.
 pub extern "C" fn kernel_arguments() -> *const c_void {
-    KERNEL_ARGUMENTS.get() as _
+    announced_arguments::of_this_thread().get() as _
 }
 
 pub fn thread_dispatches() -> ThreadDispatches {
@@ -91,20 +92,30 @@ impl Packet {
         }
     }
 
-    #[inline]
-    pub fn dispatch(queue: Identity, launch: Launch, origin: Origin, audience: Audience) -> Self {
-        let (thread_id, call) = (origin.thread_id(), origin.id());
-        let event = (!audience.is_empty()).then(|| TracedEvent::begin(audience, ENQUEUE, origin));
+    /// It is large, so it is put in its place first, and then [`Self::begin`] gives it its ids.
+    #[inline(always)]
+    pub fn dispatch(queue: Identity, launch: Launch) -> Self {
         Self {
             queue,
             launch: Some(launch),
-            dispatch_id: NEXT_ID.fetch_add(1, Relaxed),
+            dispatch_id: 0,
             kernel_id: kernel_ids::of(launch.kernel_object),
-            thread_id,
-            correlation_id: event.as_ref().map_or(call, TracedEvent::id),
+            thread_id: 0,
+            correlation_id: 0,
             services: Services::NONE,
-            event,
+            event: None,
         }
+    }
+
+    #[inline(always)]
+    pub fn begin(&mut self, origin: Origin, audience: Audience) {
+        (self.thread_id, self.correlation_id) = (origin.thread_id(), origin.id());
+        if !audience.is_empty() {
+            let event = self.event.insert(TracedEvent::idle(Domain::KernelDispatch));
+            event.begin_in_place(audience, ENQUEUE, origin);
+            self.correlation_id = event.id();
+        }
+        self.dispatch_id = NEXT_ID.fetch_add(1, Relaxed);
     }
 
     /// The two ENQUEUE callbacks.
@@ -113,7 +124,7 @@ impl Packet {
         struct Restore(u64);
         impl Drop for Restore {
             fn drop(&mut self) {
-                KERNEL_ARGUMENTS.set(self.0);
+                announced_arguments::of_this_thread().set(self.0);
             }
         }
 
@@ -124,13 +135,14 @@ impl Packet {
         {
             let (everybody, _restore) = (
                 event.audience(),
-                Restore(KERNEL_ARGUMENTS.replace(arguments)),
+                Restore(announced_arguments::of_this_thread().replace(arguments)),
             );
-            for phase in [
-                ROCPROFILER_CALLBACK_PHASE_ENTER,
-                ROCPROFILER_CALLBACK_PHASE_EXIT,
-            ] {
-                self.call_back(everybody, ENQUEUE, phase, Interval::default());
+            let mut tell =
+                |audience, phase| self.call_back(audience, ENQUEUE, phase, Interval::default());
+            tell(everybody, ROCPROFILER_CALLBACK_PHASE_ENTER);
+            let others = everybody.without(sink::audience(Domain::KernelDispatch));
+            if !others.is_empty() {
+                tell(others, ROCPROFILER_CALLBACK_PHASE_EXIT);
             }
         }
     }

@@ -22,10 +22,7 @@ mod message;
 mod process_ranges;
 mod range;
 mod ranges;
-mod sink;
 mod thread_ranges;
-
-pub use sink::publish_range_sink;
 
 use rocscope_abi::sdk::*;
 use rocscope_sdk_core::service::short_name;

@@ -10,8 +10,9 @@ use rocscope_lean::objects;
 use rocscope_lean::roctx::RoctxState;
 use rocscope_sdk_core::{Audience, RegisteredTable};
 use rocscope_sync::{Registry, warn_once};
+use std::ffi::c_int;
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 /// There are two roctx libraries, and a process may have AMD's copies beside ours. Each has tables
 /// of its own, and so needs wrappers of its own.
@@ -23,14 +24,25 @@ static NO_TRACER: Tracer = AtomicFn::none();
 /// Where each library keeps its tracer.
 static TRACERS: [AtomicPtr<Tracer>; MAX_LIBRARIES] =
     [const { AtomicPtr::new((&raw const NO_TRACER).cast_mut()) }; _];
-static SERIES: [AtomicU8; MAX_LIBRARIES] = [const { AtomicU8::new(0) }; _];
+static SERIES: [AtomicU64; MAX_LIBRARIES] = [const { AtomicU64::new(OURS) }; _];
 
 type Tracer = AtomicFn<TracerCallback>;
 
 /// One stack of ranges on each thread, with one series of range ids. All of our libraries share one,
 /// and each of AMD's has its own.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Series(pub u8);
+pub struct Series(u64);
+
+/// No correlation id has the top bit, and the lower half is left for a depth.
+const OURS: u64 = 1 << 63;
+
+impl Series {
+    /// Names the open range at `depth` among all of a thread's.
+    #[inline(always)]
+    pub fn key(self, depth: c_int) -> u64 {
+        self.0 | u64::from(depth.cast_unsigned())
+    }
+}
 
 pub fn add(table: &'static RegisteredTable) {
     let core = table.pointers.first().map_or(0, |core| core.0.addr());
@@ -43,7 +55,7 @@ pub fn add(table: &'static RegisteredTable) {
         if let Some((tracer, series)) = TRACERS.get(library).zip(SERIES.get(library)) {
             match ours {
                 Some(state) => tracer.store(ptr::from_ref(&state.tracer).cast_mut(), Relaxed),
-                None => series.store(library as u8 + 1, Relaxed),
+                None => series.store(OURS | (library as u64 + 1) << 32, Relaxed),
             }
         }
         table
@@ -61,7 +73,11 @@ pub fn tables() -> impl Iterator<Item = &'static RegisteredTable> {
 
 #[inline(always)]
 pub fn series(library: usize) -> Series {
-    Series(SERIES.get(library).map_or(0, |series| series.load(Relaxed)))
+    Series(
+        SERIES
+            .get(library)
+            .map_or(OURS, |series| series.load(Relaxed)),
+    )
 }
 
 #[inline(always)]

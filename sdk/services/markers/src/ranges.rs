@@ -1,9 +1,9 @@
 //! The range domain, in which a push and its pop, or a start and its stop, are one event.
 
 use crate::hooks::{Wrappers, hook};
-use crate::{libraries, process_ranges, sink, thread_ranges};
+use crate::{libraries, process_ranges, thread_ranges};
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Audience, Domain, Operation};
+use rocscope_sdk_core::{Audience, Domain, OpenRanges, Operation, sink};
 use std::ffi::{c_char, c_int};
 
 /// Ends come first, so that no range begins unless its end will be seen.
@@ -18,15 +18,23 @@ unsafe fn push_traced(
     message: *const c_char,
     next: impl FnOnce() -> c_int,
 ) -> c_int {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let Some(sink) = sink::Sink::alone(audience) else {
-            return thread_ranges::push(audience, library, message, next);
-        };
-        let depth = next();
-        sink.pushed(message, libraries::series(library), depth);
-        depth
+    // The sink keeps a stack and the messages anyway, so none of that is done a second time.
+    let audience = Audience::nobody(Domain::MarkerCoreRangeApi).with(audience);
+    let Some(ranges) = sink::is_all_of(audience)
+        .then(OpenRanges::for_bare)
+        .flatten()
+    else {
+        // SAFETY: the caller's promise.
+        return unsafe { thread_ranges::push(audience, library, message, next) };
+    };
+    let (depth, id) = (next(), ranges.new_bare_id());
+    if let Some(sink) = sink::get() {
+        // SAFETY: the caller's promise.
+        unsafe { (sink.push)(message, id, libraries::series(library).key(depth)) };
+        // Only now: the pop of a signal handler sets it to what the sink has.
+        ranges.set_innermost_bare(id);
     }
+    depth
 }
 
 hook! {
@@ -42,8 +50,14 @@ hook! {
     mod pop: 0 roctxCoreApiTable_t.roctxRangePop_fn, MarkerCoreRangeApi, ROCPROFILER_MARKER_CORE_RANGE_API_ID_roctxThreadRangeA;
     fn() -> c_int, |next, library| {
         let depth = next();
-        thread_ranges::popped(libraries::series(library), depth);
-        sink::popped(libraries::series(library), depth);
+        if let Some(ranges) = OpenRanges::of_this_thread() {
+            if ranges.has_traced() {
+                thread_ranges::popped(libraries::series(library), depth);
+            }
+            if ranges.has_bare() && let Some(sink) = sink::get() {
+                ranges.set_innermost_bare((sink.pop)(libraries::series(library).key(depth)));
+            }
+        }
         depth
     }
 }

@@ -93,17 +93,12 @@ pub unsafe fn push(
 }
 
 /// Ends the range that a pop has just closed, if it was traced.
-#[inline(always)]
-pub fn popped(series: Series, depth: c_int) {
-    if let Some(stack) = Stack::existing()
-        && let Some(top) = stack.top.get()
-    {
-        end(stack, top, series, depth);
-    }
-}
-
 #[inline(never)]
-fn end(stack: &'static Stack, top: &'static Entry, series: Series, depth: c_int) {
+pub fn popped(series: Series, depth: c_int) {
+    let Some((stack, top)) = Stack::existing().and_then(|stack| Some((stack, stack.top.get()?)))
+    else {
+        return;
+    };
     let entry = if top.state.get() == (State::Open { series, depth }) {
         Some(top)
     } else {

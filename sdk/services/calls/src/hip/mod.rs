@@ -1,5 +1,7 @@
 //! What a HIP call means besides itself, on either route.
 
+#[expect(unsafe_code)]
+mod direct;
 pub mod graphs;
 mod ids;
 mod pending;
@@ -14,11 +16,14 @@ pub mod tracer;
 use rocscope_abi::functions::hip_work::RESULT_UNKNOWN;
 use rocscope_abi::functions::{Target, rocprofiler_hip_api_args_t, rocprofiler_hip_api_retval_t};
 
-use crate::api::ApiCall;
+use crate::api::{ApiCall, Payload};
+pub use direct::{DirectCall, DirectRoute};
 pub use request::Request;
 pub use roles::Roles;
 
 const HIP_SUCCESS: u32 = 0;
+
+pub type HipPayload = Payload<rocprofiler_hip_api_args_t, rocprofiler_hip_api_retval_t>;
 
 /// Used like an [`ApiCall`]. Stream callbacks come outside the call's own, and graph callbacks inside.
 pub struct HipCall {
@@ -43,7 +48,7 @@ impl HipCall {
     #[inline(always)]
     pub fn enter(&mut self, request: Request, label: u64) {
         if let Some(stream) = request.stream {
-            self.stream = streams::StreamStep::begin(stream);
+            streams::StreamStep::begin(stream, &mut self.stream);
         }
         self.api.enter();
         if let Some(graph) = request.graph {
@@ -59,6 +64,7 @@ impl HipCall {
     }
 
     /// Whether it matters what the call returns.
+    #[inline(always)]
     fn needs_result(&self) -> bool {
         self.api.shows_result()
             || self.graph.is_some()
@@ -85,5 +91,21 @@ impl HipCall {
             self.api.close();
             stream.end(took_effect);
         }
+    }
+
+    /// Does what dropping it would, and leaves it ready for [`ApiCall::renew`].
+    #[inline(always)]
+    pub fn close(&mut self) {
+        self.api.close();
+        if self.stream.is_some() || self.graph.is_some() || self.submission.is_some() {
+            self.drop_steps();
+        }
+    }
+
+    #[inline(never)]
+    fn drop_steps(&mut self) {
+        self.stream = None;
+        self.graph = None;
+        self.submission = None;
     }
 }

@@ -77,6 +77,11 @@ impl Roles {
         }
     }
 
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.stream.is_none() && self.graph.is_none() && self.work.is_none()
+    }
+
     /// Whether a call has to be looked at now.
     #[inline(always)]
     pub fn are_due(self) -> bool {

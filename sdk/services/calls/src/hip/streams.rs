@@ -64,30 +64,38 @@ pub enum StreamStep {
 }
 
 impl StreamStep {
-    pub fn begin(request: StreamRequest) -> Option<Self> {
+    /// Leaves the step in `place`, since it is too large to be moved about.
+    pub fn begin(request: StreamRequest, place: &mut Option<Self>) {
         let handle = match request {
-            StreamRequest::Create(handle) => return Some(Self::Create(handle)),
-            StreamRequest::Destroy(handle) => return Some(Self::Destroy(identify(handle))),
-            StreamRequest::Use(handle) => handle,
+            StreamRequest::Create(handle) => return *place = Some(Self::Create(handle)),
+            StreamRequest::Destroy(handle) => {
+                return *place = Some(Self::Destroy(identify(handle)));
+            }
+            StreamRequest::Use(handle) => Some(handle),
             StreamRequest::UseEach(handles) => match *handles {
-                [handle] => handle,
-                _ => return Some(Self::UseEach(handles.into_iter().map(identify).collect())),
+                [handle] => Some(handle),
+                _ => {
+                    return *place =
+                        Some(Self::UseEach(handles.into_iter().map(identify).collect()));
+                }
             },
-            StreamRequest::Configure(handle) => {
-                ThreadStreams::current()?
-                    .configured
+            StreamRequest::Configure(handle) => ThreadStreams::current().map(|thread| {
+                (thread.configured)
                     .update(|[a, b, c, d, e, f, g, _]| [handle, a, b, c, d, e, f, g]);
                 handle
-            }
-            StreamRequest::UseConfigured => {
-                let configured = &ThreadStreams::current()?.configured;
-                let [latest, a, b, c, d, e, f, g] = configured.get();
-                configured.set([a, b, c, d, e, f, g, NULL_STREAM]);
+            }),
+            StreamRequest::UseConfigured => ThreadStreams::current().map(|thread| {
+                let [latest, a, b, c, d, e, f, g] = thread.configured.get();
+                thread.configured.set([a, b, c, d, e, f, g, NULL_STREAM]);
                 latest
-            }
+            }),
         };
-        let stream = identify(handle);
-        Some(Self::Use(stream, set(stream)))
+        if let Some(stream) = handle.map(identify)
+            && let Self::Use(_, event) =
+                place.insert(Self::Use(stream, TracedEvent::idle(Domain::HipStream)))
+        {
+            set(stream, event);
+        }
     }
 
     pub fn used(&self) -> &[Numbered] {
@@ -124,21 +132,21 @@ impl StreamStep {
 
 /// Runs `work` between the two `SET` callbacks of `stream`.
 pub fn while_set(stream: Numbered, work: impl FnOnce()) {
-    let mut event = set(stream);
+    let mut event = TracedEvent::idle(Domain::HipStream);
+    set(stream, &mut event);
     work();
     unset(stream, &mut event);
 }
 
 #[inline(always)]
-fn set(stream: Numbered) -> TracedEvent {
-    let mut event = TracedEvent::notice_with_external_ids(audience(ROCPROFILER_HIP_STREAM_SET));
+fn set(stream: Numbered, event: &mut TracedEvent) {
+    event.admit_with_external_ids(audience(ROCPROFILER_HIP_STREAM_SET));
     call_back(
-        &mut event,
+        event,
         ROCPROFILER_HIP_STREAM_SET,
         ROCPROFILER_CALLBACK_PHASE_ENTER,
         stream,
     );
-    event
 }
 
 #[inline(always)]
@@ -151,10 +159,14 @@ fn unset(stream: Numbered, event: &mut TracedEvent) {
     );
 }
 
-fn identify(handle: u64) -> Numbered {
+pub(super) fn identify(handle: u64) -> Numbered {
+    #[cold]
+    fn without_state(handle: u64) -> Numbered {
+        identify_on(&ThreadStreams::default(), handle)
+    }
     match ThreadStreams::current() {
         Some(thread) => identify_on(thread, handle),
-        None => identify_on(&ThreadStreams::default(), handle),
+        None => without_state(handle),
     }
 }
 
@@ -186,7 +198,7 @@ fn identify_on(thread: &ThreadStreams, handle: u64) -> Numbered {
 }
 
 #[inline(always)]
-fn audience(operation: StreamOperation) -> Audience {
+pub(super) fn audience(operation: StreamOperation) -> Audience {
     Audience::of(Domain::HipStream, operation as Operation)
 }
 

@@ -56,14 +56,25 @@ pub enum Subject {
 pub type Finished = (Work, Result<Interval, GpuLoss>);
 
 impl Work {
-    #[inline]
     pub fn new(subject: Subject) -> Self {
+        let mut work = Self::before_launch(subject);
+        work.note_launch();
+        work
+    }
+
+    #[inline(always)]
+    pub fn before_launch(subject: Subject) -> Self {
         Self {
             subject,
-            era: ERA.load(Relaxed),
-            launched: now(),
+            era: 0,
+            launched: 0,
             is_prompt_told: false,
         }
+    }
+
+    #[inline(always)]
+    pub fn note_launch(&mut self) {
+        (self.era, self.launched) = (ERA.load(Relaxed), now());
     }
 
     /// One for each record that this will give.

@@ -256,7 +256,7 @@ impl Forwarder {
             };
             self.staged.insert(behind, staged);
         }
-        is_over.then(|| self.reservations.remove(position))?
+        is_over.then(|| super::take_at(&mut self.reservations, position))?
     }
 
     /// Passes on all that needs no thread's attention. Slots without a reservation go as they are,

@@ -28,6 +28,7 @@ use rocscope_hsa::{ProxyQueue, Ring};
 use rocscope_sync::{Lock, Registry, SpinGuard, SpinLock};
 use running::{Launched, Watched};
 use serial::Turnstile;
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
@@ -352,5 +353,14 @@ pub fn forked() {
         queue.mechanism.store(Mechanism::None, Release);
         queue.address.store(RETIRED, Release);
         mem::forget(queue.take_lists());
+    }
+}
+
+/// `VecDeque::remove` moves elements about even for the first, which it nearly always is.
+#[inline(always)]
+fn take_at<T>(list: &mut VecDeque<T>, position: usize) -> Option<T> {
+    match position {
+        0 => list.pop_front(),
+        _ => list.remove(position),
     }
 }

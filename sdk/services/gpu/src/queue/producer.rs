@@ -280,7 +280,7 @@ impl Queue {
             if !unreserved.is_empty() {
                 forwarder.adopt_slots(unreserved);
             }
-            let Some(claim) = forwarder.claim(claimant) else {
+            let Some(mut claim) = forwarder.claim(claimant) else {
                 break;
             };
             if forwarder.unpublished() >= PACKETS_PER_DOORBELL && forwarder.publish() {
@@ -291,6 +291,7 @@ impl Queue {
             drop(over.take());
             has_claimed = true;
 
+            let mut reserver = claim.reserver.take();
             let unwinding = Rewriting {
                 session,
                 queue: self,
@@ -302,17 +303,17 @@ impl Queue {
                 identity,
                 room: claim.room,
             };
-            let origin = claim.reserver.clone().unwrap_or_else(Origin::current);
-            // SAFETY: the program has submitted this packet.
-            let rewrite = contain(|| unsafe { submission.rewrite(&claim.packet, origin) })
-                .unwrap_or_default();
+            let rewrite = contain(|| {
+                let origin = reserver.take().unwrap_or_else(Origin::current);
+                // SAFETY: the program has submitted this packet.
+                unsafe { submission.rewrite(&claim.packet, origin) }
+            });
+            let rewrite = rewrite.unwrap_or_default();
             std::mem::forget(unwinding);
 
             if rewrite.added() != 0 {
                 self.has_added.store(true, Release);
             }
-            let mut claim = claim;
-            drop(claim.reserver.take());
             intake = self.intake();
             over = intake
                 .forwarder

@@ -109,25 +109,29 @@ impl Submission {
             label: packet::label(packet),
             agent: self.identity.agent_id.handle,
         };
-        let mut dispatch = attribution::with_origin(
+        let mut work =
+            Work::before_launch(Subject::Packet(Packet::dispatch(self.identity, launch)));
+        let Subject::Packet(dispatch) = &mut work.subject else {
+            return;
+        };
+        attribution::with_origin(
             submitted,
             origin,
             #[inline(always)]
             |origin| {
-                let mut dispatch = Packet::dispatch(self.identity, launch, origin, audience);
+                dispatch.begin(origin, audience);
                 dispatch.announce(packet::kernel_arguments(packet));
-                dispatch
             },
         );
         // A tool may have switched a service on for the very dispatch that it has just heard of.
         dispatch.services = Services::current();
         if dispatch.services.touch_dispatches() {
-            rewrite.services = Some(self.ask_services(&dispatch));
+            rewrite.services = Some(self.ask_services(dispatch));
         }
         if !dispatch.needs_times() {
             return;
         }
-        let work = Work::new(Subject::Packet(dispatch));
+        work.note_launch();
         match theirs {
             None => rewrite.signal = self.queue.track(self.session, work, None),
             Some(signal) if signal.value() == 1 => _ = borrowed::watch(signal, work),

@@ -91,7 +91,7 @@ impl Watched {
                 relaying.add(running);
                 let ticks = Some(signal.ticks()).filter(|&ticks| Timeline::is_measured(ticks));
                 self.free(signal);
-                if let Some(running) = self.running.remove(waiting) {
+                if let Some(running) = super::take_at(&mut self.running, waiting) {
                     batch.push((running.work, ticks.ok_or(GpuLoss::NoTimes)));
                 }
             } else if depth == Depth::Oldest && waiting == OVERTAKEN {

@@ -1,8 +1,10 @@
 //! How one of HIP's `hip_api_data_t` becomes the SDK's arguments.
 
 use std::ffi::c_void;
+use std::num::NonZeroU64;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use once_cell::race::OnceBox;
+use once_cell::race::OnceRef;
 use rocscope_abi::functions::{
     Function, Shape, TableId, Target, hip_runtime, rocprofiler_hip_api_args_t,
 };
@@ -17,19 +19,29 @@ use crate::api;
 /// Far above HIP's last id.
 const MAX_IDS: usize = 1024;
 
-/// Arguments are moved in pieces of this type. None starts in the middle of one.
-type Piece = u32;
+const WORDS: usize = size_of::<rocprofiler_hip_api_args_t>() / 8;
 
+/// Where HIP has the two halves of a word of the SDK's arguments. No argument starts in the middle of one.
+#[derive(Clone, Copy)]
+struct WordSource {
+    halves: [u16; 2],
+    /// Leaves out a half that is padding.
+    mask: NonZeroU64,
+}
+
+/// Its fields are in order of their use, so that a call with few arguments reads one cache line.
+#[repr(C, align(64))]
 pub struct Conversion {
     /// The function that HIP names.
     pub plain_target: Target,
-    /// Its `_spt` twin, which HIP gives the same name, and the way to ask which of the two runs.
-    twin: Option<(Target, PerThreadCall)>,
     pub result: ResultSource,
     /// The SDK calls this function itself.
     pub is_probe: bool,
-    /// For each piece, its index among HIP's arguments and among the SDK's.
-    moves: Vec<(u16, u16)>,
+    pub has_strings: bool,
+    /// Its `_spt` twin, which HIP gives the same name, and the way to ask which of the two runs.
+    twin: Option<(Target, PerThreadCall)>,
+    /// As many as the arguments take. Here they cost no further pointer, and the loops no count.
+    words: [Option<WordSource>; WORDS],
     /// The byte offsets of the strings among HIP's arguments.
     strings: Vec<usize>,
 }
@@ -38,11 +50,19 @@ impl Conversion {
     /// Made at the first call of each function. `None` for one that can't be traced.
     #[inline(always)]
     pub fn of(id: u32) -> Option<&'static Self> {
-        static CONVERSIONS: [OnceBox<Option<Conversion>>; MAX_IDS] = [const { OnceBox::new() }; _];
-        let conversion = CONVERSIONS.get(id as usize)?;
-        conversion
-            .get_or_init(|| Box::new(contain(|| Self::find(id)).flatten()))
-            .as_ref()
+        static CONVERSIONS: [OnceRef<Conversion>; MAX_IDS] = [const { OnceRef::new() }; _];
+        static IS_UNTRACEABLE: [AtomicBool; MAX_IDS] = [const { AtomicBool::new(false) }; _];
+        #[cold]
+        fn make(id: u32, place: &OnceRef<'static, Conversion>) -> Option<&'static Conversion> {
+            let is_untraceable = IS_UNTRACEABLE
+                .get(id as usize)
+                .filter(|it| !it.load(Relaxed))?;
+            let found = contain(|| Conversion::find(id)).flatten();
+            is_untraceable.store(found.is_none(), Relaxed);
+            found.map(|found| place.get_or_init(|| Box::leak(Box::new(found))))
+        }
+        let place = CONVERSIONS.get(id as usize)?;
+        place.get().or_else(|| make(id, place))
     }
 
     #[cold]
@@ -68,12 +88,19 @@ impl Conversion {
     }
 
     fn new(table: TableId, function: &Function) -> Self {
-        let piece = size_of::<Piece>();
-        let (mut moves, mut strings) = (Vec::new(), Vec::new());
+        let (mut words, mut strings) = ([None; WORDS], Vec::new());
         for (from, to) in function.hip_tracer_arguments().zip(function.arguments()) {
-            let pieces = 0..usize::from(from.c_type.size).div_ceil(piece);
-            let index = |offset, each| (offset / piece + each) as u16;
-            moves.extend(pieces.map(|each| (index(from.offset, each), index(to.offset, each))));
+            for at in (0..usize::from(from.c_type.size)).step_by(4) {
+                let (source, half) = ((from.offset + at) as u16, (to.offset + at) / 4);
+                let mask = NonZeroU64::new(u64::from(u32::MAX) << (half % 2 * 32));
+                if let Some((word, mask)) = words.get_mut(half / 2).zip(mask) {
+                    let word = word.get_or_insert(WordSource {
+                        halves: [source; 2],
+                        mask,
+                    });
+                    (word.halves[1], word.mask) = (source, word.mask | mask);
+                }
+            }
             strings.extend(from.c_type.is_string().then_some(from.offset));
         }
         let target = Target {
@@ -85,7 +112,8 @@ impl Conversion {
             twin: twin_of(function),
             result: ResultSource::of(target),
             is_probe: table == TableId::HipRuntime && PROBES.contains(&function.id.into()),
-            moves,
+            has_strings: !strings.is_empty(),
+            words,
             strings,
         }
     }
@@ -114,25 +142,30 @@ impl Conversion {
     /// # Safety
     /// Here and below, `arguments` is the `args` of HIP's data for a call of this function.
     #[inline(always)]
-    pub unsafe fn clear(&self, arguments: *mut Piece) {
-        for &(from, _) in &self.moves {
-            // SAFETY: the caller's promise.
-            unsafe { arguments.add(from.into()).write(0) };
+    pub unsafe fn clear(&self, arguments: *mut u8) {
+        for word in self.words.iter().map_while(Option::as_ref) {
+            for half in word.halves {
+                // SAFETY: the caller's promise.
+                unsafe { arguments.add(half.into()).cast::<u32>().write(0) };
+            }
         }
     }
 
     #[inline(always)]
-    pub unsafe fn convert(&self, arguments: *const Piece, sdk: &mut rocprofiler_hip_api_args_t) {
-        let sdk = sdk.0.as_mut_ptr().cast::<Piece>();
-        for &(from, to) in &self.moves {
-            // SAFETY: the caller's promise; and the list is checked to fit the SDK's union.
-            unsafe { sdk.add(to.into()).write(arguments.add(from.into()).read()) };
+    pub unsafe fn convert(&self, arguments: *const u8, sdk: &mut rocprofiler_hip_api_args_t) {
+        // SAFETY: the caller's promise.
+        let read =
+            |half: u16| u64::from(unsafe { arguments.add(half.into()).cast::<u32>().read() });
+        for (place, word) in sdk.0.iter_mut().zip(&self.words) {
+            let Some(WordSource {
+                halves: [low, high],
+                mask,
+            }) = *word
+            else {
+                break;
+            };
+            *place = (read(low) | read(high) << 32) & mask.get();
         }
-    }
-
-    #[inline(always)]
-    pub fn has_strings(&self) -> bool {
-        !self.strings.is_empty()
     }
 
     pub unsafe fn free_strings(&self, arguments: *const u8) {

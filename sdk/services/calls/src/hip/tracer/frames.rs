@@ -4,10 +4,11 @@
 use std::cell::{Cell, UnsafeCell};
 use std::mem::{self, MaybeUninit};
 
+use rocscope_abi::functions::Target;
 use rocscope_sync::{PerThread, ThreadSlot, warn_once};
 
-use super::results::ResultWatch;
-use crate::hip::HipCall;
+use super::results::{ResultWatch, ThreadErrors};
+use crate::hip::{DirectCall, HipCall};
 
 /// Calls nest only when a tool calls HIP from its callback.
 const MAX_DEPTH: usize = 8;
@@ -24,14 +25,19 @@ pub enum Caller {
 
 pub struct Frame {
     pub call: HipCall,
+    /// If there is one, `call` only holds the payload.
+    pub direct: Option<DirectCall>,
     pub result: Option<ResultWatch>,
 }
 
 pub struct Frames {
-    /// The first `depth` are initialised, and each is used only by its own `open` and `close`.
+    /// The first `depth` are each used only by their own `open` and `close`. The first `made` are
+    /// initialised, and are used again and again, since a frame is too large to be made for each call.
     calls: [UnsafeCell<MaybeUninit<Frame>>; MAX_DEPTH],
+    made: Cell<usize>,
     depth: Cell<usize>,
     caller: Cell<Caller>,
+    pub errors: Cell<Option<ThreadErrors>>,
 }
 
 impl PerThread for Frames {
@@ -40,14 +46,20 @@ impl PerThread for Frames {
     fn new(_slot: ThreadSlot) -> Self {
         Self {
             calls: [const { UnsafeCell::new(MaybeUninit::uninit()) }; _],
+            made: Cell::new(0),
             depth: Cell::new(0),
             caller: Cell::new(Caller::Program),
+            errors: Cell::new(None),
         }
     }
 
     fn release(&'static self) {
-        self.depth.set(0);
+        // Calls that never ended have left their frames open.
+        if self.depth.replace(0) != 0 {
+            self.made.set(0);
+        }
         self.caller.set(Caller::Program);
+        self.errors.set(None);
     }
 }
 
@@ -69,20 +81,37 @@ impl Frames {
         caller
     }
 
-    /// Keeps `call` until [`Self::close`], unless an exception leaves `enter`: then HIP never
-    /// reports the call's end.
+    /// Keeps a call of `target` until [`Self::close`], unless an exception leaves `enter`: then HIP
+    /// never reports the call's end.
     #[inline(always)]
-    pub fn open(&self, call: impl FnOnce() -> Frame, enter: impl FnOnce(&mut Frame)) {
+    pub fn open(&self, target: Target, enter: impl FnOnce(&mut Frame)) {
         let Some(frame) = self.calls.get(self.depth.get()) else {
             return;
         };
-        // SAFETY: the frame at `depth` is free.
-        let call = unsafe { (*frame.get()).write(call()) };
+        // SAFETY: the frame at `depth` is free, and is initialised before it is used.
+        let call = unsafe {
+            if self.depth.get() >= self.made.get() {
+                self.make(&mut *frame.get(), target);
+            }
+            (*frame.get()).assume_init_mut()
+        };
+        call.call.api.renew(target);
         self.depth.set(self.depth.get() + 1);
         let mut innermost = Innermost(self, call);
         enter(innermost.call());
         mem::forget(innermost);
         self.caller.set(Caller::Hip);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make(&self, place: &mut MaybeUninit<Frame>, target: Target) {
+        place.write(Frame {
+            call: HipCall::new(target),
+            direct: None,
+            result: None,
+        });
+        self.made.set(self.depth.get() + 1);
     }
 
     /// # Safety
@@ -93,7 +122,10 @@ impl Frames {
             return;
         };
         self.caller.set(Caller::Program);
-        exit(Innermost(self, frame.get().cast()).call());
+        let mut innermost = Innermost(self, frame.get().cast());
+        exit(innermost.call());
+        // The compiler would call a shared copy of the destructor.
+        mem::ManuallyDrop::new(innermost).pop();
     }
 
     /// Makes a HIP call that no tool sees.
@@ -115,13 +147,25 @@ impl Innermost<'_> {
         // SAFETY: the frame is initialised, and nothing else refers to it.
         unsafe { &mut *self.1 }
     }
+
+    #[inline(always)]
+    fn pop(&mut self) {
+        let Frame {
+            call,
+            direct,
+            result,
+        } = self.call();
+        match direct.take() {
+            Some(direct) => direct.close(),
+            None => call.close(),
+        }
+        *result = None;
+        self.0.depth.set(self.0.depth.get() - 1);
+    }
 }
 
 impl Drop for Innermost<'_> {
-    #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: as in `call`. It is not used again.
-        unsafe { self.1.drop_in_place() };
-        self.0.depth.set(self.0.depth.get() - 1);
+        self.pop();
     }
 }

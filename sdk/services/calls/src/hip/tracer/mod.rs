@@ -19,6 +19,7 @@ use rocscope_abi::bridge::{
     HIP_API_DOMAIN, HIP_CALL_HIDDEN, HipTraceData, HipTracer, TracerCallback,
     rocscope_bridge_hip_tracer_was_shared, rocscope_bridge_set_hip_tracer,
 };
+use rocscope_abi::functions::Target;
 use rocscope_abi::functions::hip_work::RESULT_UNKNOWN;
 use rocscope_abi::roctracer::{
     ACTIVITY_DOMAIN_HIP_OPS, HIP_OP_ID_COPY, HIP_OP_ID_DISPATCH, activity_record_t,
@@ -27,12 +28,12 @@ use rocscope_abi::sdk::ROCPROFILER_RUNTIME_INITIALIZATION_HIP;
 use rocscope_sdk_core::{Domain, Runtime, runtime};
 use rocscope_sync::{PerThread, contain, warn_once};
 
-use super::{HipCall, Request, Roles, submissions};
+use super::{DirectCall, DirectRoute, HipCall, Request, Roles, submissions};
 use crate::{api, arguments, tables};
 use conversion::Conversion;
 use frames::{Caller, Frame, Frames};
 use library::HipLibrary;
-use results::ErrorWords;
+use results::{ErrorWords, ThreadErrors};
 
 const WANTED: c_int = 0;
 const UNWANTED: c_int = -1;
@@ -101,7 +102,7 @@ unsafe extern "C-unwind" fn ask(domain: u32, operation: u32, data: *mut c_void) 
 
 /// # Safety
 /// `data` is HIP's for a call that is beginning, and may be uninitialised.
-#[inline(always)]
+#[inline(never)]
 unsafe fn ask_about_call(operation: u32, data: *mut HipTraceData) -> c_int {
     if ANNOUNCEMENT_DUE.load(Relaxed) {
         announce();
@@ -110,15 +111,15 @@ unsafe fn ask_about_call(operation: u32, data: *mut HipTraceData) -> c_int {
         return UNWANTED;
     };
     let target = conversion.target();
-    let (audience, roles) = (api::audience(target), Roles::of(target));
-    let is_wanted = !audience.is_empty() || roles.are_due();
+    let (audience, roles) = (api::audience(target), || Roles::of(target));
+    let is_wanted = !audience.is_empty() || roles().are_due();
     if !is_wanted && !conversion.is_probe {
         return UNWANTED;
     }
     match Frames::caller() {
         Some(Caller::Sdk) => HIP_CALL_HIDDEN,
         Some(Caller::Program) if is_wanted => {
-            let is_labelled = submissions::are_labelled() && roles.may_submit();
+            let is_labelled = submissions::are_labelled() && roles().may_submit();
             // SAFETY: the caller's promise.
             unsafe {
                 conversion.clear((&raw mut (*data).args).cast());
@@ -196,26 +197,42 @@ unsafe extern "C-unwind" fn enter(operation: u32, data: *mut HipTraceData) {
         return;
     };
     let target = conversion.take_target();
-    // Made in its place, since it is large.
-    let frame = || Frame {
-        call: HipCall::new(target),
-        result: None,
-    };
-    frames.open(frame, |Frame { call, result }| {
-        // SAFETY: `ask` accepted the call, so HIP has filled in its arguments. The frame is closed
-        // before the call returns.
-        let (request, label) = unsafe {
-            conversion.convert((&raw const (*data).args).cast(), call.api.arguments());
-            (
-                Request::read(target, call.api.arguments()),
-                (*data).correlation_id,
-            )
-        };
-        call.enter(request, label);
-        if call.needs_result() {
-            *result = error_words(frames).map(|words| words.watch(conversion.result));
-        }
-    });
+    frames.open(
+        target,
+        |Frame {
+             call,
+             direct,
+             result,
+         }| {
+            // SAFETY: `ask` accepted the call, so HIP has filled in its arguments. The frame is closed
+            // before the call returns.
+            unsafe {
+                conversion.convert((&raw const (*data).args).cast(), call.api.arguments());
+                match DirectRoute::of(target)
+                    .and_then(|route| DirectCall::new(route, call.api.payload()))
+                {
+                    Some(new) => direct.insert(new).begin(call.api.payload()),
+                    None => enter_for_any(call, target, (*data).correlation_id),
+                }
+            }
+            if direct.is_some() || call.needs_result() {
+                let errors = frames.errors.get().or_else(|| find_errors(frames));
+                *result = errors.map(|errors| errors.watch(conversion.result));
+            }
+        },
+    );
+}
+
+/// # Safety
+/// `call` has the arguments of a call of `target`, and is closed before that returns.
+#[inline(never)]
+unsafe fn enter_for_any(call: &mut HipCall, target: Target, label: u64) {
+    if Roles::of(target).is_empty() {
+        return call.api.enter();
+    }
+    // SAFETY: the caller's promise.
+    let request = unsafe { Request::read(target, call.api.arguments()) };
+    call.enter(request, label);
 }
 
 unsafe extern "C-unwind" fn exit(operation: u32, data: *mut HipTraceData) {
@@ -225,22 +242,31 @@ unsafe extern "C-unwind" fn exit(operation: u32, data: *mut HipTraceData) {
     // SAFETY: `enter` has run for this call, which is now returning. The strings are HIP's copies.
     // HIP never frees them; roctracer's tools may rely on that.
     unsafe {
-        frames.close(|Frame { call, result }| {
-            let ([first, ..], target) = (&mut call.api.result().0, conversion.plain_target);
-            *first = result
-                .take()
-                .map_or(RESULT_UNKNOWN, |watch| watch.finish())
-                .into();
-            call.exit(|values| arguments::keep_strings(target, values));
-        });
-        if conversion.has_strings() && !rocscope_bridge_hip_tracer_was_shared() {
+        frames.close(
+            |Frame {
+                 call,
+                 direct,
+                 result,
+             }| {
+                let ([first, ..], target) = (&mut call.api.result().0, conversion.plain_target);
+                *first = result
+                    .take()
+                    .map_or(RESULT_UNKNOWN, |watch| watch.finish())
+                    .into();
+                match direct {
+                    Some(direct) => direct.end(call.api.payload()),
+                    None => call.exit(|values| arguments::keep_strings(target, values)),
+                }
+            },
+        );
+        if conversion.has_strings && !rocscope_bridge_hip_tracer_was_shared() {
             conversion.free_strings((&raw const (*data).args).cast());
         }
     }
 }
 
-#[inline(always)]
-fn error_words(frames: &Frames) -> Option<&'static ErrorWords> {
+#[cold]
+fn find_errors(frames: &Frames) -> Option<ThreadErrors> {
     static WORDS: OnceBox<Option<ErrorWords>> = OnceBox::new();
     let find = || {
         let found = frames
@@ -253,5 +279,10 @@ fn error_words(frames: &Frames) -> Option<&'static ErrorWords> {
         }
         Box::new(found)
     };
-    WORDS.get_or_init(find).as_ref()
+    let errors = WORDS
+        .get_or_init(find)
+        .as_ref()
+        .map(ErrorWords::of_this_thread);
+    frames.errors.set(errors);
+    errors
 }

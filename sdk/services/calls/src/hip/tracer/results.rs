@@ -101,12 +101,28 @@ impl ErrorWords {
         found.map(|(latest, last_error)| Self { latest, last_error })
     }
 
+    pub fn of_this_thread(&self) -> ThreadErrors {
+        ThreadErrors {
+            latest: self.latest.of_this_thread(),
+            last_error: self.last_error.of_this_thread(),
+        }
+    }
+}
+
+/// One thread's [`ErrorWords`], which are slow to find.
+#[derive(Clone, Copy)]
+pub struct ThreadErrors {
+    latest: &'static Cell<u32>,
+    last_error: &'static Cell<u32>,
+}
+
+impl ThreadErrors {
     /// For a call that HIP is about to begin on this thread.
     #[inline(always)]
-    pub fn watch(&self, source: ResultSource) -> ResultWatch {
+    pub fn watch(self, source: ResultSource) -> ResultWatch {
         let word = match source {
-            ResultSource::TakenFromLastError => self.last_error.of_this_thread(),
-            _ => self.latest.of_this_thread(),
+            ResultSource::TakenFromLastError => self.last_error,
+            _ => self.latest,
         };
         let before = word.get();
         // Else a path that stores nothing would seem to return what the call before it did.

@@ -1,0 +1,48 @@
+//! The direct line to rocscope's recorder: see [`Sink`].
+
+use crate::{Audience, Domain};
+use once_cell::race::OnceRef;
+use rocscope_abi::bridge::Sink;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// In the order of [`Sink::callbacks`].
+const DOMAINS: [Domain; 4] = [
+    Domain::MarkerCoreRangeApi,
+    Domain::HipRuntimeApi,
+    Domain::HipStream,
+    Domain::KernelDispatch,
+];
+
+static SINK: OnceRef<Sink> = OnceRef::new();
+/// For each domain, the subscriber that the sink stands for.
+static MEMBERS: [AtomicU64; Domain::ALL.len()] = [const { AtomicU64::new(0) }; _];
+
+pub extern "C" fn set(sink: &'static Sink) {
+    if SINK.set(sink).is_err() {
+        return;
+    }
+    for (domain, callback) in DOMAINS.into_iter().zip(sink.callbacks) {
+        let address = callback.map(|it| it as usize);
+        let own = Audience::matching(domain, |subscriber| {
+            (subscriber.callback.get()).is_some_and(|it| Some(it.address()) == address)
+        });
+        domain.pick(&MEMBERS).store(own.members, Relaxed);
+    }
+}
+
+#[inline(always)]
+pub fn get() -> Option<&'static Sink> {
+    SINK.get()
+}
+
+#[inline(always)]
+pub fn audience(domain: Domain) -> Audience {
+    let members = domain.pick(&MEMBERS).load(Relaxed);
+    Audience { domain, members }
+}
+
+/// Whether the sink stands for all of `listeners`, who are somebody.
+#[inline(always)]
+pub fn is_all_of(listeners: Audience) -> bool {
+    listeners == audience(listeners.domain)
+}
