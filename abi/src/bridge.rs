@@ -7,7 +7,7 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::AtomicPtr;
 
-use crate::sdk::rocprofiler_callback_tracing_cb_t;
+use crate::sdk::{rocprofiler_buffer_tracing_cb_t, rocprofiler_callback_tracing_cb_t};
 
 pub use crate::register::ReceiveTables;
 
@@ -181,6 +181,8 @@ pub struct Sink {
     /// The callbacks that it stands for: those of ranges, of HIP's runtime, and of streams. The
     /// last is that of dispatches, which is only spared the second phase of ENQUEUE.
     pub callbacks: [rocprofiler_callback_tracing_cb_t; 4],
+    /// A buffer with this callback has its samples delivered as they are made, on the thread that makes them.
+    pub buffer_callback: rocprofiler_buffer_tracing_cb_t,
     /// `id` is a correlation id. `key` is neither 0 nor any id, and no other open range of the thread has it.
     pub push: unsafe extern "C-unwind" fn(message: *const c_char, id: u64, key: u64),
     /// Comes for ranges that were never pushed too. Returns the id of the thread's innermost range, or 0.

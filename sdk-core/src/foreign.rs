@@ -227,6 +227,10 @@ unsafe fn pass_record(
 }
 
 impl BufferCallback {
+    pub(crate) fn is(&self, function: rocprofiler_buffer_tracing_cb_t) -> bool {
+        (self.function.zip(function)).is_some_and(|(own, other)| std::ptr::fn_addr_eq(own, other))
+    }
+
     pub(crate) fn call(
         &self,
         context: rocprofiler_context_id_t,

@@ -113,17 +113,11 @@ fn a_buffer_keeps_entries_of_every_category_in_order_though_a_service_panics() {
     let mut expected = Vec::new();
     // Enough to fill several chunks. No first word here would pass for a size.
     for round in 0..3000 {
-        buffer
-            .writer(counters, 1)
-            .unwrap()
-            .write(2, [u64::MAX - round, 0, 0]);
+        buffer.write(counters, 1, |it| it.write(2, [u64::MAX - round, 0, 0]));
         TracedEvent::notice(Audience::of(Domain::MarkerCoreApi, 0))
             .record(0, |stamp| [24, stamp.kind as u64, 0u64]);
-        buffer.writer(samples, 1).unwrap().write(1, round);
-        buffer
-            .writer(samples, 1)
-            .unwrap()
-            .write(u32::MAX, [7u8; 13]);
+        buffer.write(samples, 1, |it| it.write(1, round));
+        buffer.write(samples, 1, |it| it.write(u32::MAX, [7u8; 13]));
         expected.extend([
             (counters as u32, 2, u64::MAX - round),
             (tracing as u32, marker_kind, 24),

@@ -79,6 +79,11 @@ pub fn in_callback() -> bool {
     SERVING.get().is_some()
 }
 
+/// Runs `work`, which calls the outbox's callback itself, as if a delivery did.
+pub fn as_callback<O: Outbox>(outbox: &'static O, work: impl FnOnce()) {
+    scoped::with(&SERVING, Some(outbox.thread()), work);
+}
+
 /// Runs `work` when the callback that this thread is in has returned.
 pub fn defer_until_callback_ends(work: fn()) {
     AFTER_CALLBACK.set(Some(work));

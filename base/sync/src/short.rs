@@ -55,10 +55,10 @@ pub fn digest(bytes: &[u8]) -> u64 {
         Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
     }
     if let Some(([_, ..], last)) = bytes.split_last_chunk() {
-        let (mut digest, mut unread) = (mix(last), bytes);
-        // The last of these may overlap `last`. No product waits for the one before.
+        let (mut digest, mut unread) = (mix(0, last), bytes);
+        // The last of these may overlap `last`.
         while let Some((block, later @ [_, ..])) = unread.split_first_chunk() {
-            (digest, unread) = (digest.rotate_left(23) ^ mix(block), later);
+            (digest, unread) = (mix(digest, block), later);
         }
         digest
     } else if let Some((first, last)) = ends(bytes) {
@@ -77,10 +77,10 @@ pub fn hash(digest: u64) -> u32 {
 }
 
 #[inline(always)]
-fn mix(block: &[u8; 16]) -> u64 {
+fn mix(digest: u64, block: &[u8; 16]) -> u64 {
     let block = u128::from_le_bytes(*block);
-    let product = u128::from(block as u64 ^ ODD[0]) * u128::from((block >> 64) as u64 ^ ODD[1]);
-    product as u64 ^ (product >> 64) as u64
+    let low = (digest ^ block as u64).wrapping_mul(ODD[1]);
+    low.rotate_left(31).wrapping_add((block >> 64) as u64)
 }
 
 #[cfg(test)]

@@ -173,11 +173,14 @@ struct Packed<'a, const HEAD: usize, const TAIL: usize> {
     head: Words<HEAD>,
     text: &'a [u8],
     tail: Words<TAIL>,
+    /// That of the words, without the lengths. For a range it is a constant.
+    digest: u64,
 }
 
 impl<'a, const HEAD: usize, const TAIL: usize> Packed<'a, HEAD, TAIL> {
     #[inline(always)]
     fn new(head: Words<HEAD>, text: &'a [u8], tail: Words<TAIL>) -> Option<Self> {
+        let digest = tail.digest(head.digest(0));
         // The frame has the length of the body, which is longer than the text.
         let body = (head.len - 1 + text.len() + tail.len) as u64;
         let mut head = head.put_bytes(wire::spelled_in(LENGTH, text.len() as u64), LENGTH);
@@ -186,6 +189,7 @@ impl<'a, const HEAD: usize, const TAIL: usize> Packed<'a, HEAD, TAIL> {
             head,
             text,
             tail,
+            digest,
         })
     }
 }
@@ -198,7 +202,7 @@ impl<const HEAD: usize, const TAIL: usize> Shape for Packed<'_, HEAD, TAIL> {
 
     #[inline(always)]
     fn hash(&self) -> u32 {
-        short::hash(self.tail.digest(self.head.digest(short::digest(self.text))))
+        short::hash(self.digest.wrapping_add(short::digest(self.text)))
     }
 
     #[inline(always)]

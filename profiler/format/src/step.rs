@@ -117,23 +117,25 @@ impl StepWriter {
         (payload, used, index): (&mut [u8], usize, &mut [[u8; 4]]),
         step: impl Step<N>,
     ) -> Option<usize> {
-        let shape = step.shape();
-        // One check here spares the usual case all later ones.
-        (used <= payload.len().checked_sub(MAX_STEP)?).then_some(())?;
+        let (shape, (earlier, free)) = (step.shape(), payload.split_at_mut_checked(used)?);
         let entry = index.get_mut(shape.hash() as usize & index.len().wrapping_sub(1))?;
-        let (mut place, mut end) = (u32::from_ne_bytes(*entry) as usize, used);
-        if place + shape.size() > used || shape.match_start(payload.get(place..)?).is_none() {
+        let place = u32::from_ne_bytes(*entry) as usize;
+        // The step that follows each shape gives it the slack that it needs.
+        let (place, end, out) = if let Some(found) = earlier.get(place..)
+            && shape.match_start(found).is_some()
+        {
+            (place, used, free.first_chunk_mut()?)
+        } else {
             cold_path();
-            shape.put(payload.get_mut(used..)?)?;
-            (*entry, place, end) = ((used as u32).to_ne_bytes(), used, used + shape.size());
-        }
-        Some(
-            end + self.put(
-                payload.get_mut(end..)?.first_chunk_mut()?,
-                place,
-                step.numbers(),
-            ),
-        )
+            shape.put(free)?;
+            *entry = (used as u32).to_ne_bytes();
+            (
+                used,
+                used + shape.size(),
+                free.get_mut(shape.size()..)?.first_chunk_mut()?,
+            )
+        };
+        Some(end + self.put(out, place, step.numbers()))
     }
 
     #[inline(always)]

@@ -51,8 +51,8 @@ impl RangeStack {
 
     #[inline(always)]
     pub fn pop_if(&self, is_wanted: impl FnOnce(&OpenCell) -> bool) -> Option<OpenCell> {
-        let mut top = self.top().filter(is_wanted)?;
-        self.0.set(top.link().take());
+        let top = self.top().filter(is_wanted)?;
+        self.0.set(top.rest());
         compiler_fence(SeqCst);
         Some(top)
     }

@@ -37,10 +37,11 @@ pub fn pop(key: u64) -> u64 {
             notes.key == key && recorder.capture().met_window_since(notes.start)
         })
     {
+        // It is of this thread's clock, which never runs backwards.
         let start = cell.notes().start;
         match recorder
             .writer
-            .try_end::<Range, _>(cell, start, now.saturating_sub(start))
+            .try_end::<Range, _>(cell, start, now.wrapping_sub(start))
         {
             Ok(()) => return ranges.innermost(),
             Err(cell) => ranges.push(cell),

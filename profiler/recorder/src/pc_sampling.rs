@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use rocscope_abi::sdk::rocprofiler_buffer_tracing_cb_t;
 use rocscope_format::{LossCause, PcSample};
 use rocscope_lean::objects;
 use rocscope_recorder_core::description::Description;
@@ -23,6 +24,8 @@ use crate::sdk::pc_sampling::{self, Delivered, SampleListener};
 
 /// Only the latest runs of recorded dispatches can still have samples to come.
 const MAX_RUNS: usize = 1 << 16;
+
+pub const CALLBACK: rocprofiler_buffer_tracing_cb_t = Some(pc_sampling::deliver::<Sampling>);
 
 static SAMPLING: OnceLock<Sampling> = OnceLock::new();
 static RECORDED: Lock<IdRuns> = Lock::new(IdRuns(BTreeMap::new()));

@@ -2,8 +2,10 @@
 
 mod callback_thread;
 mod entries;
+mod writer;
 
 pub use callback_thread::CallbackThread;
+pub use writer::BufferWriter;
 
 use crate::context::Context;
 use crate::event::thread_or;
@@ -11,11 +13,10 @@ use crate::foreign::BufferCallback;
 use crate::thread::Thread;
 use crate::tool::{self, Tool};
 use crate::{Result, internal_thread, service, subscriber};
-use entries::{Entry, Headers};
+use entries::Headers;
 use rocscope_abi::sdk::*;
 use rocscope_sync::delivery::{self, DeliveryThread, Outbox, Requests};
 use rocscope_sync::queue::{Consumer, Limits, RecordQueue};
-use rocscope_sync::shutdown::GateGuard;
 use rocscope_sync::{Registry, warn, warn_once};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -101,21 +102,31 @@ impl Buffer {
         self.thread.store(thread.0, SeqCst);
     }
 
-    /// For `count` records of another category than tracing, such as counters' values or samples.
-    /// `None` if the buffer takes no more, or they are lost.
-    pub fn writer(
+    /// Lets `fill` write about `count` records of another category than tracing, such as counters' values
+    /// or samples, unless the buffer takes no more. Its tool's finalisation waits meanwhile.
+    #[inline(always)]
+    pub fn write(
         &'static self,
         category: rocprofiler_buffer_category_t,
         count: usize,
-    ) -> Option<BufferWriter> {
-        let thread = thread_or(|| self.count_lost(count as u64))?;
-        let writer = BufferWriter {
-            buffer: self,
-            thread,
-            category,
-            _entered: self.tool.enter(thread)?,
-        };
-        (!self.destroyed.load(Relaxed)).then_some(writer)
+        fill: impl FnOnce(&mut BufferWriter),
+    ) {
+        if let Some(thread) = thread_or(|| self.count_lost(count as u64))
+            && let Some(_entered) = self.tool.enter(thread)
+            && !self.destroyed.load(Relaxed)
+        {
+            BufferWriter::with(self, thread, category, fill);
+        }
+    }
+
+    fn call_back(&self, list: &mut [*mut rocprofiler_record_header_t]) {
+        if self.tool.takes_records() {
+            let dropped = self.queue.dropped();
+            self.drops_told.store(dropped, Relaxed);
+            self.callback.call(self.context, self.id, list, dropped);
+        } else {
+            self.count_lost(list.len() as u64);
+        }
     }
 
     /// Returns once the tool has seen every record of the work that had finished.
@@ -144,23 +155,6 @@ impl Buffer {
         delivery::flush(self)
             .then_some(())
             .ok_or(ROCPROFILER_STATUS_ERROR_BUFFER_BUSY)
-    }
-}
-
-/// A tool's finalisation waits while one lives.
-pub struct BufferWriter {
-    buffer: &'static Buffer,
-    thread: &'static Thread,
-    category: rocprofiler_buffer_category_t,
-    _entered: GateGuard<'static>,
-}
-
-impl BufferWriter {
-    /// The record is delivered after this thread's earlier ones, or counted as dropped.
-    #[inline(always)]
-    pub fn write<R: Copy>(&self, kind: u32, record: R) {
-        let entry = Entry::new(self.category, kind, record);
-        (self.buffer.queue).push(&self.thread.writer, entry, &self.buffer);
     }
 }
 
@@ -195,15 +189,7 @@ impl Outbox for Buffer {
 
     fn deliver(&self, headers: &mut Headers) {
         let batch = self.queue.take();
-        headers.for_each_list(&batch, |list| {
-            if self.tool.takes_records() {
-                let dropped = self.queue.dropped();
-                self.drops_told.store(dropped, Relaxed);
-                self.callback.call(self.context, self.id, list, dropped);
-            } else {
-                self.count_lost(list.len() as u64);
-            }
-        });
+        headers.for_each_list(&batch, |list| self.call_back(list));
     }
 }
 

@@ -100,6 +100,18 @@ impl OpenCell {
         &mut self.trailer_mut().next
     }
 
+    /// The same list, for a holder that takes the cell off it and so has no more use for the link.
+    #[inline(always)]
+    pub(crate) fn rest(&self) -> Option<Self> {
+        self.trailer().next.as_ref().map(Self::alias)
+    }
+
+    /// For moving a handle without a store to clear its place.
+    #[inline(always)]
+    fn alias(&self) -> Self {
+        Self(self.0)
+    }
+
     /// The record as it was encoded when the event began.
     #[inline(always)]
     pub fn encoded(&self) -> Tagged<'_> {
@@ -227,8 +239,8 @@ impl CellPool {
         visible: bool,
     ) -> Option<OpenCell> {
         let free = self.free.get_mut(size_index_for(record)?)?;
-        let mut cell = free.as_ref().map(|cell| OpenCell(cell.0))?;
-        *free = cell.link().take();
+        let mut cell = free.as_ref()?.alias();
+        *free = cell.rest();
         let trailer = cell.trailer_mut();
         // SAFETY: its size was chosen so that these bytes lie before its trailer.
         let room = unsafe { slice::from_raw_parts_mut(trailer.start.as_ptr(), record.max_len()) };

@@ -18,6 +18,7 @@ pub static SINK: Sink = Sink {
         Some(records::stream),
         Some(records::dispatch),
     ],
+    buffer_callback: crate::pc_sampling::CALLBACK,
     push,
     pop,
     begin_call: call::<true>,

@@ -43,7 +43,10 @@ pub fn sample<L: SampleListener>(context: Context, agent: u64, choice: Choice) -
     Ok(buffer)
 }
 
-unsafe extern "C-unwind" fn deliver<L: SampleListener>(
+/// # Safety
+/// The SDK calls it, for a buffer of samples.
+#[inline(never)]
+pub unsafe extern "C-unwind" fn deliver<L: SampleListener>(
     _: rocprofiler_context_id_t,
     buffer: rocprofiler_buffer_id_t,
     headers: *mut *mut rocprofiler_record_header_t,

@@ -235,9 +235,9 @@ impl DispatchCounting {
                     dispatch_info: described.dispatch_info,
                 };
                 let kind = ROCPROFILER_COUNTER_RECORD_PROFILE_COUNTING_DISPATCH_HEADER as u32;
-                if let Some(writer) = buffer.writer(ROCPROFILER_BUFFER_CATEGORY_COUNTERS, 1) {
-                    writer.write(kind, header);
-                }
+                buffer.write(ROCPROFILER_BUFFER_CATEGORY_COUNTERS, 1, |writer| {
+                    writer.write(kind, header)
+                });
                 write_values(buffer, &records);
             }
         }
@@ -246,7 +246,11 @@ impl DispatchCounting {
 
 pub(crate) fn write_values(buffer: &'static Buffer, records: &[rocprofiler_counter_record_t]) {
     let kind = ROCPROFILER_COUNTER_RECORD_VALUE as u32;
-    if let Some(writer) = buffer.writer(ROCPROFILER_BUFFER_CATEGORY_COUNTERS, records.len()) {
-        records.iter().for_each(|&it| writer.write(kind, it));
-    }
+    buffer.write(
+        ROCPROFILER_BUFFER_CATEGORY_COUNTERS,
+        records.len(),
+        |writer| {
+            records.iter().for_each(|&it| writer.write(kind, it));
+        },
+    );
 }

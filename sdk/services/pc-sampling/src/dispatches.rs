@@ -157,8 +157,8 @@ struct Tenure {
     times: Range<u64>,
 }
 
-/// Remembers a few answers, which spares most samples the lock and the search. It serves only samples
-/// that were fetched before it was made, since slots get new dispatches.
+/// Remembers a few answers, which spares most samples the lock and the search. It serves only one GPU's
+/// samples, and those that were fetched before it was made, since slots get new dispatches.
 #[derive(Default)]
 pub struct DispatchFinder([Tenure; 8]);
 
@@ -169,7 +169,8 @@ impl DispatchFinder {
         // Kernels that run at once are in different queues, or in neighbouring slots.
         let index = place.doorbell.wrapping_add(place.slot) as usize % self.0.len();
         let known = self.0.get_mut(index).ok_or_else(DispatchIds::default)?;
-        if known.place != place || !known.times.contains(&time) {
+        let is_same = (known.place.doorbell, known.place.slot) == (place.doorbell, place.slot);
+        if !is_same || !known.times.contains(&time) {
             *known = look_up(place, time)?;
         }
         Ok(&known.ids)

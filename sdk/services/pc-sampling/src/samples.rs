@@ -62,25 +62,29 @@ pub fn deliver(
     is_last: bool,
 ) {
     let category = ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING;
-    let Some(writer) = target.buffer.writer(category, samples.len()) else {
-        return;
-    };
-    let mut dispatches = DispatchFinder::default();
-    for sample in samples {
-        let ids = match dispatches.find(sample.place, sample.measured) {
-            Ok(&ids) => ids,
-            Err(guess) if is_last || undecided.len() >= MAX_UNDECIDED => guess,
-            Err(_) => {
-                undecided.push(sample);
-                continue;
+    target.buffer.write(
+        category,
+        samples.len(),
+        #[inline(always)]
+        |writer| {
+            let mut dispatches = DispatchFinder::default();
+            for sample in samples {
+                let ids = match dispatches.find(sample.place, sample.measured) {
+                    Ok(&ids) => ids,
+                    Err(guess) if is_last || undecided.len() >= MAX_UNDECIDED => guess,
+                    Err(_) => {
+                        undecided.push(sample);
+                        continue;
+                    }
+                };
+                write(writer, target, sample, ids);
             }
-        };
-        write(&writer, target, sample, ids);
-    }
+        },
+    );
 }
 
 #[inline(always)]
-fn write(writer: &BufferWriter, target: Target, sample: Located, ids: DispatchIds) {
+fn write(writer: &mut BufferWriter, target: Target, sample: Located, ids: DispatchIds) {
     let context = SampleContext {
         pc: sample.pc,
         time: sample.time,
