@@ -138,6 +138,9 @@ impl Audience {
 
 /// Makes the audiences agree with the subscriber's roles.
 pub(crate) fn update(subscriber: &Subscriber) {
+    if subscriber.domain == Domain::CorrelationIdRetirement {
+        crate::sink::leave_ranges_to_callbacks();
+    }
     for (operation, members) in (0..).zip(subscriber.domain.pick(&SUBSCRIBED)) {
         // Reading first keeps the pages of unused operations untouched.
         let was_member = members.load(Acquire) & subscriber.bit != 0;

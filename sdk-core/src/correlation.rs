@@ -193,13 +193,10 @@ impl OpenRanges {
         Some(Self(&Thread::existing()?.scopes))
     }
 
-    /// `None` if a range can't be bare: it needs a [`TracedCall`](crate::TracedCall) if its id is to retire.
+    /// The same, where finding them takes no call.
     #[inline(always)]
-    pub fn for_bare() -> Option<Self> {
-        let thread = Thread::near()?;
-        Audience::of(Domain::CorrelationIdRetirement, 0)
-            .is_empty()
-            .then_some(Self(&thread.scopes))
+    pub fn near() -> Option<Self> {
+        Some(Self(&Thread::near()?.scopes))
     }
 
     #[inline(always)]

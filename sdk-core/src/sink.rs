@@ -3,7 +3,7 @@
 use crate::{Audience, Domain};
 use once_cell::race::OnceRef;
 use rocscope_abi::bridge::Sink;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 
 /// In the order of [`Sink::callbacks`].
 const DOMAINS: [Domain; 4] = [
@@ -16,6 +16,7 @@ const DOMAINS: [Domain; 4] = [
 static SINK: OnceRef<Sink> = OnceRef::new();
 /// For each domain, the subscriber that the sink stands for.
 static MEMBERS: [AtomicU64; Domain::ALL.len()] = [const { AtomicU64::new(0) }; _];
+static IDS_RETIRE: AtomicBool = AtomicBool::new(false);
 
 pub extern "C" fn set(sink: &'static Sink) {
     if SINK.set(sink).is_err() {
@@ -26,8 +27,17 @@ pub extern "C" fn set(sink: &'static Sink) {
         let own = Audience::matching(domain, |subscriber| {
             (subscriber.callback.get()).is_some_and(|it| Some(it.address()) == address)
         });
-        domain.pick(&MEMBERS).store(own.members, Relaxed);
+        domain.pick(&MEMBERS).store(own.members, SeqCst);
     }
+    if IDS_RETIRE.load(SeqCst) {
+        leave_ranges_to_callbacks();
+    }
+}
+
+/// The sink's ranges have an id and nothing else, so that can't retire.
+pub(crate) fn leave_ranges_to_callbacks() {
+    IDS_RETIRE.store(true, SeqCst);
+    Domain::MarkerCoreRangeApi.pick(&MEMBERS).store(0, SeqCst);
 }
 
 #[inline(always)]

@@ -11,7 +11,7 @@ pub const HOOKS: &[Wrappers] = &[pop::HOOK, stop::HOOK, push::HOOK, start::HOOK]
 
 /// # Safety
 /// `message` is NULL or a C string.
-#[inline(never)]
+#[inline(always)]
 unsafe fn push_traced(
     audience: Audience,
     library: usize,
@@ -19,11 +19,7 @@ unsafe fn push_traced(
     next: impl FnOnce() -> c_int,
 ) -> c_int {
     // The sink keeps a stack and the messages anyway, so none of that is done a second time.
-    let audience = Audience::nobody(Domain::MarkerCoreRangeApi).with(audience);
-    let Some(ranges) = sink::is_all_of(audience)
-        .then(OpenRanges::for_bare)
-        .flatten()
-    else {
+    let Some(ranges) = sink::is_all_of(audience).then(OpenRanges::near).flatten() else {
         // SAFETY: the caller's promise.
         return unsafe { thread_ranges::push(audience, library, message, next) };
     };

@@ -109,9 +109,13 @@ impl Submission {
             label: packet::label(packet),
             agent: self.identity.agent_id.handle,
         };
-        let mut work =
-            Work::before_launch(Subject::Packet(Packet::dispatch(self.identity, launch)));
-        let Subject::Packet(dispatch) = &mut work.subject else {
+        let dispatch = Packet::dispatch(self.identity, launch);
+        let mut place = Some(Work::before_launch(Subject::Packet(dispatch)));
+        let Some(Work {
+            subject: Subject::Packet(dispatch),
+            ..
+        }) = &mut place
+        else {
             return;
         };
         attribution::with_origin(
@@ -131,17 +135,18 @@ impl Submission {
         if !dispatch.needs_times() {
             return;
         }
-        work.note_launch();
+        place.iter_mut().for_each(Work::note_launch);
         match theirs {
-            None => rewrite.signal = self.queue.track(self.session, work, None),
-            Some(signal) if signal.value() == 1 => _ = borrowed::watch(signal, work),
-            // Other packets will write their times into this signal too. So the dispatch gets one
+            Some(signal) if signal.value() == 1 => {
+                _ = place.map(|work| borrowed::watch(signal, work))
+            }
+            Some(_) if !poller::is_started() => {
+                _ = place.map(|work| work.lose(GpuLoss::SharedSignal))
+            }
+            // Other packets will write their times into a shared signal too. So the dispatch gets one
             // of ours, and the host completes the program's. A packet that did so would keep
             // later dispatches from running beside this one.
-            Some(_) if poller::is_started() => {
-                rewrite.signal = self.queue.track(self.session, work, theirs)
-            }
-            Some(_) => work.lose(GpuLoss::SharedSignal),
+            _ => rewrite.signal = self.queue.track(self.session, &mut place, theirs),
         }
     }
 
@@ -176,7 +181,7 @@ impl Submission {
             services,
         )));
         match theirs {
-            None => rewrite.signal = self.queue.track(self.session, work, None),
+            None => rewrite.signal = self.queue.track(self.session, &mut Some(work), None),
             Some(signal) if signal.value() > 0 => _ = borrowed::watch(signal, work),
             Some(_) => work.lose(GpuLoss::SharedSignal),
         }

@@ -126,12 +126,12 @@ impl Watched {
 
 impl Queue {
     /// The signal that the work's packet must get in place of `theirs`. `None` if the work was
-    /// counted as lost instead.
+    /// counted as lost instead. It is taken from where it lies, since it is large.
     #[inline(always)]
     pub(super) fn track(
         &self,
         session: &HsaSession,
-        work: Work,
+        work: &mut Option<Work>,
         theirs: Option<Signal>,
     ) -> Option<Signal> {
         let mut launched = self.launched.lock();
@@ -140,7 +140,7 @@ impl Queue {
             None => {
                 drop(launched);
                 let Some(signal) = self.another_signal(session) else {
-                    work.lose(GpuLoss::NoResources);
+                    work.take()?.lose(GpuLoss::NoResources);
                     return None;
                 };
                 launched = self.launched.lock();
@@ -154,7 +154,7 @@ impl Queue {
         launched.running.push_back(Running {
             signal,
             theirs,
-            work,
+            work: work.take()?,
         });
         if !self.has_running() {
             self.has_running.store(true, Release);

@@ -130,11 +130,10 @@ impl Conversion {
     /// The same, and calls that a tool makes meanwhile won't be taken for the twin.
     #[inline(always)]
     pub fn take_target(&self) -> Target {
-        let target = self.target();
-        if let Some((_, running)) = self.twin {
-            running().set(0);
+        match self.twin {
+            Some((twin, running)) if running().replace(0) == u32::from(twin.id) => twin,
+            _ => self.plain_target,
         }
-        target
     }
 
     /// HIP leaves the arguments of a few functions unfilled, and a tool must not get stack garbage.
