@@ -43,7 +43,7 @@ fn nest(
         change: impl FnOnce(&Cell<c_int>) -> c_int,
     ) -> c_int {
         report(operation, message, 0);
-        change((state::shared().depth)())
+        change(state::depth_if_near().unwrap_or_else(|| (state::shared().depth)()))
     }
     match state::depth_if_near() {
         Some(depth) if STATE.tracer.get().is_none() => change(depth),

@@ -91,12 +91,17 @@ impl Numbers {
     /// Takes the step in `body`, and returns the offset of its shape.
     #[inline(always)]
     pub fn follow(&mut self, body: &mut Body) -> Option<u64> {
-        for number in &mut self.0 {
-            if body.is_empty() {
-                break;
-            }
-            *number ^= body.field::<u64>()?;
+        // The compiler would not unroll a loop, and so the widths would not be constants.
+        macro_rules! follow {
+            ($($at:literal)*) => {'numbers: {$(
+                if body.is_empty() {
+                    break 'numbers;
+                }
+                self.0[$at] ^= body.integer_likely_in(USUAL[$at])?;
+            )*}};
         }
+        const { assert!(USUAL.len() == 11) };
+        follow!(0 1 2 3 4 5 6 7 8 9 10);
         body.finish()?;
         Some(self.0[0])
     }

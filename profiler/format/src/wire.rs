@@ -152,6 +152,22 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// The next field, which is there. If it has `len` bytes, the one after need not wait to learn that.
+    #[inline(always)]
+    pub fn integer_likely_in(&mut self, len: usize) -> Option<u64> {
+        match self
+            .bytes
+            .first_chunk()
+            .map(|word| u64::from_le_bytes(*word))
+        {
+            Some(word) if word & ((1 << len) - 1) == 1 << (len - 1) => {
+                self.bytes = &self.bytes[len..];
+                Some(word << (64 - 8 * len) >> (64 - 7 * len))
+            }
+            _ => take_integer(&mut self.bytes),
+        }
+    }
+
     /// `None` if a field ran over the end of the body.
     #[inline(always)]
     pub fn finish(&self) -> Option<()> {

@@ -11,6 +11,24 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// Spares [`text`] its checks for the very bytes that it has just had, as a chunk's ranges share theirs.
+#[derive(Default)]
+pub(crate) struct RecentTexts<'a>([&'a str; 31]);
+
+impl<'a> RecentTexts<'a> {
+    #[inline(always)]
+    pub fn get(&mut self, bytes: &'a [u8]) -> Cow<'a, str> {
+        let recent = &mut self.0[bytes.as_ptr().addr() % self.0.len()];
+        if !std::ptr::eq(recent.as_bytes(), bytes) {
+            match text(bytes) {
+                Cow::Borrowed(text) => *recent = text,
+                repaired => return repaired,
+            }
+        }
+        Cow::Borrowed(recent)
+    }
+}
+
 /// Names are short, and a search that does not stop early takes a block at a time.
 #[inline]
 fn has_zero(bytes: &[u8]) -> bool {

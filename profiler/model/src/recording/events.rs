@@ -10,6 +10,7 @@ use super::metadata::Operations;
 use super::program_counters::SampleReader;
 use super::unfinished::Backlog;
 use super::{EVENT_SECTIONS, RecordedProcess, arguments, known};
+use crate::text::RecentTexts;
 use crate::*;
 
 const RECENT_KERNELS: usize = 1024;
@@ -54,8 +55,9 @@ impl EventStream for RecordedEvents<'_> {
             for chunk in recording.chunks(section) {
                 match recording.load(chunk, &mut buffer) {
                     Ok(mut records) => {
+                        let mut texts = RecentTexts::default();
                         while let Some(record) = records.next_in_place() {
-                            translator.translate(record)?;
+                            translator.translate(record, &mut texts)?;
                         }
                     }
                     // Later chunks may still be readable.
@@ -121,7 +123,11 @@ impl Times {
 
 impl Translator<'_> {
     #[inline(always)]
-    fn translate(&mut self, record: &Record) -> io::Result<()> {
+    fn translate<'r>(
+        &mut self,
+        record: &Record<'r>,
+        texts: &mut RecentTexts<'r>,
+    ) -> io::Result<()> {
         match record {
             Record::Range(it) => {
                 let kind = match it.kind {
@@ -129,7 +135,7 @@ impl Translator<'_> {
                     format::RangeKind::Process => RangeKind::Process,
                     format::RangeKind::Mark => RangeKind::Mark,
                 };
-                let (times, name) = (self.times(it.start, it.duration), text(it.text));
+                let (times, name) = (self.times(it.start, it.duration), texts.get(it.text));
                 self.sink.activity(times.activity(
                     &name,
                     it.thread,
