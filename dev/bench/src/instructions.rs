@@ -28,20 +28,29 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
     let range = |library, tool| ranges(library, tool, 1, COUNT);
     let workload = |work| Workload { work, count: COUNT };
     let call = |tool| workload(Work::Hip(Hip::RegisteredCall, tool));
+    let recorded_call = |is_registered| workload(Work::ProfiledCall { is_registered });
+    let recorded_loop = Work::Loop {
+        is_registered: true,
+        format: Some(Format::Csv),
+    };
     vec![
         ("libroctx64, no tool", range(Roctx64, Tool::None), 54),
         ("sdk-roctx, no tool", range(Sdk, Tool::None), 54),
         ("Range, context stopped", range(Sdk, Tool::Stopped), 54),
         ("Range, callback", range(Sdk, Tool::Callback), 530),
-        ("Range, buffered", range(Sdk, Tool::Buffered), 1000),
+        ("Range, buffered", range(Sdk, Tool::Buffered), 930),
         ("Range, roctracer", range(Roctx64, Tool::Roctracer), 140),
         (
             "Range under rocprofv3",
             workload(Work::Profiled(Format::Csv)),
-            850,
+            760,
         ),
-        ("HIP call, callback", call(Tool::Callback), 890),
-        ("HIP call, buffered", call(Tool::Buffered), 1010),
+        ("The same, long names", workload(Work::ProfiledNames), 950),
+        ("HIP call, callback", call(Tool::Callback), 790),
+        ("HIP call, buffered", call(Tool::Buffered), 970),
+        ("HIP call under rocprofv3", recorded_call(true), 1380),
+        ("The same, without register", recorded_call(false), 1660),
+        ("A dispatch, in the recorder", workload(recorded_loop), 1470),
         (
             "HIP call from 30 frames, with its stack",
             workload(Work::DeepCall),
@@ -84,12 +93,16 @@ fn count(workload: Workload) -> Result<u64> {
     let function = match workload.work {
         // A timer's thread takes some of the buffers.
         Work::CuptiRecords => "--toggle-collect=*cupti*buffer_completed*",
+        // The rest of a turn waits for the GPU, and so does not repeat.
+        Work::Loop { .. } => "--toggle-collect=*recorder*callbacks*records*dispatch*",
         _ => "--toggle-collect=*measured_part*",
     };
     let callgrind = [
         "valgrind",
         "--tool=callgrind",
         "--trace-children=yes",
+        // Or a thread that spins for the GPU keeps the GPU's thread from running.
+        "--fair-sched=yes",
         function,
         &destination,
     ];

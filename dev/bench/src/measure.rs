@@ -91,6 +91,11 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
             format: Some(format),
             ..
         } => (turns_in(format, &folder)?, count + count / 10),
+        Work::ProfiledCall { .. } => {
+            let rows = fs::read_to_string(folder.join("out_hip_api_trace.csv"))?;
+            let calls = rows.matches(r#""hipGetDevice""#).count();
+            (calls as u64, count + count / 10)
+        }
         Work::Children => {
             let is_database = |file: &&PathBuf| file.extension().is_some_and(|it| it == "db");
             (
@@ -228,6 +233,13 @@ impl Plan {
                 );
                 plan.threads = threads;
             }
+            Work::ProfiledCall { is_registered } => {
+                plan.add_command(install, "--hip-runtime-trace", Format::Csv);
+                plan.add_on_gpu(program("gpu.hip"), count, "call")?;
+                if is_registered {
+                    plan.add_hip_table()?;
+                }
+            }
             Work::Children => {
                 plan.command
                     .push(install.prefix.join("bin/rocprofv3").into());
@@ -250,7 +262,6 @@ impl Plan {
             }
             Work::CuptiRecords => {
                 plan.add_command(install, "--runtime-trace", Format::Csv);
-                plan.launcher_at = plan.command.len();
                 plan.add_program(
                     Cuda::V13.with_stand_in(program("activities.c"))?,
                     count,
@@ -343,6 +354,7 @@ impl Plan {
         let format = format.option_and_file().0;
         let options = [traces, "-f", format, "-d", ".", "-o", "out", "--"];
         self.command.extend(options.map(From::from));
+        self.launcher_at = self.command.len();
     }
 
     fn add_on_gpu(&mut self, client: Client, count: u64, mode: &str) -> Result<()> {

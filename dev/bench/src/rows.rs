@@ -248,7 +248,13 @@ fn sampling_rows(scale: u64) -> Vec<Row> {
         work: Work::PcSamples,
         count: MILLION * scale,
     };
+    // So many that the warm-up has touched all of ROCr's ring.
+    let long_run = Workload {
+        count: 3 * samples.count,
+        ..samples
+    };
     let of_all = |name| format!("PC sampling: {name}, {scale} million samples");
+    let growth = format!("PC sampling: memory growth, {} million samples", 3 * scale);
     let rows = [
         row(
             "PC sampling: a sample, on the host",
@@ -262,7 +268,7 @@ fn sampling_rows(scale: u64) -> Vec<Row> {
             [AtMost(scale as f64)],
         )
         .metric(Metric::Finish),
-        row(of_all("memory growth"), samples, [AtMost(4.0)]).metric(Metric::Growth),
+        row(growth, long_run, [AtMost(4.0)]).metric(Metric::Growth),
         row(of_all("memory of the largest process"), samples, []).metric(Metric::Largest),
     ];
     rows.map(Row::alone).into()

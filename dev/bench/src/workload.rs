@@ -25,6 +25,10 @@ pub enum Work {
     ProfiledNames,
     /// The same as `Profiled` with CSV, on this many threads.
     ProfiledThreads(u64),
+    /// Calls `hipGetDevice` under `rocprofv3 --hip-runtime-trace`.
+    ProfiledCall {
+        is_registered: bool,
+    },
     /// Starts one short process after another under `rocprofv3`, with its default outputs.
     Children,
     /// Turns of `hipGetDevice`, `hipSetDevice`, a launch and `hipGetLastError`, under `rocprofv3 -r` if there is a format.

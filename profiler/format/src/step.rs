@@ -160,6 +160,7 @@ impl StepWriter {
         let mut end = SHORT_FRAME;
         if excess != 0 {
             cold_path();
+            #[expect(clippy::needless_range_loop, reason = "stays in registers")]
             for at in 0..N {
                 end = numbers[at].put(out, end);
             }

@@ -141,9 +141,8 @@ unsafe impl Interceptor for Tracing {
     #[inline(never)]
     fn intercept(target: Target, call: &mut dyn PendingCall) {
         // SAFETY: the route is the target's.
-        if DirectRoute::of(target)
-            .is_some_and(|route| unsafe { trace_directly(target, route, call) })
-        {
+        let forwards = |route| unsafe { trace_directly(target, route, call) };
+        if DirectRoute::of(target).is_some_and(forwards) {
             return;
         }
         let trace = match target.table {
