@@ -193,10 +193,10 @@ impl OpenRanges {
         Some(Self(&Thread::existing()?.scopes))
     }
 
-    /// The same, where finding them takes no call.
+    /// For a range that begins. `None` when memory has run out.
     #[inline(always)]
-    pub fn near() -> Option<Self> {
-        Some(Self(&Thread::near()?.scopes))
+    pub fn current() -> Option<Self> {
+        Some(Self(&Thread::current()?.scopes))
     }
 
     #[inline(always)]

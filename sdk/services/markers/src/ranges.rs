@@ -19,7 +19,10 @@ unsafe fn push_traced(
     next: impl FnOnce() -> c_int,
 ) -> c_int {
     // The sink keeps a stack and the messages anyway, so none of that is done a second time.
-    let Some(ranges) = sink::is_all_of(audience).then(OpenRanges::near).flatten() else {
+    let Some(ranges) = sink::is_all_of(audience)
+        .then(OpenRanges::current)
+        .flatten()
+    else {
         // SAFETY: the caller's promise.
         return unsafe { thread_ranges::push(audience, library, message, next) };
     };
