@@ -1,6 +1,6 @@
 //! A call with one listener that wants either callbacks or plain records, as most tools do.
 //!
-//! It does what [`TracedCall`](crate::TracedCall) does in half the instructions, since its state stays in registers.
+//! It does what [`TracedCall`](crate::TracedCall) does in fewer instructions, since its state stays in registers.
 
 use crate::call::api_record;
 use crate::correlation::CallScope;

@@ -223,7 +223,7 @@ impl ThreadRecorder {
     }
 
     /// [`Self::current`], if it knows the thread and a range needs nothing but recording. Work that
-    /// cannot panic may use it without [`guarded`], which would add a tenth to a range.
+    /// cannot panic may use it without [`guarded`], which would make a range slower.
     #[inline(always)]
     pub fn for_plain_range() -> Option<Self> {
         // SAFETY: NULL, or a box that is never freed.
