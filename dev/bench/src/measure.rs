@@ -81,6 +81,9 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
             "the tool was never connected"
         );
     }
+    let mentions = |file: &str, text: &str| -> Result<u64> {
+        Ok(fs::read_to_string(folder.join(file))?.matches(text).count() as u64)
+    };
     // A recording holds the warm-up too.
     let (found, expected) = match work {
         Work::Profiled(format) => (ranges_in(format, &folder)?, count + count / 10),
@@ -92,9 +95,8 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
             ..
         } => (turns_in(format, &folder)?, count + count / 10),
         Work::ProfiledCall { .. } => {
-            let rows = fs::read_to_string(folder.join("out_hip_api_trace.csv"))?;
-            let calls = rows.matches(r#""hipGetDevice""#).count();
-            (calls as u64, count + count / 10)
+            let rows = mentions("out_hip_api_trace.csv", r#""hipGetDevice""#)?;
+            (rows, count + count / 10)
         }
         Work::Children => {
             let is_database = |file: &&PathBuf| file.extension().is_some_and(|it| it == "db");
@@ -105,40 +107,36 @@ pub fn measure(workload: Workload, install: &Install, launcher: &[&str]) -> Resu
         }
         // Half of the records are kernels.
         Work::CuptiRecords => {
-            let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
-            (
-                rows.matches("benchmark(").count() as u64,
-                count.div_ceil(2) + (count / 10).div_ceil(2),
-            )
+            let rows = mentions("out_kernel_trace.csv", "benchmark(")?;
+            (rows, count.div_ceil(2) + (count / 10).div_ceil(2))
         }
         Work::Lttng => (required("recorded")? as u64, count + count / 10),
         Work::DeepLaunch(unwinding) => {
-            let folded = fs::read_to_string(folder.join("out_stacks.folded"))?;
-            let has_stacks = folded.matches("descend").count() >= 30;
+            let has_stacks = mentions("out_stacks.folded", "descend")? >= 30;
             ensure!(
                 has_stacks == (unwinding == Unwinding::CallStacks),
                 "the stacks are not as asked"
             );
-            let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
-            (rows.matches("nothing()").count() as u64, count + count / 10)
+            let rows = mentions("out_kernel_trace.csv", "nothing()")?;
+            (rows, count + count / 10)
         }
         Work::DeepCall => {
             let trace = fs::read(folder.join("out_results.pftrace"))?;
             let has_stacks = String::from_utf8_lossy(&trace).matches("descend").count() >= 30;
             ensure!(has_stacks, "the stacks are missing");
-            let rows = fs::read_to_string(folder.join("out_hip_api_trace.csv"))?;
-            (rows.matches("hipMalloc").count() as u64, count + count / 10)
+            let rows = mentions("out_hip_api_trace.csv", "hipMalloc")?;
+            (rows, count + count / 10)
         }
         Work::CountedLaunch => {
-            let rows = fs::read_to_string(folder.join("out_counter_collection.csv"))?;
-            (rows.matches("nothing()").count() as u64, count + count / 10)
+            let rows = mentions("out_counter_collection.csv", "nothing()")?;
+            (rows, count + count / 10)
         }
         Work::ListCounters => (u64::from(required("counters")? > 0.0), 1),
         Work::PcSamples => (samples_in(&folder, install)?, count + count / 10),
         // One kernel is launched before the switching, and one after.
         Work::Pause => {
-            let rows = fs::read_to_string(folder.join("out_kernel_trace.csv"))?;
-            (rows.matches("nothing()").count() as u64, 2)
+            let rows = mentions("out_kernel_trace.csv", "nothing()")?;
+            (rows, 2)
         }
         Work::Restart { .. } => (u64::from(required("seen_afterwards")? > 0.0), 1),
         Work::File => (fs::metadata(folder.join("out"))?.len(), count),
