@@ -72,7 +72,7 @@ impl SampleLayout {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::AnyBitPattern)]
 pub struct RawSample {
     pc: u64,
     lanes: u64,

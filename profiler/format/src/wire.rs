@@ -197,6 +197,17 @@ fn put_integer(out: &mut [u8], at: usize, value: u64) -> usize {
     }
 }
 
+/// Spells `value` in `len` bytes if it fits.
+#[inline(always)]
+pub(crate) fn put_likely_in(len: usize, out: &mut [u8], at: usize, value: u64) -> usize {
+    if value >> (7 * len) == 0 {
+        put_in(len, out, at, value)
+    } else {
+        cold_path();
+        put_integer(out, at, value)
+    }
+}
+
 /// Spells `value` in `len` bytes, at most 8. Stores a whole word, whose rest the next field overwrites.
 #[inline(always)]
 pub(crate) fn put_in(len: usize, out: &mut [u8], at: usize, value: u64) -> usize {

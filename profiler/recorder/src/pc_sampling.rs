@@ -190,8 +190,10 @@ impl SampleListener for Sampling {
                 },
             );
             let lost = lost.saturating_sub(gpu.lost.swap(lost, Relaxed));
-            recorder::count_lost(lost, LossCause::Samples);
-            recorder::count_lost(invalid, LossCause::InvalidSamples);
+            if lost | invalid != 0 {
+                recorder::count_lost(lost, LossCause::Samples);
+                recorder::count_lost(invalid, LossCause::InvalidSamples);
+            }
             Some(())
         });
     }

@@ -58,6 +58,7 @@ impl CodeFinder {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn around(address: u64) -> Option<Self> {
         let code = LOADED_CODE.lock();

@@ -5,7 +5,7 @@
 use crate::code::LOADED_CODE;
 use crate::control;
 use crate::dispatches::{self, DISPATCHES};
-use crate::samples::{self, Located};
+use crate::samples::{self, Undecided};
 use rocscope_hsa::sampling::Fetched;
 use rocscope_sdk_core::internal_thread;
 use rocscope_sync::queue::Consumer;
@@ -106,7 +106,7 @@ fn run() {
 struct Collector {
     fetched: Fetched,
     /// For each GPU.
-    undecided: Vec<Vec<Located>>,
+    undecided: Vec<Vec<Undecided>>,
 }
 
 impl Collector {
@@ -120,7 +120,8 @@ impl Collector {
             let waiting = self.undecided.get_mut(index).map(mem::take);
             let waiting = waiting.unwrap_or_default();
             let mut count = waiting.len();
-            samples::deliver(target, waiting.into_iter(), &mut undecided, is_last);
+            let waiting = waiting.iter().map(|it| (&it.raw, it.location));
+            samples::deliver(target, waiting, &mut undecided, is_last);
             if (is_wanted || DISPATCHES.lock().has_any_on(target.agent))
                 && let Some(gpu) = control::fetch(index, &mut self.fetched)
             {

@@ -9,6 +9,7 @@ use rocscope_sdk_core::Origin;
 use rocscope_sync::Lock;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
+use std::hint::cold_path;
 use std::mem;
 use std::ops::Range;
 
@@ -171,6 +172,7 @@ impl DispatchFinder {
         let known = self.0.get_mut(index).ok_or_else(DispatchIds::default)?;
         let is_same = (known.place.doorbell, known.place.slot) == (place.doorbell, place.slot);
         if !is_same || !known.times.contains(&time) {
+            cold_path();
             *known = look_up(place, time)?;
         }
         Ok(&known.ids)
