@@ -3,6 +3,9 @@
 //! A launch wakes the thread, but ROCr's own doorbells and the host's flags are plain stores, which
 //! only polling finds. So the thread polls often only while polling has lately found something.
 
+/// The least time from one poll to the next. A thread that launches shares a lock with the poll, and
+/// would otherwise wait for it at every packet, which no doorbell of a real GPU makes it do.
+pub const POLL_NS: u64 = 5_000;
 /// A sleep shorter than this costs more than polling through it.
 pub const SPIN_NS: u64 = 20_000;
 /// Waking the thread costs the program more than waiting for a sleep this short to end.
@@ -26,7 +29,7 @@ impl Backoff {
         }
     }
 
-    /// 0 means that the thread should poll again at once.
+    /// 0 means that the thread should poll again without a sleep.
     pub fn sleep_time(&self, now: u64, deadline: Option<u64>) -> u64 {
         let until_deadline = deadline.map_or(u64::MAX, |deadline| deadline.saturating_sub(now));
         let idle = now - self.last_progress;

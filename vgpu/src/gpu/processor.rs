@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rocscope_sync::{Notifier, thread};
 
-use super::backoff::{Backoff, SHORT_SLEEP_NS, SPIN_NS};
+use super::backoff::{Backoff, POLL_NS, SHORT_SLEEP_NS, SPIN_NS};
 use super::sampling::Sampler;
 use super::thread_trace::ThreadTracer;
 use super::{
@@ -138,6 +138,7 @@ fn run(shared: &Shared) {
     let mut backoff = Backoff::default();
     let mut unannounced = false;
     loop {
+        let began = clock::now();
         let mut hardware = lock(&shared.hardware);
         let activity = match shared.halted.load(Ordering::Relaxed) {
             true => Activity::default(),
@@ -161,7 +162,12 @@ fn run(shared: &Shared) {
         unannounced = false;
         match sleep {
             _ if !has_queues => shared.notifier.wait(woken),
-            0 => std::hint::spin_loop(),
+            0 => {
+                let until = (began + POLL_NS).min(activity.deadline.unwrap_or(u64::MAX));
+                while clock::now() < until {
+                    std::hint::spin_loop()
+                }
+            }
             _ => {
                 let ran_out = !shared.notifier.wait_for(Duration::from_nanos(sleep), woken);
                 unannounced = ran_out && activity.deadline.is_none_or(|end| end > clock::now());
