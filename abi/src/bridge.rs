@@ -174,21 +174,48 @@ unsafe extern "C-unwind" {
     pub safe fn rocscope_bridge_hsa_unloading();
 }
 
-/// Takes a tool's thread ranges and HIP calls in place of its callbacks, whenever it is their only
-/// listener. That spares the SDK its bookkeeping for listeners, and a range its second stack and message.
+/// Takes a tool's thread ranges, HIP calls and dispatches in place of its callbacks, whenever it is their
+/// only listener. That spares the SDK its bookkeeping for listeners, and a range its second stack and message.
 #[repr(C)]
 pub struct Sink {
-    /// The callbacks that it stands for: those of ranges, of HIP's runtime, and of streams. The
-    /// last is that of dispatches, which is only spared the second phase of ENQUEUE.
-    pub callbacks: [rocprofiler_callback_tracing_cb_t; 4],
-    /// A buffer with this callback has its samples delivered as they are made, on the thread that makes them.
-    pub buffer_callback: rocprofiler_buffer_tracing_cb_t,
+    pub stands_for: SinkCallbacks,
     /// `id` is a correlation id. `key` is neither 0 nor any id, and no other open range of the thread has it.
     pub push: unsafe extern "C-unwind" fn(message: *const c_char, id: u64, key: u64),
     /// Comes for ranges that were never pushed too. Returns the id of the thread's innermost range, or 0.
     pub pop: extern "C-unwind" fn(key: u64) -> u64,
     pub begin_call: unsafe extern "C-unwind" fn(&mut SinkCall),
     pub end_call: unsafe extern "C-unwind" fn(&mut SinkCall),
+    /// It must not switch a queue service on. Returns the dispatch's user data.
+    pub begin_dispatch: unsafe extern "C-unwind" fn(&SinkDispatch) -> u64,
+    /// Comes at most once for each, where `COMPLETE` would.
+    pub end_dispatch: unsafe extern "C-unwind" fn(word: u64, start: u64, end: u64),
+}
+
+/// A kind whose callback is `None` here never goes to the sink.
+#[repr(C)]
+pub struct SinkCallbacks {
+    pub ranges: rocprofiler_callback_tracing_cb_t,
+    pub hip_calls: rocprofiler_callback_tracing_cb_t,
+    pub streams: rocprofiler_callback_tracing_cb_t,
+    pub dispatches: rocprofiler_callback_tracing_cb_t,
+    /// A buffer with this callback has its samples delivered as they are made, on the thread that makes them.
+    pub samples: rocprofiler_buffer_tracing_cb_t,
+}
+
+/// What the `ENQUEUE` callback of a dispatch would be given.
+#[repr(C)]
+pub struct SinkDispatch {
+    pub thread: u64,
+    pub correlation_id: u64,
+    pub dispatch_id: u64,
+    pub kernel_id: u64,
+    pub agent_id: u64,
+    pub queue_id: u64,
+    pub grid: [u32; 3],
+    pub workgroup: [u32; 3],
+    pub private_segment_size: u32,
+    pub group_segment_size: u32,
+    pub arguments: *const c_void,
 }
 
 /// What the callbacks of a HIP call, and of its stream, would be given.

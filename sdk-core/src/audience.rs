@@ -139,7 +139,7 @@ impl Audience {
 /// Makes the audiences agree with the subscriber's roles.
 pub(crate) fn update(subscriber: &Subscriber) {
     if subscriber.domain == Domain::CorrelationIdRetirement {
-        crate::sink::leave_ranges_to_callbacks();
+        crate::sink::leave_all_to_callbacks();
     }
     for (operation, members) in (0..).zip(subscriber.domain.pick(&SUBSCRIBED)) {
         // Reading first keeps the pages of unused operations untouched.

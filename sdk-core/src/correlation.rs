@@ -142,20 +142,14 @@ pub(crate) struct Scopes {
 }
 
 /// Makes a new id the thread's current one while it lives, and so also until an exception passes through.
-pub struct CallScope {
+pub(crate) struct CallScope {
     innermost: &'static Innermost,
     outer: Scope,
 }
 
 impl CallScope {
-    /// `None` for a thread's first event.
     #[inline(always)]
-    pub fn open() -> Option<(Self, Identity)> {
-        Some(Self::open_on(Thread::near()?))
-    }
-
-    #[inline(always)]
-    pub(crate) fn open_on(thread: &'static Thread) -> (Self, Identity) {
+    pub fn open(thread: &'static Thread) -> (Self, Identity) {
         let (scope, innermost) = (Scope::new(thread.scopes.current_id()), &thread.scopes.call);
         let identity = Identity::of(&scope, thread.shared().id());
         let outer = innermost.replace(scope);
@@ -179,6 +173,43 @@ impl CallScope {
 impl Drop for CallScope {
     fn drop(&mut self) {
         self.restore();
+    }
+}
+
+/// The same for a call of the sink's. No id retires while there are such calls, so nothing else changes.
+pub struct BareCallScope {
+    innermost: &'static Innermost,
+    outer_id: u64,
+    outer_ancestor: u64,
+}
+
+impl BareCallScope {
+    /// `None` for a thread's first event.
+    #[inline(always)]
+    pub fn open() -> Option<(Self, Identity)> {
+        let thread = Thread::near()?;
+        let (innermost, identity) = (
+            &thread.scopes.call,
+            Identity {
+                ancestor: thread.scopes.current_id(),
+                id: ids::next(),
+                thread_id: thread.shared().id(),
+            },
+        );
+        let scope = Self {
+            innermost,
+            outer_id: innermost.id.replace(identity.id),
+            outer_ancestor: innermost.ancestor.replace(identity.ancestor),
+        };
+        Some((scope, identity))
+    }
+}
+
+impl Drop for BareCallScope {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.innermost.id.set(self.outer_id);
+        self.innermost.ancestor.set(self.outer_ancestor);
     }
 }
 
@@ -266,6 +297,12 @@ pub struct Origin {
     pub(crate) thread_id: u64,
 }
 
+/// Keeps an id from retiring. The default holds none.
+#[derive(Default)]
+pub struct IdHold {
+    _retirement: Option<Arc<Retirement>>,
+}
+
 impl Origin {
     /// This thread and its innermost traced call or range. Outside any, the id is 0.
     #[inline(always)]
@@ -312,6 +349,14 @@ impl Origin {
 
     pub fn id(&self) -> u64 {
         self.scope.id
+    }
+
+    /// The only part whose drop does anything, for a holder that must put that off.
+    #[inline(always)]
+    pub fn into_hold(self) -> IdHold {
+        IdHold {
+            _retirement: self.scope.shared,
+        }
     }
 
     pub fn thread_id(&self) -> u64 {

@@ -47,7 +47,7 @@ mod thread;
 
 pub use audience::{Audience, MAX_OPERATIONS};
 pub use call::{Nesting, TracedCall};
-pub use correlation::{CallScope, OpenRanges, Origin};
+pub use correlation::{BareCallScope, IdHold, OpenRanges, Origin};
 pub use delivery::Stamp;
 pub use domain::Domain;
 pub use event::TracedEvent;

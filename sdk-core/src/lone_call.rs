@@ -47,7 +47,7 @@ impl LoneCall {
             subscriber,
             wants_record,
         } = self;
-        let (scope, identity) = CallScope::open_on(thread);
+        let (scope, identity) = CallScope::open(thread);
         let owner = Some(thread.shared());
         let mut listener = Listener::new(subscriber, thread, owner, operation, identity.id);
         if wants_record {

@@ -2,6 +2,7 @@
 
 use crate::Interval;
 use rocscope_abi::hsa::{AMD_SIGNAL_KIND_DOORBELL, amd_signal_t, hsa_queue_t, hsa_signal_t};
+use rocscope_sync::memory;
 use std::mem::offset_of;
 use std::num::NonZeroU64;
 use std::sync::atomic::AtomicU64;
@@ -36,6 +37,12 @@ impl Signal {
     #[inline]
     pub fn value(self) -> i64 {
         self.field(offset_of!(amd_signal_t, value)).load(Acquire) as i64
+    }
+
+    /// For a thread that will soon read and [reset](Self::reset) it.
+    #[inline]
+    pub fn prefetch(self) {
+        memory::prefetch_for_writing(self.field(offset_of!(amd_signal_t, value)));
     }
 
     /// What the firmware last wrote here, in the GPU's ticks.

@@ -15,6 +15,7 @@ use rocscope_session::{Member, Plan, Session, TraceKind, unmap_shared};
 use rocscope_sync::{contain, env};
 
 use crate::capture::Capture;
+use crate::event::{Moment, SourceEvent};
 use crate::output::Output;
 use crate::problem;
 use crate::source::EventSource;
@@ -22,7 +23,9 @@ use crate::store;
 use crate::thread::{ThreadState, ThreadWriter};
 
 static CURRENT: AtomicPtr<Recorder> = AtomicPtr::new(ptr::null_mut());
-/// The same, if it is never freed, records ranges, and neither triggers by them nor names kernels after them.
+/// The same, if it is never freed.
+static PERMANENT: AtomicPtr<Recorder> = AtomicPtr::new(ptr::null_mut());
+/// The same, if it also records ranges, and neither triggers by them nor names kernels after them.
 static PLAIN: AtomicPtr<Recorder> = AtomicPtr::new(ptr::null_mut());
 /// The session of a child that was forked with a lock held, and so cannot record.
 static UNRECORDED: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
@@ -91,9 +94,14 @@ impl Recorder {
     fn make_current(recorder: Option<&'static Self>) {
         let is_plain = |it: &&Self| {
             let is_watched = it.capture.watches_ranges || it.output.session.plan.label_kernels;
-            is_permanent() && it.output.records(TraceKind::Markers) && !is_watched
+            it.output.records(TraceKind::Markers) && !is_watched
         };
-        for (place, recorder) in [(&CURRENT, recorder), (&PLAIN, recorder.filter(is_plain))] {
+        let permanent = recorder.filter(|_| is_permanent());
+        for (place, recorder) in [
+            (&CURRENT, recorder),
+            (&PERMANENT, permanent),
+            (&PLAIN, permanent.filter(is_plain)),
+        ] {
             place.store(
                 recorder.map_or(ptr::null(), ptr::from_ref).cast_mut(),
                 SeqCst,
@@ -222,12 +230,31 @@ impl ThreadRecorder {
         })
     }
 
-    /// [`Self::current`], if it knows the thread and a range needs nothing but recording. Work that
-    /// cannot panic may use it without [`guarded`], which would make a range slower.
+    #[inline(always)]
+    pub fn for_event(event: SourceEvent) -> Option<Self> {
+        match event.moment {
+            Moment::Begin => Self::for_new_event(),
+            Moment::End | Moment::Instant => Self::current(),
+        }
+    }
+
+    /// [`Self::current`], if it knows the thread and is never freed. Work that only reads the clock and
+    /// records may use it without [`guarded`], since the parts of that which could panic guard themselves.
+    #[inline(always)]
+    pub fn unguarded() -> Option<Self> {
+        Self::near(&PERMANENT)
+    }
+
+    /// The same, if a range needs nothing but recording.
     #[inline(always)]
     pub fn for_plain_range() -> Option<Self> {
+        Self::near(&PLAIN)
+    }
+
+    #[inline(always)]
+    fn near(permanent: &AtomicPtr<Recorder>) -> Option<Self> {
         // SAFETY: NULL, or a box that is never freed.
-        let recorder = unsafe { PLAIN.load(SeqCst).as_ref() }?;
+        let recorder = unsafe { permanent.load(SeqCst).as_ref() }?;
         let writer = ThreadWriter::near(recorder.output)?;
         Some(Self { recorder, writer })
     }
@@ -261,7 +288,7 @@ impl ThreadRecorder {
     #[inline(always)]
     pub fn write(self, record: &(impl Encode + Copy)) {
         if self.writer.write(record) {
-            self.capture().enforce_size_limit(self.now());
+            self.enforce_size_limit();
         }
     }
 
@@ -269,7 +296,13 @@ impl ThreadRecorder {
     #[inline(always)]
     pub fn write_step<const N: usize>(self, event: &impl Repeating<N>) {
         if self.writer.write_step(event) {
-            self.capture().enforce_size_limit(self.now());
+            self.enforce_size_limit();
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn enforce_size_limit(self) {
+        contain(|| self.capture().enforce_size_limit(self.now()));
     }
 }

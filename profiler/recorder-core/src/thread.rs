@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::compiler_fence;
 
 use rocscope_format::{
-    self as format, Encode, EndedStep, OpenStep, Overhead, OverheadKind, Repeating, Section,
+    self as format, Encode, EndedStep, LossCause, OpenStep, Overhead, OverheadKind, Repeating,
+    Section,
 };
 use rocscope_sync::clock::ThreadClock;
-use rocscope_sync::{PerThread, ThreadSlot, per_thread};
+use rocscope_sync::{PerThread, ThreadSlot, contain, per_thread};
 
 use crate::collectives::Collectives;
 use crate::output::Output;
@@ -269,6 +270,18 @@ impl ThreadWriter {
     #[cold]
     #[inline(never)]
     fn write_slowly(self, record: &dyn Encode) -> bool {
+        self.guard(|| self.write_in_any_lane(record)) == Some(true)
+    }
+
+    /// The slow paths stop their own panics, so that the fast ones need no guard.
+    fn guard<T>(self, record: impl FnOnce() -> T) -> Option<T> {
+        contain(record).or_else(|| {
+            self.output.store.count_lost(1, LossCause::Internal);
+            None
+        })
+    }
+
+    fn write_in_any_lane(self, record: &dyn Encode) -> bool {
         let (output, start) = (self.output, self.now());
         let has_sealed = output.file().and_then(|file| {
             if !self.thread.named.get() {
@@ -365,11 +378,12 @@ impl ThreadWriter {
     /// [`Self::open_step`], for an event of any type.
     #[inline(never)]
     pub fn open(self, record: &dyn Encode, notes: Notes, visible: bool) -> Option<OpenCell> {
-        let opened = self.output.file().and_then(|file| {
+        let opened = self.guard(|| {
+            let file = self.output.file()?;
             self.in_any_lane(|writers, returned| {
                 writers.cells.open(file, returned, record, notes, visible)
             })
-        });
+        })?;
         opened
             .inspect_err(|&errno| self.output.store.count_failure(errno))
             .ok()

@@ -32,7 +32,7 @@ pub fn wait_for_sessions() {
     Recorder::prepare_for_attachments();
     // What the session will ask for is not known yet, and contexts can only be made now.
     counters::subscribe();
-    callbacks::subscribe(TraceKinds(!kinds::FROM_THE_START.0), &[]);
+    callbacks::subscribe(TraceKinds(!kinds::FROM_THE_START.0), &[], true);
     open_mailbox();
 }
 

@@ -6,7 +6,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
 use rocscope_abi::sdk::*;
-use rocscope_session::{Rank, SESSION_VARIABLE};
+use rocscope_session::{Rank, SESSION_VARIABLE, Trigger};
 use rocscope_sync::memory::WithReserve;
 use rocscope_sync::{contain, env, fork, panic};
 
@@ -64,7 +64,12 @@ fn start() -> Option<()> {
         crate::counters::prepare(&session);
     }
     crate::thread_trace::prepare(&session);
-    for refusal in callbacks::subscribe(capture::kinds_heard(plan), &plan.openmp_operations) {
+    let is_counted = matches!(plan.trigger, Trigger::Counted(_));
+    for refusal in callbacks::subscribe(
+        capture::kinds_heard(plan),
+        &plan.openmp_operations,
+        is_counted,
+    ) {
         availability::report_refusal(&session, refusal);
     }
     Recorder::start(&SdkSource, Box::leak(Box::new(session)), None)

@@ -37,7 +37,7 @@ impl BufferWriter<'_> {
         category: rocprofiler_buffer_category_t,
         fill: impl FnOnce(&mut BufferWriter),
     ) {
-        let is_sinks = sink::get().is_some_and(|sink| buffer.callback.is(sink.buffer_callback));
+        let is_sinks = sink::get().is_some_and(|sink| buffer.callback.is(sink.stands_for.samples));
         let mut batch = is_sinks.then(|| Batch {
             records: [(0, Slot::uninit()); _],
             len: 0,

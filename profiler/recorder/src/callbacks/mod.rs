@@ -89,7 +89,11 @@ impl Source<'_> {
 }
 
 /// Prepares to hear `wanted`, in contexts such that a capture can switch on what it needs.
-pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> {
+pub fn subscribe(
+    wanted: TraceKinds,
+    openmp_operations: &[u64],
+    dispatches_open_windows: bool,
+) -> Vec<Refusal> {
     if wanted.overlaps(TraceKinds::of(&[HipRuntime, HipCompiler, Rccl, RocDecode])) {
         records::learn_signatures();
         hip::learn_functions();
@@ -156,7 +160,7 @@ pub fn subscribe(wanted: TraceKinds, openmp_operations: &[u64]) -> Vec<Refusal> 
         }
         switches.driver_events = subscribed.ok().map(|(_, buffer)| buffer);
     }
-    sdk::sink::offer(&sink::SINK);
+    sdk::sink::offer(Box::leak(Box::new(sink::new(dispatches_open_windows))));
     if wanted.overlaps(IN_GRAPHS) {
         // SAFETY: it takes a barrier.
         unsafe { queues::connect(Some(records::barrier), records::gpu_loss) };

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::sync::OnceLock;
 
 use rocscope_abi::functions::{
-    hip_compiler, hip_runtime, rccl, rocdecode, rocprofiler_hip_api_args_t,
-    rocprofiler_rccl_api_args_t, rocprofiler_rocdecode_api_args_t,
+    hip_compiler, rccl, rocdecode, rocprofiler_hip_api_args_t, rocprofiler_rccl_api_args_t,
+    rocprofiler_rocdecode_api_args_t,
 };
 use rocscope_abi::hsa::{GpuLoss, rocscope_queue_work_t};
 use rocscope_abi::sdk::*;
@@ -14,9 +14,9 @@ use rocscope_format::{Barrier, LossCause, Scratch};
 use super::payloads::*;
 use super::sink;
 use crate::handlers::event::{Moment, SourceEvent};
-use crate::handlers::hip::{self, BlockingFunction};
+use crate::handlers::hip::{self, HipFunction};
 use crate::handlers::{calls, code_objects, gpu, ranges};
-use crate::recorder::{count_lost, guarded};
+use crate::recorder::{ThreadRecorder, count_lost, guarded};
 use crate::sdk::arguments::{Arguments, Signature};
 use crate::sdk::queues;
 use crate::store::CellSlot;
@@ -24,14 +24,12 @@ use crate::sys::c_text;
 
 type Signatures = OnceLock<Vec<Signature>>;
 
-static HIP_RUNTIME: Signatures = OnceLock::new();
 static HIP_COMPILER: Signatures = OnceLock::new();
 static RCCL: Signatures = OnceLock::new();
 static ROCDECODE: Signatures = OnceLock::new();
 
 /// Does ahead of time what callbacks would otherwise allocate for.
 pub fn learn_signatures() {
-    HIP_RUNTIME.get_or_init(|| Signature::of_all(&hip_runtime::TABLE));
     HIP_COMPILER.get_or_init(|| Signature::of_all(&hip_compiler::TABLE));
     RCCL.get_or_init(|| Signature::of_all(&rccl::TABLE));
     ROCDECODE.get_or_init(|| Signature::of_all(&rocdecode::TABLE));
@@ -113,21 +111,61 @@ unsafe fn message<'a>(payload: *const c_void) -> &'a [u8] {
 }
 
 /// # Safety
-/// `word` and `payload` are those of a call of HIP's runtime.
+/// `word` and `payload` are those of a call of `function`, which is of HIP's runtime.
 #[inline(always)]
 pub(super) unsafe fn record_hip_call(
+    recorder: ThreadRecorder,
+    function: &HipFunction,
     event: SourceEvent,
     word: &mut u64,
     payload: *const c_void,
 ) -> Option<()> {
     // SAFETY: the caller's promise.
-    let arguments =
-        || unsafe { arguments::<rocprofiler_hip_api_args_t>(&HIP_RUNTIME, event, payload) };
-    match BlockingFunction::of(event.operation) {
+    let arguments = || unsafe {
+        Arguments::new::<rocprofiler_hip_api_args_t>(
+            &function.signature,
+            payload,
+            event.moment == Moment::End,
+        )
+    };
+    match &function.blocking {
         // SAFETY: such a function's word is only ever a slot.
-        Some(function) => function.call(event, unsafe { CellSlot::new(word) }, arguments()),
-        None => calls::call(event, word, arguments),
+        Some(blocking) => {
+            blocking.call(recorder, event, unsafe { CellSlot::new(word) }, arguments())
+        }
+        None => calls::call(recorder, event, word, arguments),
     }
+}
+
+/// The same, for any function and thread.
+#[inline(never)]
+pub(super) unsafe fn record_any_hip_call(
+    event: SourceEvent,
+    word: &mut u64,
+    payload: *const c_void,
+) -> Option<()> {
+    match HipFunction::of(event.operation) {
+        // SAFETY: the caller's promise.
+        Some(function) => unsafe {
+            record_hip_call(
+                ThreadRecorder::for_event(event)?,
+                function,
+                event,
+                word,
+                payload,
+            )
+        },
+        None => record_call(event, word, Arguments::default),
+    }
+}
+
+#[inline(always)]
+fn record_call<'a>(
+    event: SourceEvent,
+    word: &mut u64,
+    arguments: impl FnOnce() -> Arguments<'a>,
+) -> Option<()> {
+    calls::call(ThreadRecorder::for_event(event)?, event, word, arguments)
 }
 
 callbacks! {
@@ -167,7 +205,7 @@ callbacks! {
     }
 
     fn call(event, word, _) {
-        calls::call(event, word, Arguments::default)
+        record_call(event, word, Arguments::default)
     }
 
     fn rccl_call(event, word, payload) {
@@ -179,29 +217,30 @@ callbacks! {
 
     fn openmp(event, word, _) {
         (event.operation != ROCPROFILER_OMPT_ID_callback_functions as u32).then_some(())?;
-        calls::call(event, word, Arguments::default)
+        record_call(event, word, Arguments::default)
     }
 
     fn hip_call(event, word, payload) {
         // SAFETY: these are this kind's.
-        unsafe { record_hip_call(event, word, payload) }
+        unsafe { record_any_hip_call(event, word, payload) }
     }
 
     fn hip_compiler_call(event, word, payload) {
         // SAFETY: these are this kind's.
-        calls::call(event, word, || unsafe { arguments::<rocprofiler_hip_api_args_t>(&HIP_COMPILER, event, payload) })
+        record_call(event, word, || unsafe { arguments::<rocprofiler_hip_api_args_t>(&HIP_COMPILER, event, payload) })
     }
 
     fn rocdecode_call(event, word, payload) {
         // SAFETY: these are this kind's.
-        calls::call(event, word, || unsafe { arguments::<rocprofiler_rocdecode_api_args_t>(&ROCDECODE, event, payload) })
+        record_call(event, word, || unsafe { arguments::<rocprofiler_rocdecode_api_args_t>(&ROCDECODE, event, payload) })
     }
 
     fn stream(event, word, payload) {
         (event.operation == ROCPROFILER_HIP_STREAM_SET as u32).then_some(())?;
         // SAFETY: this is the kind's payload.
         let payload: &rocprofiler_callback_tracing_hip_stream_data_t = unsafe { &*payload.cast() };
-        hip::stream(event, word, payload.stream_id.handle, payload.stream_value.get())
+        hip::stream(ThreadRecorder::current()?, event.moment, word, payload.stream_id.handle, payload.stream_value.get());
+        Some(())
     }
 
     fn graph_launch(event, word, payload) {
@@ -227,7 +266,7 @@ callbacks! {
         (event.moment == Moment::Begin).then_some(())?;
         let dispatch = describe_dispatch(&payload.dispatch_info);
         // SAFETY: this callback announces it.
-        gpu::dispatch_begins(event, slot, dispatch, |is_host| unsafe { queues::transfer_of(dispatch.kernel, is_host) })
+        gpu::dispatch_begins(event, slot, dispatch, |is_host| unsafe { queues::transfer_of(dispatch.kernel, queues::announced_arguments, is_host) })
     }
 
     fn copy(event, word, payload) {

@@ -12,24 +12,23 @@ use crate::store::{CellSlot, Notes};
 /// Keeps the time at the beginning. At the end, gives the start and the duration if they touch a window.
 #[inline(always)]
 pub fn timed(event: SourceEvent, start: &mut u64) -> Option<(ThreadRecorder, u64, u64)> {
-    timed_and(event, start, |_, _| {})
+    timed_and(ThreadRecorder::for_event(event)?, event, start, |_| {})
 }
 
 /// `note` is given the time at the beginning, and 0 at the end.
 #[inline(always)]
 fn timed_and(
+    recorder: ThreadRecorder,
     event: SourceEvent,
     start: &mut u64,
-    note: impl FnOnce(ThreadRecorder, u64),
+    note: impl FnOnce(u64),
 ) -> Option<(ThreadRecorder, u64, u64)> {
     if event.moment == Moment::Begin {
-        let recorder = ThreadRecorder::for_new_event()?;
         *start = recorder.now();
-        note(recorder, *start);
+        note(*start);
         return None;
     }
-    let recorder = ThreadRecorder::current()?;
-    note(recorder, 0);
+    note(0);
     let now = recorder.now();
     let start = if event.moment == Moment::End {
         *start
@@ -60,12 +59,13 @@ fn describe(event: SourceEvent, recorder: ThreadRecorder) -> Call<'static> {
 /// A call that is recorded only once it has returned.
 #[inline(always)]
 pub fn call<'a>(
+    recorder: ThreadRecorder,
     event: SourceEvent,
     start: &mut u64,
     arguments: impl FnOnce() -> Arguments<'a>,
 ) -> Option<()> {
-    let note = |recorder: ThreadRecorder, time| recorder.thread().call_start.set(time);
-    let (recorder, start, duration) = timed_and(event, start, note)?;
+    let note = |time| recorder.thread().call_start.set(time);
+    let (_, start, duration) = timed_and(recorder, event, start, note)?;
     let call = Call {
         start,
         duration,
@@ -82,17 +82,14 @@ pub fn call<'a>(
 /// A call that stays in view while it runs, since it may explain a hang.
 #[inline(always)]
 pub fn blocking_call(
+    recorder: ThreadRecorder,
     event: SourceEvent,
     mut slot: CellSlot,
     arguments: Arguments,
-    add_details: impl FnOnce(ThreadRecorder, &mut Call),
+    add_details: impl FnOnce(&mut Call),
 ) -> Option<()> {
-    let recorder = match event.moment {
-        Moment::End => ThreadRecorder::current()?,
-        Moment::Begin | Moment::Instant => ThreadRecorder::for_new_event()?,
-    };
     let (now, mut call) = (recorder.now(), describe(event, recorder));
-    add_details(recorder, &mut call);
+    add_details(&mut call);
     if event.moment != Moment::End {
         call.start = now;
         recorder.thread().call_start.set(now);
@@ -126,7 +123,8 @@ pub fn blocking_call(
 
 pub fn rccl_call(event: SourceEvent, slot: CellSlot, arguments: Arguments) -> Option<()> {
     const NCCL_IN_PROGRESS: u8 = 7;
-    let collectives = &ThreadRecorder::current()?.thread().collectives;
+    let recorder = ThreadRecorder::for_event(event)?;
+    let collectives = &recorder.thread().collectives;
     if event.moment == Moment::End {
         let has_failed = !matches!(arguments.result().first(), Some(0 | &NCCL_IN_PROGRESS));
         collectives.call_ends(event.id, has_failed);
@@ -137,14 +135,14 @@ pub fn rccl_call(event: SourceEvent, slot: CellSlot, arguments: Arguments) -> Op
         };
         collectives.call_begins(event.operation, event.id, stream());
     }
-    blocking_call(event, slot, arguments, |_, _| {})
+    blocking_call(recorder, event, slot, arguments, |_| {})
 }
 
 /// `roctxProfilerResume` or `roctxProfilerPause`, which act whether or not markers are traced.
 pub fn pause_or_resume(event: SourceEvent, start: &mut u64, resume: bool) -> Option<()> {
     let recorder = ThreadRecorder::current()?;
     if recorder.output().records(TraceKind::Markers) {
-        call(event, start, Arguments::default);
+        call(recorder, event, start, Arguments::default);
     }
     if event.moment == Moment::Begin {
         recorder.capture().program_asks(resume, recorder.now());
@@ -155,8 +153,9 @@ pub fn pause_or_resume(event: SourceEvent, start: &mut u64, resume: bool) -> Opt
 /// `roctxGetThreadId`. Markers may be heard only for the sake of a trigger or of kernels' names.
 #[inline(never)]
 pub fn other_marker_call(event: SourceEvent, start: &mut u64) -> Option<()> {
-    ThreadRecorder::current().filter(|it| it.output().records(TraceKind::Markers))?;
-    call(event, start, Arguments::default)
+    let recorder =
+        ThreadRecorder::current().filter(|it| it.output().records(TraceKind::Markers))?;
+    call(recorder, event, start, Arguments::default)
 }
 
 pub fn name_thread(name: &[u8]) -> Option<()> {

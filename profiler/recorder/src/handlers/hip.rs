@@ -11,7 +11,7 @@ use rocscope_session::TraceKind;
 use super::calls;
 use super::event::{Moment, SourceEvent};
 use crate::recorder::ThreadRecorder;
-use crate::sdk::arguments::Arguments;
+use crate::sdk::arguments::{Arguments, Signature};
 use crate::store::CellSlot;
 use crate::thread::GraphProgress;
 
@@ -40,16 +40,28 @@ pub struct BlockingFunction {
     element_size: u8,
 }
 
-static FUNCTIONS: OnceLock<Vec<Option<BlockingFunction>>> = OnceLock::new();
+/// What is needed of a function on each call.
+pub struct HipFunction {
+    pub signature: Signature,
+    pub blocking: Option<BlockingFunction>,
+}
+
+static FUNCTIONS: OnceLock<Vec<HipFunction>> = OnceLock::new();
 
 pub fn learn_functions() {
-    FUNCTIONS.get_or_init(|| {
-        hip_runtime::TABLE
-            .operations()
-            .iter()
-            .map(BlockingFunction::new)
-            .collect()
-    });
+    let learn = |function| HipFunction {
+        signature: Signature::of(function),
+        blocking: BlockingFunction::new(function),
+    };
+    FUNCTIONS.get_or_init(|| hip_runtime::TABLE.operations().iter().map(learn).collect());
+}
+
+impl HipFunction {
+    /// `None` for a function that is newer than our list.
+    #[inline(always)]
+    pub fn of(operation: u32) -> Option<&'static Self> {
+        FUNCTIONS.get()?.get(operation as usize)
+    }
 }
 
 impl BlockingFunction {
@@ -91,15 +103,16 @@ impl BlockingFunction {
     }
 
     #[inline(always)]
-    pub fn of(operation: u32) -> Option<&'static Self> {
-        FUNCTIONS.get()?.get(operation as usize)?.as_ref()
-    }
-
-    #[inline(always)]
-    pub fn call(&self, event: SourceEvent, slot: CellSlot, arguments: Arguments) -> Option<()> {
+    pub fn call(
+        &self,
+        recorder: ThreadRecorder,
+        event: SourceEvent,
+        slot: CellSlot,
+        arguments: Arguments,
+    ) -> Option<()> {
         let word = |offset: Option<u8>| arguments.word_at(offset?.into());
         let elements = (word(self.count).unwrap_or(0)).saturating_mul(word(self.rows).unwrap_or(1));
-        calls::blocking_call(event, slot, arguments, |recorder, call| {
+        calls::blocking_call(recorder, event, slot, arguments, |call| {
             let thread = recorder.thread();
             (call.role, call.stream) = (self.role, thread.stream.get());
             call.event = word(self.event).unwrap_or(0);
@@ -117,15 +130,14 @@ impl BlockingFunction {
 
 /// A call on `stream` begins or ends. The SDK keeps the stream of the call around it in `outer`.
 #[inline(always)]
-pub fn stream(event: SourceEvent, outer: &mut u64, stream: u64, handle: u64) -> Option<()> {
-    let thread = ThreadRecorder::current()?.thread();
+pub fn stream(recorder: ThreadRecorder, moment: Moment, outer: &mut u64, stream: u64, handle: u64) {
+    let thread = recorder.thread();
     thread.collectives.latest_stream.set(handle);
-    *outer = thread.stream.replace(if event.moment == Moment::Begin {
+    *outer = thread.stream.replace(if moment == Moment::Begin {
         stream
     } else {
         *outer
     });
-    Some(())
 }
 
 pub fn graph_launch(event: SourceEvent, start: &mut u64, graph: u64) -> Option<()> {

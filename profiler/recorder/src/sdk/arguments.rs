@@ -27,23 +27,26 @@ struct Payload<A> {
 #[derive(Clone, Copy)]
 pub struct Signature {
     function: &'static Function,
-    argument_bytes: usize,
-    result_bytes: usize,
+    argument_bytes: u16,
+    result_bytes: u8,
     returns_hip_error: bool,
     has_strings: bool,
 }
 
 impl Signature {
-    pub fn of_all(list: &FunctionList) -> Vec<Self> {
-        let of = |function: &'static Function| Self {
+    pub fn of(function: &'static Function) -> Self {
+        Self {
             function,
-            argument_bytes: function.offset(function.types.len()),
+            argument_bytes: function.offset(function.types.len()) as u16,
             // A function without a result gets a zero byte, to tell it from one that hasn't returned.
-            result_bytes: usize::from(function.result.size).clamp(1, 8),
+            result_bytes: function.result.size.clamp(1, 8) as u8,
             returns_hip_error: function.result.name == "hipError_t",
             has_strings: function.types.iter().any(|it| it.is_input_string()),
-        };
-        list.operations().iter().map(of).collect()
+        }
+    }
+
+    pub fn of_all(list: &FunctionList) -> Vec<Self> {
+        list.operations().iter().map(Self::of).collect()
     }
 }
 
@@ -66,7 +69,7 @@ impl Arguments<'_> {
         payload: *const c_void,
         has_returned: bool,
     ) -> Self {
-        let len = signature.argument_bytes.min(size_of::<A>());
+        let len = usize::from(signature.argument_bytes).min(size_of::<A>());
         // SAFETY: the caller's promise. The SDK zeroes the union before it fills it.
         let (bytes, result) = unsafe {
             let payload = &*payload.cast::<Payload<A>>();
@@ -80,7 +83,7 @@ impl Arguments<'_> {
             u32::from_ne_bytes([a, b, c, d]) == RESULT_UNKNOWN && signature.returns_hip_error
         };
         let known = if has_returned && !is_unknown() {
-            signature.result_bytes
+            signature.result_bytes.into()
         } else {
             0
         };

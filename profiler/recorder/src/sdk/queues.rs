@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code)]
 
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
 
@@ -71,14 +72,24 @@ pub fn memory_owner(address: u64) -> u64 {
         .map_or(0, |it| (it.services.memory_owner)(address))
 }
 
+/// The arguments of the dispatch that this thread's callback announces, or NULL.
+pub fn announced_arguments() -> *const c_void {
+    QUEUES
+        .get()
+        .map_or(ptr::null(), |it| (it.services.kernel_arguments)())
+}
+
 /// What a dispatch moves, if its kernel is one by which HIP copies or fills.
 ///
 /// # Safety
-/// The thread is in the callback that announces a dispatch of `kernel`.
+/// `arguments` gives NULL, or those of a dispatch of `kernel` that the thread is submitting.
 #[inline]
-pub unsafe fn transfer_of(kernel: u64, is_host: impl Fn(u64) -> bool) -> Option<Transfer> {
-    let blit = Blit::of(kernel)?;
-    let arguments = (QUEUES.get()?.services.kernel_arguments)().cast::<u64>();
+pub unsafe fn transfer_of(
+    kernel: u64,
+    arguments: impl FnOnce() -> *const c_void,
+    is_host: impl Fn(u64) -> bool,
+) -> Option<Transfer> {
+    let (blit, arguments) = (Blit::of(kernel)?, arguments().cast::<u64>());
     let count = if arguments.is_null() { 0 } else { blit.words() };
     // SAFETY: this kernel has so many words of arguments, which the thread has just written.
     let word = |index| (index < count).then(|| unsafe { arguments.add(index).read_volatile() });

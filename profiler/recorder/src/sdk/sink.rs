@@ -1,4 +1,4 @@
-//! Our SDK's short way for thread ranges and HIP calls. Without it they come as callbacks.
+//! Our SDK's short way for thread ranges, HIP calls and dispatches. Without it they come as callbacks.
 
 #![expect(unsafe_code)]
 

@@ -247,7 +247,7 @@ unsafe fn trace_directly(
     route: DirectRoute,
     pending: &mut dyn PendingCall,
 ) -> bool {
-    let (mut payload, gives_work) = (HipPayload::default(), Roles::of(target).work.is_some());
+    let (mut payload, gives_work) = (HipPayload::default(), route.gives_work);
     if gives_work && submissions::is_hips_own() {
         return false;
     }
@@ -265,7 +265,6 @@ unsafe fn trace_directly(
             forward()
         }
         call.end(&payload);
-        call.close();
     }
     true
 }

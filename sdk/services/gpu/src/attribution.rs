@@ -25,6 +25,12 @@ pub type Attribute = fn(Submitted, announce: &mut dyn FnMut(Option<Origin>));
 
 pub static ATTRIBUTE: OnceLock<Attribute> = OnceLock::new();
 
+/// Whether some work may have an origin other than its thread's.
+#[inline(always)]
+pub(crate) fn is_needed() -> bool {
+    ATTRIBUTE.get().is_some()
+}
+
 /// Runs `announce` with the work's true origin.
 #[inline(always)]
 pub(crate) fn with_origin<T>(

@@ -2,13 +2,16 @@
 
 use crate::code_objects::kernel_ids;
 use crate::completion::Prompt;
+use crate::packet_pool::PooledPacket;
 use crate::queue::Identity;
 use crate::queue::services::Services;
+use rocscope_abi::bridge::SinkDispatch;
 use rocscope_abi::hsa::rocscope_queue_work_t;
 use rocscope_abi::sdk::*;
 use rocscope_hsa::Interval;
 use rocscope_hsa::packet::Launch;
 use rocscope_sdk_core::{Audience, Domain, Operation, Origin, TracedEvent, sink};
+use rocscope_sync::{PerThread, ThreadSlot};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::offset_of;
@@ -42,8 +45,15 @@ pub struct ThreadDispatches {
     pub queue_id: rocprofiler_queue_id_t,
 }
 
-thread_local! {
-    static SUBMITTED: Cell<Option<ThreadDispatches>> = const { Cell::new(None) };
+#[derive(Default)]
+struct Submitted(Cell<ThreadDispatches>);
+
+impl PerThread for Submitted {
+    rocscope_sync::per_thread!(Submitted);
+
+    fn new(_: ThreadSlot) -> Self {
+        Self::default()
+    }
 }
 
 rocscope_sync::thread_word!(mod announced_arguments: u64);
@@ -54,18 +64,75 @@ pub extern "C" fn kernel_arguments() -> *const c_void {
 }
 
 pub fn thread_dispatches() -> ThreadDispatches {
-    SUBMITTED.get().unwrap_or_default()
+    Submitted::current().map_or_else(ThreadDispatches::default, |it| it.0.get())
 }
 
+#[inline]
 pub fn count_on_this_thread(queue: &Identity) {
-    SUBMITTED.set(Some(ThreadDispatches {
-        count: thread_dispatches().count + 1,
-        agent_id: queue.agent_id,
-        queue_id: queue.id,
-    }));
+    Submitted::current().inspect(|it| {
+        it.0.update(|before| ThreadDispatches {
+            count: before.count + 1,
+            agent_id: queue.agent_id,
+            queue_id: queue.id,
+        })
+    });
+}
+
+pub fn forked() {
+    Submitted::pool().forget_other_threads();
+}
+
+/// A dispatch that only the [`sink`] has heard of.
+pub struct DirectDispatch {
+    pub audience: Audience,
+    word: u64,
+}
+
+impl DirectDispatch {
+    /// `None` unless the sink stands for all of `audience`. `origin` has an id.
+    ///
+    /// # Safety
+    /// `arguments` is the address of the kernel's, which the program has just submitted.
+    #[inline(always)]
+    pub unsafe fn begin(
+        audience: Audience,
+        queue: &Identity,
+        launch: &Launch,
+        arguments: u64,
+        origin: &Origin,
+    ) -> Option<Self> {
+        let sink = sink::get().filter(|_| sink::is_all_of(audience))?;
+        let dispatch = SinkDispatch {
+            thread: origin.thread_id(),
+            correlation_id: origin.id(),
+            dispatch_id: NEXT_ID.fetch_add(1, Relaxed),
+            kernel_id: kernel_ids::of(launch.kernel_object),
+            agent_id: queue.agent_id.handle,
+            queue_id: queue.id.handle,
+            grid: launch.grid,
+            workgroup: launch.workgroup,
+            private_segment_size: launch.private_segment_size,
+            group_segment_size: launch.group_segment_size,
+            arguments: arguments as _,
+        };
+        // SAFETY: the caller's promise.
+        let word = unsafe { (sink.begin_dispatch)(&dispatch) };
+        Some(Self { audience, word })
+    }
+
+    #[inline]
+    pub fn complete(&mut self, times: Interval) {
+        let word = std::mem::take(&mut self.word);
+        // SAFETY: the word is the sink's own, and goes back once.
+        sink::get()
+            .filter(|_| word != 0)
+            .inspect(|sink| unsafe { (sink.end_dispatch)(word, times.start, times.end) });
+    }
 }
 
 /// A dispatch or a barrier that somebody wants to hear of.
+/// With `event` last, making one writes no more than its other fields.
+#[repr(C)]
 pub struct Packet {
     pub queue: Identity,
     /// `None` for a barrier.
@@ -79,8 +146,8 @@ pub struct Packet {
 }
 
 impl Packet {
-    pub fn barrier(queue: Identity, origin: &Origin, services: Services) -> Self {
-        Self {
+    pub fn barrier(queue: Identity, origin: &Origin, services: Services) -> PooledPacket {
+        PooledPacket::new(|| Self {
             queue,
             launch: None,
             dispatch_id: 0,
@@ -89,22 +156,23 @@ impl Packet {
             correlation_id: origin.id(),
             services,
             event: None,
-        }
+        })
     }
 
-    /// It is large, so it is put in its place first, and then [`Self::begin`] gives it its ids.
+    /// [`Self::begin`] gives it its ids.
     #[inline(always)]
-    pub fn dispatch(queue: Identity, launch: Launch) -> Self {
-        Self {
+    pub fn dispatch(queue: Identity, launch: Launch) -> PooledPacket {
+        let kernel_id = kernel_ids::of(launch.kernel_object);
+        PooledPacket::new(|| Self {
             queue,
             launch: Some(launch),
             dispatch_id: 0,
-            kernel_id: kernel_ids::of(launch.kernel_object),
+            kernel_id,
             thread_id: 0,
             correlation_id: 0,
             services: Services::NONE,
             event: None,
-        }
+        })
     }
 
     #[inline(always)]
@@ -137,13 +205,9 @@ impl Packet {
                 event.audience(),
                 Restore(announced_arguments::of_this_thread().replace(arguments)),
             );
-            let mut tell =
-                |audience, phase| self.call_back(audience, ENQUEUE, phase, Interval::default());
-            tell(everybody, ROCPROFILER_CALLBACK_PHASE_ENTER);
-            let others = everybody.without(sink::audience(Domain::KernelDispatch));
-            if !others.is_empty() {
-                tell(others, ROCPROFILER_CALLBACK_PHASE_EXIT);
-            }
+            let mut tell = |phase| self.call_back(everybody, ENQUEUE, phase, Interval::default());
+            tell(ROCPROFILER_CALLBACK_PHASE_ENTER);
+            tell(ROCPROFILER_CALLBACK_PHASE_EXIT);
         }
     }
 

@@ -25,6 +25,7 @@ mod completion;
 mod copies;
 mod dispatch;
 mod losses;
+mod packet_pool;
 mod queue;
 mod session;
 mod variants;
@@ -136,6 +137,8 @@ impl Service for Gpu {
 
     fn forked(&self) {
         HsaSession::forked();
+        dispatch::forked();
+        packet_pool::forked();
     }
 }
 

@@ -3,7 +3,7 @@
 use rocscope_abi::bridge::{Sink, SinkCall};
 use rocscope_abi::functions::{TableId, Target};
 use rocscope_abi::sdk::ROCPROFILER_HIP_STREAM_SET;
-use rocscope_sdk_core::{Audience, CallScope, Domain, sink};
+use rocscope_sdk_core::{Audience, BareCallScope, Domain, sink};
 
 use super::roles::{Roles, StreamRole, Word};
 use super::{HipPayload, streams, submissions};
@@ -11,7 +11,7 @@ use super::{HipPayload, streams, submissions};
 pub struct DirectCall {
     sink: &'static Sink,
     call: SinkCall,
-    scope: CallScope,
+    _scope: BareCallScope,
 }
 
 /// What [`DirectCall::new`] needs to know of a function.
@@ -19,6 +19,7 @@ pub struct DirectCall {
 pub struct DirectRoute {
     operation: u16,
     stream: Option<Word>,
+    pub gives_work: bool,
 }
 
 impl DirectRoute {
@@ -35,6 +36,7 @@ impl DirectRoute {
             return Some(Self {
                 operation,
                 stream: None,
+                gives_work: false,
             });
         }
         let streams = streams::audience(ROCPROFILER_HIP_STREAM_SET);
@@ -45,8 +47,11 @@ impl DirectRoute {
             }
             Some(_) => return None,
         };
-        (roles.graph.is_none() && !submissions::are_deferred())
-            .then_some(Self { operation, stream })
+        (roles.graph.is_none() && !submissions::are_deferred()).then_some(Self {
+            operation,
+            stream,
+            gives_work: roles.work.is_some(),
+        })
     }
 }
 
@@ -58,7 +63,7 @@ impl DirectCall {
             .stream
             .and_then(|word| payload.arguments.0.get(usize::from(word)));
         let stream = handle.map(|&handle| streams::identify(handle));
-        let (sink, (scope, identity)) = (sink::get()?, CallScope::open()?);
+        let (sink, (scope, identity)) = (sink::get()?, BareCallScope::open()?);
         let call = SinkCall {
             operation: route.operation.into(),
             has_stream: stream.is_some(),
@@ -71,7 +76,11 @@ impl DirectCall {
             word: 0,
             stream_word: 0,
         };
-        Some(Self { sink, call, scope })
+        Some(Self {
+            sink,
+            call,
+            _scope: scope,
+        })
     }
 
     /// # Safety
@@ -88,10 +97,5 @@ impl DirectCall {
         self.call.payload = std::ptr::from_ref(payload).cast();
         // SAFETY: the caller's promise.
         unsafe { (self.sink.end_call)(&mut self.call) }
-    }
-
-    #[inline(always)]
-    pub fn close(self) {
-        self.scope.close();
     }
 }

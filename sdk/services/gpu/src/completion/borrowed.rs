@@ -146,7 +146,7 @@ pub fn watch(signal: Signal, work: Work) -> bool {
     }
     let lane = match &work.subject {
         Subject::Packet(packet) => Some(packet.queue.id.handle),
-        Subject::Copies(_) => None,
+        Subject::Direct(_) | Subject::Copies(_) => None,
     };
     let mut loans = LOANS.lock();
     let displaced = loans.remove(signal);

@@ -100,6 +100,9 @@ pub fn collect(depth: Depth, limit: impl FnOnce() -> Duration) -> Option<bool> {
     let had_news = !batch.is_empty();
 
     let prompt = Prompt::get();
+    if prompt.is_some() {
+        prefetch(&batch);
+    }
     batch.retain_mut(|(work, outcome)| match (*outcome, prompt) {
         (Err(cause), _) => {
             work.lose(cause);
@@ -158,12 +161,18 @@ pub fn deliver_listed(batch: &mut Vec<Finished>) -> bool {
     }
     mem::swap(&mut *LIST.lock(), batch);
     let delivering = Delivering(batch);
+    prefetch(delivering.0);
     for (work, outcome) in delivering.0.iter_mut() {
         if let Ok(times) = outcome {
             contain(|| work.deliver(*times));
         }
     }
     true
+}
+
+/// The launching thread's core has had this work, and fetching its lines together hides their latency.
+fn prefetch(batch: &[Finished]) {
+    batch.iter().for_each(|(work, _)| work.prefetch());
 }
 
 /// Runs under a lock.

@@ -1,13 +1,14 @@
 //! Work that the GPU has been given, and that somebody is waiting to hear of.
 
 use crate::copies::MemoryCopy;
-use crate::dispatch::Packet;
+use crate::dispatch::DirectDispatch;
 use crate::losses::{self, GpuLoss};
+use crate::packet_pool::PooledPacket;
 use crate::queue::services::Services;
 use once_cell::race::OnceBox;
 use rocscope_abi::hsa::hsa_agent_t;
 use rocscope_hsa::Interval;
-use rocscope_sdk_core::{Audience, now};
+use rocscope_sdk_core::{Audience, TracedEvent, now};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 static ERA: AtomicU32 = AtomicU32::new(0);
@@ -45,9 +46,10 @@ pub struct Work {
     is_prompt_told: bool,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a dispatch must not allocate")]
 pub enum Subject {
-    Packet(Packet),
+    Packet(PooledPacket),
+    /// It always has a signal of ours.
+    Direct(DirectDispatch),
     /// The copies that one signal stands for.
     Copies(Vec<MemoryCopy>),
 }
@@ -56,43 +58,42 @@ pub enum Subject {
 pub type Finished = (Work, Result<Interval, GpuLoss>);
 
 impl Work {
-    pub fn new(subject: Subject) -> Self {
-        let mut work = Self::before_launch(subject);
-        work.note_launch();
-        work
-    }
-
+    /// Call it just before the GPU can see the work.
     #[inline(always)]
-    pub fn before_launch(subject: Subject) -> Self {
+    pub fn new(subject: Subject) -> Self {
         Self {
             subject,
-            era: 0,
-            launched: 0,
+            era: ERA.load(Relaxed),
+            launched: now(),
             is_prompt_told: false,
         }
     }
 
-    #[inline(always)]
-    pub fn note_launch(&mut self) {
-        (self.era, self.launched) = (ERA.load(Relaxed), now());
+    /// For a thread that will soon deliver it.
+    #[inline]
+    pub fn prefetch(&self) {
+        if let Subject::Packet(packet) = &self.subject {
+            packet.prefetch();
+        }
     }
 
     /// One for each record that this will give.
     pub fn audiences(&self) -> impl Iterator<Item = Audience> {
         let (packet, copies) = match &self.subject {
-            Subject::Packet(packet) => (packet.event.as_ref(), &[][..]),
+            Subject::Packet(packet) => (packet.event.as_ref().map(TracedEvent::audience), &[][..]),
+            Subject::Direct(dispatch) => (Some(dispatch.audience), &[][..]),
             Subject::Copies(copies) => (None, &copies[..]),
         };
-        let events = packet
+        packet
             .into_iter()
-            .chain(copies.iter().map(|copy| &copy.event));
-        events.map(|event| event.audience())
+            .chain(copies.iter().map(|copy| copy.event.audience()))
     }
 
     /// The GPU whose clock timed it, where that is certain.
     pub fn gpu(&self) -> Option<hsa_agent_t> {
         match &self.subject {
             Subject::Packet(packet) => Some(packet.queue.hsa_agent),
+            Subject::Direct(_) => None,
             Subject::Copies(copies) => copies.first()?.only_gpu(),
         }
     }
@@ -103,6 +104,13 @@ impl Work {
         self.is_prompt_told = true;
         match &mut self.subject {
             Subject::Packet(packet) => packet.complete_for(prompt, times),
+            Subject::Direct(dispatch)
+                if dispatch.audience.without(prompt.dispatches).is_empty() =>
+            {
+                dispatch.complete(times);
+                false
+            }
+            Subject::Direct(_) => true,
             Subject::Copies(copies) => copies.iter_mut().fold(false, |is_left, copy| {
                 copy.complete_for(prompt, times) | is_left
             }),
@@ -115,6 +123,7 @@ impl Work {
         let told = Prompt::get().filter(|_| self.is_prompt_told);
         match &mut self.subject {
             Subject::Packet(packet) => packet.complete(told, times),
+            Subject::Direct(dispatch) => dispatch.complete(times),
             Subject::Copies(copies) => copies
                 .iter_mut()
                 .for_each(|copy| copy.complete(told, times)),

@@ -9,7 +9,7 @@ use crate::losses::{self, GpuLoss};
 use rocscope_abi::hsa::aql_packet_t;
 use rocscope_hsa::packet::EMPTY;
 use rocscope_hsa::{HsaRuntime, ProxyQueue, Ring};
-use rocscope_sdk_core::Origin;
+use rocscope_sdk_core::{IdHold, Origin};
 use std::collections::VecDeque;
 use std::hint::cold_path;
 use std::ops::Range;
@@ -181,7 +181,21 @@ impl Forwarder {
 
     #[inline]
     pub fn has_reserved(&self, thread: u64) -> bool {
-        self.reservations.iter().any(|it| it.is_of(thread))
+        self.find_reservation(0, |it| it.is_of(thread)).is_some()
+    }
+
+    /// The position of the first from `from` on that `matches`. There is usually one in all, for which
+    /// setting up the list's iterator would cost most.
+    #[inline(always)]
+    fn find_reservation(
+        &self,
+        mut from: usize,
+        matches: impl Fn(&Reservation) -> bool,
+    ) -> Option<usize> {
+        while !matches(self.reservations.get(from)?) {
+            from += 1;
+        }
+        Some(from)
     }
 
     /// The program's packet, if it has been written. A proxy gives each packet only once.
@@ -206,7 +220,7 @@ impl Forwarder {
                 !it.is_claimed
                     && (is_own(it) || it.origin.is_none() || it.start < claimant.others_below)
             };
-            let position = from + self.reservations.range(from..).position(is_due)?;
+            let position = self.find_reservation(from, is_due)?;
             let index = self.reservations.get(position)?.slots.start;
             let packet = (index < self.announced).then(|| self.take(index))?;
             let reservation = self.reservations.get_mut(position)?;
@@ -231,32 +245,52 @@ impl Forwarder {
         }
     }
 
-    /// Takes a claimed packet back, and returns its reservation if that is now over.
-    #[inline]
-    pub fn finish(&mut self, claim: &Claim, rewrite: Rewrite) -> Option<Reservation> {
-        let index = claim.index;
-        let position = self
-            .reservations
-            .iter()
-            .position(|it| it.slots.start == index)?;
+    /// Takes the claimed packet `index` back. The result must not be dropped under a lock.
+    #[inline(always)]
+    pub fn finish(
+        &mut self,
+        index: u64,
+        packet: &mut aql_packet_t,
+        rewrite: Rewrite,
+    ) -> Option<IdHold> {
+        rewrite
+            .signal
+            .inspect(|signal| packet.completion_signal = signal.handle());
+        let position = self.find_reservation(0, |it| it.slots.start == index)?;
         let reservation = self.reservations.get_mut(position)?;
         let (start, is_over) = (reservation.start, index + 1 == reservation.slots.end);
         (reservation.start, reservation.slots.start) = (index + 1, index + 1);
         reservation.is_claimed = false;
         if start == self.next {
-            self.place(index, &claim.packet, &rewrite, is_over);
+            self.place(index, packet, &rewrite, is_over);
         } else {
-            let behind = self.staged.partition_point(|it| it.index < index);
-            let staged = Staged {
+            self.stage(Staged {
                 start,
                 index,
-                packet: claim.packet,
+                packet: *packet,
                 rewrite,
                 ends_reservation: is_over,
-            };
-            self.staged.insert(behind, staged);
+            });
         }
-        is_over.then(|| super::take_at(&mut self.reservations, position))?
+        let over = is_over.then(|| super::take_at(&mut self.reservations, position))??;
+        over.origin.map(Origin::into_hold)
+    }
+
+    #[cold]
+    fn stage(&mut self, staged: Staged) {
+        let behind = self.staged.partition_point(|it| it.index < staged.index);
+        self.staged.insert(behind, staged);
+    }
+
+    /// Whether [`Self::advance`] may have anything to do.
+    #[inline(always)]
+    pub fn can_advance(&self) -> bool {
+        let is_reserved = || {
+            self.reservations
+                .front()
+                .is_some_and(|it| it.start <= self.next)
+        };
+        !self.staged.is_empty() || self.next < self.announced && !is_reserved()
     }
 
     /// Passes on all that needs no thread's attention. Slots without a reservation go as they are,
@@ -309,7 +343,7 @@ impl Forwarder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(
         &mut self,
         index: u64,
@@ -330,10 +364,9 @@ impl Forwarder {
         if self.proxy.is_none() && ends_reservation {
             self.pad_until(index.saturating_sub(rewrite.added() as u64));
         }
-        let packet = rewrite.applied_to(packet);
         match additions {
-            None => self.append(&packet),
-            Some(additions) => self.append_among(&packet, additions),
+            None => self.append(packet),
+            Some(additions) => self.append_among(packet, additions),
         }
     }
 
@@ -356,6 +389,7 @@ impl Forwarder {
     }
 
     /// Fills spare slots that no service has used.
+    #[inline(never)]
     fn pad_until(&mut self, end: u64) {
         (self.filled..end).for_each(|index| self.hardware.store(index, &EMPTY));
         self.filled = self.filled.max(end);
@@ -425,13 +459,10 @@ impl Forwarder {
     }
 
     /// Shows the GPU what has been filled. Returns whether there was anything.
-    #[inline]
+    #[inline(always)]
     pub fn publish(&mut self) -> bool {
-        while !self.overflow.is_empty() && self.has_free_slot() {
-            self.overflow
-                .pop_front()
-                .inspect(|packet| self.hardware.store(self.filled, packet));
-            self.filled += 1;
+        if !self.overflow.is_empty() {
+            self.move_overflow();
         }
         let is_news = self.filled != self.published;
         if is_news {
@@ -439,6 +470,16 @@ impl Forwarder {
             self.hardware.set_write_index(self.filled);
         }
         is_news
+    }
+
+    #[cold]
+    fn move_overflow(&mut self) {
+        while !self.overflow.is_empty() && self.has_free_slot() {
+            self.overflow
+                .pop_front()
+                .inspect(|packet| self.hardware.store(self.filled, packet));
+            self.filled += 1;
+        }
     }
 
     #[inline]

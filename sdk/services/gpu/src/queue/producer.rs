@@ -3,12 +3,13 @@
 //! Each thread rewrites its own packets when it rings, so that tools are called on the launching
 //! thread and inside the launching call, even where several threads share the queue.
 
-use super::forwarder::{Claim, Claimant, Forwarder};
+use super::forwarder::{Claimant, Forwarder};
 use super::rewrite::{Rewrite, Submission};
 use super::services::Services;
 use super::{Intake, IntakeGuard, Mechanism, Queue, poller};
 use crate::losses::{self, GpuLoss};
 use crate::session::HsaSession;
+use rocscope_abi::hsa::aql_packet_t;
 use rocscope_hsa::Ring;
 use rocscope_sdk_core::{Origin, thread_id};
 use rocscope_sync::contain;
@@ -27,7 +28,8 @@ const WAIT_FOR_ROOM: Duration = Duration::from_secs(1);
 struct Rewriting<'a> {
     session: &'static HsaSession,
     queue: &'static Queue,
-    claim: &'a Claim,
+    index: u64,
+    packet: &'a aql_packet_t,
 }
 
 impl Drop for Rewriting<'_> {
@@ -35,7 +37,7 @@ impl Drop for Rewriting<'_> {
     fn drop(&mut self) {
         let mut intake = self.queue.intake();
         let over = intake.forwarder.as_mut().and_then(|forwarder| {
-            let over = forwarder.finish(self.claim, Rewrite::default());
+            let over = forwarder.finish(self.index, &mut { *self.packet }, Rewrite::default());
             forwarder.advance(0);
             forwarder
                 .publish()
@@ -138,7 +140,7 @@ impl Queue {
     }
 
     /// The write index has gone from `old` to `new`, under the lock.
-    #[inline]
+    #[inline(always)]
     fn note_move(&self, mut intake: IntakeGuard, old: u64, new: u64, room: u64) {
         intake.moves_since_doorbell += 1;
         let moves = intake.moves_since_doorbell;
@@ -276,9 +278,8 @@ impl Queue {
         let mut has_claimed = false;
         let mut over = None;
         while let Some(forwarder) = &mut intake.forwarder {
-            let unreserved = forwarder.advance(self.untraced_limit());
-            if !unreserved.is_empty() {
-                forwarder.adopt_slots(unreserved);
+            if forwarder.can_advance() {
+                self.advance_and_adopt(forwarder);
             }
             let Some(mut claim) = forwarder.claim(claimant) else {
                 break;
@@ -291,11 +292,11 @@ impl Queue {
             drop(over.take());
             has_claimed = true;
 
-            let mut reserver = claim.reserver.take();
             let unwinding = Rewriting {
                 session,
                 queue: self,
-                claim: &claim,
+                index: claim.index,
+                packet: &claim.packet,
             };
             let submission = Submission {
                 session,
@@ -304,7 +305,7 @@ impl Queue {
                 room: claim.room,
             };
             let rewrite = contain(|| {
-                let origin = reserver.take().unwrap_or_else(Origin::current);
+                let origin = claim.reserver.take().unwrap_or_else(Origin::current);
                 // SAFETY: the program has submitted this packet.
                 unsafe { submission.rewrite(&claim.packet, origin) }
             });
@@ -318,15 +319,23 @@ impl Queue {
             over = intake
                 .forwarder
                 .as_mut()
-                .and_then(|it| it.finish(&claim, rewrite));
+                .and_then(|it| it.finish(claim.index, &mut claim.packet, rewrite));
         }
         self.commit(session, intake, has_rung);
         drop(over);
         has_claimed
     }
 
+    #[inline(never)]
+    fn advance_and_adopt(&self, forwarder: &mut Forwarder) {
+        let unreserved = forwarder.advance(self.untraced_limit());
+        if !unreserved.is_empty() {
+            forwarder.adopt_slots(unreserved);
+        }
+    }
+
     /// Shows the GPU what is ready, and leaves the rest to the poller.
-    #[inline]
+    #[inline(always)]
     fn commit(&self, session: &HsaSession, mut intake: IntakeGuard, has_rung: bool) {
         let Some(forwarder) = &mut intake.forwarder else {
             return;

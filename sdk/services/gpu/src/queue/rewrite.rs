@@ -5,13 +5,13 @@ use super::services::Services;
 use super::{Identity, Queue, poller, serial};
 use crate::attribution::{self, Submitted};
 use crate::completion::{Subject, Work, borrowed};
-use crate::dispatch::{self, Packet};
+use crate::dispatch::{self, DirectDispatch, Packet};
 use crate::losses::{self, GpuLoss};
 use crate::session::HsaSession;
 use rocscope_abi::hsa::aql_packet_t;
 use rocscope_hsa::packet::{self, Kind, Launch};
 use rocscope_hsa::{Interval, Signal};
-use rocscope_sdk_core::Origin;
+use rocscope_sdk_core::{Audience, Origin};
 
 /// A packet's circumstances.
 pub struct Submission {
@@ -49,15 +49,6 @@ impl Rewrite {
         };
         self.services.as_deref().map_or(0, count)
     }
-
-    #[inline]
-    pub fn applied_to(&self, packet: &aql_packet_t) -> aql_packet_t {
-        let completion_signal = self.signal.map_or(packet.completion_signal, Signal::handle);
-        aql_packet_t {
-            completion_signal,
-            ..*packet
-        }
-    }
 }
 
 impl Submission {
@@ -93,7 +84,7 @@ impl Submission {
     fn dispatch(
         &self,
         packet: &aql_packet_t,
-        origin: Origin,
+        mut origin: Origin,
         launch: Launch,
         theirs: Option<Signal>,
         rewrite: &mut Rewrite,
@@ -102,22 +93,41 @@ impl Submission {
         if services.count_dispatches() {
             dispatch::count_on_this_thread(&self.identity);
         }
-        if audience.is_empty() && !services.touch_dispatches() {
-            return;
+        if !services.touch_dispatches() {
+            if audience.is_empty() {
+                return;
+            }
+            let arguments = packet::kernel_arguments(packet);
+            // SAFETY: they are this packet's.
+            let begin = |origin| unsafe {
+                DirectDispatch::begin(audience, &self.identity, &launch, arguments, origin)
+            };
+            if theirs.is_none() && !attribution::is_needed() {
+                origin = origin.with_id();
+                if let Some(direct) = begin(&origin) {
+                    let work = Work::new(Subject::Direct(direct));
+                    return rewrite.signal = self.queue.track(self.session, work, None);
+                }
+            }
         }
+        self.dispatch_for_any(packet, origin, launch, audience, theirs, rewrite);
+    }
+
+    #[inline(never)]
+    fn dispatch_for_any(
+        &self,
+        packet: &aql_packet_t,
+        origin: Origin,
+        launch: Launch,
+        audience: Audience,
+        theirs: Option<Signal>,
+        rewrite: &mut Rewrite,
+    ) {
         let submitted = Submitted::Kernel {
             label: packet::label(packet),
             agent: self.identity.agent_id.handle,
         };
-        let dispatch = Packet::dispatch(self.identity, launch);
-        let mut place = Some(Work::before_launch(Subject::Packet(dispatch)));
-        let Some(Work {
-            subject: Subject::Packet(dispatch),
-            ..
-        }) = &mut place
-        else {
-            return;
-        };
+        let mut dispatch = Packet::dispatch(self.identity, launch);
         attribution::with_origin(
             submitted,
             origin,
@@ -130,23 +140,19 @@ impl Submission {
         // A tool may have switched a service on for the very dispatch that it has just heard of.
         dispatch.services = Services::current();
         if dispatch.services.touch_dispatches() {
-            rewrite.services = Some(self.ask_services(dispatch));
+            rewrite.services = Some(self.ask_services(&dispatch));
         }
         if !dispatch.needs_times() {
             return;
         }
-        place.iter_mut().for_each(Work::note_launch);
+        let work = Work::new(Subject::Packet(dispatch));
         match theirs {
-            Some(signal) if signal.value() == 1 => {
-                _ = place.map(|work| borrowed::watch(signal, work))
-            }
-            Some(_) if !poller::is_started() => {
-                _ = place.map(|work| work.lose(GpuLoss::SharedSignal))
-            }
+            Some(signal) if signal.value() == 1 => _ = borrowed::watch(signal, work),
+            Some(_) if !poller::is_started() => work.lose(GpuLoss::SharedSignal),
             // Other packets will write their times into a shared signal too. So the dispatch gets one
             // of ours, and the host completes the program's. A packet that did so would keep
             // later dispatches from running beside this one.
-            _ => rewrite.signal = self.queue.track(self.session, &mut place, theirs),
+            _ => rewrite.signal = self.queue.track(self.session, work, theirs),
         }
     }
 
@@ -181,7 +187,7 @@ impl Submission {
             services,
         )));
         match theirs {
-            None => rewrite.signal = self.queue.track(self.session, &mut Some(work), None),
+            None => rewrite.signal = self.queue.track(self.session, work, None),
             Some(signal) if signal.value() > 0 => _ = borrowed::watch(signal, work),
             Some(_) => work.lose(GpuLoss::SharedSignal),
         }

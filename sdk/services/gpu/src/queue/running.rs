@@ -11,6 +11,9 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::{mem, ptr};
 
+/// How many signals ahead of the one that is read are being fetched.
+const PREFETCHED: usize = 8;
+
 struct Running {
     signal: Signal,
     /// The program's shared signal, until it has been told.
@@ -85,7 +88,12 @@ impl Watched {
     /// Moves finished work to `batch`, with its times still in ticks.
     fn collect(&mut self, depth: Depth, relaying: &mut Relaying, batch: &mut Vec<Finished>) {
         let mut waiting = 0;
-        while let Some(running) = self.running.get_mut(waiting) {
+        loop {
+            // The GPU has written that line, and it will soon be read and reset.
+            (self.running.get(waiting + PREFETCHED)).inspect(|it| it.signal.prefetch());
+            let Some(running) = self.running.get_mut(waiting) else {
+                break;
+            };
             let signal = running.signal;
             if signal.value() < 1 {
                 relaying.add(running);
@@ -126,12 +134,12 @@ impl Watched {
 
 impl Queue {
     /// The signal that the work's packet must get in place of `theirs`. `None` if the work was
-    /// counted as lost instead. It is taken from where it lies, since it is large.
+    /// counted as lost instead.
     #[inline(always)]
     pub(super) fn track(
         &self,
         session: &HsaSession,
-        work: &mut Option<Work>,
+        work: Work,
         theirs: Option<Signal>,
     ) -> Option<Signal> {
         let mut launched = self.launched.lock();
@@ -140,7 +148,7 @@ impl Queue {
             None => {
                 drop(launched);
                 let Some(signal) = self.another_signal(session) else {
-                    work.take()?.lose(GpuLoss::NoResources);
+                    work.lose(GpuLoss::NoResources);
                     return None;
                 };
                 launched = self.launched.lock();
@@ -154,7 +162,7 @@ impl Queue {
         launched.running.push_back(Running {
             signal,
             theirs,
-            work: work.take()?,
+            work,
         });
         if !self.has_running() {
             self.has_running.store(true, Release);

@@ -155,9 +155,8 @@ impl Innermost<'_> {
             direct,
             result,
         } = self.call();
-        match direct.take() {
-            Some(direct) => direct.close(),
-            None => call.close(),
+        if direct.take().is_none() {
+            call.close();
         }
         *result = None;
         self.0.depth.set(self.0.depth.get() - 1);
