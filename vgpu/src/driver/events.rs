@@ -1,6 +1,5 @@
 //! The driver's events, on which the runtime's threads sleep.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -49,8 +48,21 @@ impl Event {
 
 #[derive(Default)]
 struct EventTable {
-    events: BTreeMap<u32, Event>,
+    /// By their ids, less 1. One wait may name hundreds, so finding one must be cheap.
+    events: Vec<Option<Event>>,
     unused_ids: Vec<u32>,
+}
+
+impl EventTable {
+    fn place(&mut self, id: u32) -> Result<&mut Option<Event>, Errno> {
+        self.events
+            .get_mut(id.wrapping_sub(1) as usize)
+            .ok_or(EINVAL)
+    }
+
+    fn get(&mut self, id: u32) -> Result<&mut Event, Errno> {
+        self.place(id)?.as_mut().ok_or(EINVAL)
+    }
 }
 
 #[derive(Default)]
@@ -75,27 +87,26 @@ impl Events {
             fault: [0; 4],
             sleepers,
         };
-        table.events.insert(id, event);
+        match table.place(id) {
+            Ok(place) => *place = Some(event),
+            Err(_) => table.events.push(Some(event)),
+        }
         Ok(id)
     }
 
     pub fn destroy(&self, id: u32) -> Result<(), Errno> {
         let mut table = lock(&self.0);
-        table.events.remove(&id).ok_or(EINVAL)?.wake();
+        table.place(id)?.take().ok_or(EINVAL)?.wake();
         table.unused_ids.push(id);
         Ok(())
     }
 
     pub fn raise(&self, id: u32) -> Result<(), Errno> {
-        lock(&self.0)
-            .events
-            .get_mut(&id)
-            .map(Event::raise)
-            .ok_or(EINVAL)
+        lock(&self.0).get(id).map(Event::raise)
     }
 
     pub fn reset(&self, id: u32) -> Result<(), Errno> {
-        lock(&self.0).events.get_mut(&id).ok_or(EINVAL)?.signalled = false;
+        lock(&self.0).get(id)?.signalled = false;
         Ok(())
     }
 
@@ -104,7 +115,8 @@ impl Events {
         const NOT_PRESENT: u64 = 1;
         for event in lock(&self.0)
             .events
-            .values_mut()
+            .iter_mut()
+            .flatten()
             .filter(|event| event.kind == MEMORY)
         {
             event.fault = [NOT_PRESENT, 0, address, gpu_id.into()];
@@ -122,14 +134,14 @@ impl Events {
     ) -> Result<bool, Errno> {
         let mut table = lock(&self.0);
         let begin = |entry: &WaitEntry| {
-            let event = table.events.get_mut(&entry.id).ok_or(EINVAL)?;
+            let event = table.get(entry.id)?;
             Ok((entry.id, event.begin_wait(entry.data[0])))
         };
         let ages: Vec<(u32, u64)> = entries.iter().map(begin).collect::<Result<_, Errno>>()?;
-        let over = |table: &EventTable| {
+        let over = |table: &mut EventTable| {
             let mut fired = ages
                 .iter()
-                .map(|(id, age)| table.events.get(id).is_none_or(|event| event.age > *age));
+                .map(|&(id, age)| table.get(id).ok().is_none_or(|event| event.age > age));
             if for_all {
                 fired.all(|fired| fired)
             } else {
@@ -137,30 +149,29 @@ impl Events {
             }
         };
 
-        if !over(&table) && timeout_ms != 0 {
+        if !over(&mut table) && timeout_ms != 0 {
             on_sleep();
             let sleeper = Arc::new(Condvar::new());
-            for (id, _) in &ages {
-                table
-                    .events
-                    .entry(*id)
-                    .and_modify(|event| event.sleepers.push(sleeper.clone()));
+            for &(id, _) in &ages {
+                if let Ok(event) = table.get(id) {
+                    event.sleepers.push(sleeper.clone());
+                }
             }
             // The largest timeout means none, and 49 days are as good.
             let timeout = Duration::from_millis(timeout_ms.into());
             let woken = sleeper.wait_timeout_while(table, timeout, |table| !over(table));
             table = woken.unwrap_or_else(PoisonError::into_inner).0;
-            for (id, _) in &ages {
-                let leave =
-                    |event: &mut Event| event.sleepers.retain(|it| !Arc::ptr_eq(it, &sleeper));
-                table.events.entry(*id).and_modify(leave);
+            for &(id, _) in &ages {
+                if let Ok(event) = table.get(id) {
+                    event.sleepers.retain(|it| !Arc::ptr_eq(it, &sleeper));
+                }
             }
         }
-        if !over(&table) {
+        if !over(&mut table) {
             return Ok(false);
         }
         for (entry, (id, age)) in entries.iter_mut().zip(&ages) {
-            let event = table.events.get(id).ok_or(libc::EIO)?;
+            let event = table.get(*id).or(Err(libc::EIO))?;
             match event.kind {
                 _ if event.age <= *age => {}
                 SIGNAL if entry.data[0] != 0 => entry.data[0] = event.age,
