@@ -9,6 +9,7 @@ use rocscope_sync::warn_once;
 use smallvec::SmallVec;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
+use std::ops::BitOr;
 
 /// What the core contributes to a buffer record.
 #[derive(Clone, Copy)]
@@ -243,28 +244,25 @@ impl Delivery {
         (*self.others, self.has_others) = (SmallVec::new(), false);
     }
 
+    /// The union of what `of` says of each listener's subscriber.
     #[inline(always)]
-    fn subscribers(&self) -> impl Iterator<Item = &'static Subscriber> {
-        let others = if self.has_others {
-            self.others.as_slice()
-        } else {
-            &[]
-        };
-        (self.first.iter().chain(others)).map(|listener| listener.subscriber)
+    fn union<T: Default>(&self, of: impl Fn(&Subscriber) -> T, join: impl Fn(T, T) -> T) -> T {
+        let first = (self.first.as_ref()).map_or_else(T::default, |it| of(it.subscriber));
+        if !self.has_others {
+            return first;
+        }
+        std::hint::cold_path();
+        (self.others.iter()).fold(first, |union, it| join(union, of(it.subscriber)))
     }
 
     #[inline]
     pub fn members(&self) -> u64 {
-        self.subscribers()
-            .fold(0, |members, subscriber| members | subscriber.bit)
+        self.union(|subscriber| subscriber.bit, u64::bitor)
     }
 
     #[inline]
     pub fn roles(&self, operation: Operation) -> Roles {
-        self.subscribers()
-            .fold(Roles::default(), |roles, subscriber| {
-                roles.with(subscriber.roles(operation))
-            })
+        self.union(|subscriber| subscriber.roles(operation), Roles::with)
     }
 
     /// Runs the callbacks of the listeners in `chosen`, or of all.
