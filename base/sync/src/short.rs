@@ -1,4 +1,4 @@
-//! Copying, comparing and hashing short texts and records, for which a call would cost more than the bytes.
+//! Copying, comparing, searching and hashing short texts and records, for which a call would cost more than the bytes.
 
 /// Copies `from` to the start of `to`, if it fits.
 #[inline(always)]
@@ -42,6 +42,16 @@ pub fn equal(left: &[u8], right: &[u8]) -> bool {
         4..8 => both_ends::<4>(left, right),
         0 => true,
         _ => left == right,
+    }
+}
+
+/// Whether any byte `matches`. A search that does not stop inside a block takes the block at once.
+#[inline(always)]
+pub fn any(bytes: &[u8], matches: impl Fn(u8) -> bool) -> bool {
+    let in_block = |block: &[u8; 8]| block.iter().fold(false, |found, &it| found | matches(it));
+    match bytes.last_chunk() {
+        Some(last) => in_block(last) || bytes.as_chunks().0.iter().any(in_block),
+        None => bytes.iter().any(|&it| matches(it)),
     }
 }
 
@@ -99,6 +109,17 @@ mod tests {
                 let hashes = [text, &changed].map(|it| hash(digest(it)));
                 assert_ne!(hashes[0], hashes[1], "{at} of {}", text.len());
             }
+        }
+    }
+
+    #[test]
+    fn a_byte_is_found_wherever_it_is() {
+        let bytes: Vec<u8> = (0..30).collect();
+        for (len, wanted) in (0..30).flat_map(|len| (0..30).map(move |it| (len, it))) {
+            assert_eq!(
+                any(&bytes[..len], |it| it == wanted),
+                usize::from(wanted) < len
+            );
         }
     }
 

@@ -2,23 +2,25 @@
 
 use std::borrow::Cow;
 
+use rocscope_sync::short;
+
 /// Invalid UTF-8 becomes U+FFFD, and so do zero bytes, which some formats cannot hold.
 #[inline]
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     match str::from_utf8(bytes) {
-        Ok(text) if !has_zero(bytes) => text.into(),
+        Ok(text) if !short::any(bytes, |it| it == 0) => text.into(),
         _ => repair(bytes).into(),
     }
 }
 
 /// Spares [`text`] its checks for the very bytes that it has just had, as a chunk's ranges share theirs.
 #[derive(Default)]
-pub(crate) struct RecentTexts<'a>([&'a str; 31]);
+pub(crate) struct RecentTexts<'a>([&'a str; 32]);
 
 impl<'a> RecentTexts<'a> {
     #[inline(always)]
     pub fn get(&mut self, bytes: &'a [u8]) -> Cow<'a, str> {
-        let recent = &mut self.0[bytes.as_ptr().addr() % self.0.len()];
+        let recent = &mut self.0[bytes.as_ptr().addr() / 8 % self.0.len()];
         if !std::ptr::eq(recent.as_bytes(), bytes) {
             match text(bytes) {
                 Cow::Borrowed(text) => *recent = text,
@@ -26,16 +28,6 @@ impl<'a> RecentTexts<'a> {
             }
         }
         Cow::Borrowed(recent)
-    }
-}
-
-/// Names are short, and a search that does not stop early takes a block at a time.
-#[inline]
-fn has_zero(bytes: &[u8]) -> bool {
-    let in_block = |block: &[u8; 8]| block.iter().fold(false, |found, &it| found | (it == 0));
-    match bytes.last_chunk() {
-        Some(last) => in_block(last) || bytes.as_chunks().0.iter().any(in_block),
-        None => bytes.contains(&0),
     }
 }
 

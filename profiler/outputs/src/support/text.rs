@@ -1,5 +1,7 @@
 //! Appends text, numbers and JSON to buffers, without the cost of `write!`.
 
+use rocscope_sync::short;
+
 pub trait Put {
     fn put(self, out: &mut Vec<u8>);
 
@@ -24,6 +26,19 @@ impl Put for &str {
     fn put(self, out: &mut Vec<u8>) {
         out.extend_from_slice(self.as_bytes());
     }
+}
+
+/// For a text that is usually too short to be worth a call of `memcpy`.
+#[inline(always)]
+fn put_short(out: &mut Vec<u8>, text: &str) {
+    const ROOM: usize = 16;
+    if text.len() > ROOM {
+        return text.put(out);
+    }
+    let start = out.len();
+    out.extend_from_slice(&[0; ROOM]);
+    short::copy(&mut out[start..], text.as_bytes());
+    out.truncate(start + text.len());
 }
 
 impl Put for std::fmt::Arguments<'_> {
@@ -56,7 +71,7 @@ macro_rules! put_integers {
                 match self {
                     0..10 => out.push(b'0' + self as u8),
                     10..100 => out.extend_from_slice(&[b'0' + self as u8 / 10, b'0' + self as u8 % 10]),
-                    _ => itoa::Buffer::new().format(self).put(out),
+                    _ => put_short(out, itoa::Buffer::new().format(self)),
                 }
             }
         }
@@ -130,14 +145,9 @@ impl Put for Json<'_> {
     fn put(self, out: &mut Vec<u8>) {
         let is_special = |byte| matches!(byte, ..b' ' | b'"' | b'\\' | b'<');
         out.push(b'"');
-        // A search that does not stop early is vectorised.
-        match self
-            .0
-            .bytes()
-            .fold(false, |found, byte| found | is_special(byte))
-        {
+        match short::any(self.0.as_bytes(), is_special) {
             true => put_escaped(out, self.0),
-            false => self.0.put(out),
+            false => put_short(out, self.0),
         }
         out.push(b'"');
     }
