@@ -45,12 +45,14 @@ pub fn equal(left: &[u8], right: &[u8]) -> bool {
     }
 }
 
-/// Whether any byte `matches`. A search that does not stop inside a block takes the block at once.
+/// Whether any byte `matches`. A search that does not stop early takes a block at a time.
 #[inline(always)]
 pub fn any(bytes: &[u8], matches: impl Fn(u8) -> bool) -> bool {
     let in_block = |block: &[u8; 8]| block.iter().fold(false, |found, &it| found | matches(it));
     match bytes.last_chunk() {
-        Some(last) => in_block(last) || bytes.as_chunks().0.iter().any(in_block),
+        Some(last) => {
+            (bytes.as_chunks().0.iter()).fold(in_block(last), |found, it| found | in_block(it))
+        }
         None => bytes.iter().any(|&it| matches(it)),
     }
 }

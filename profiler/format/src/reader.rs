@@ -232,6 +232,7 @@ pub struct Records<'a> {
 
 impl<'a> Records<'a> {
     /// Like `next`, without the copy.
+    #[inline(always)]
     pub fn next_in_place(&mut self) -> Option<&Record<'a>> {
         while !self.rest.is_empty() {
             let mut rest = self.rest;

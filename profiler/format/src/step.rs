@@ -101,7 +101,19 @@ impl Numbers {
             )*}};
         }
         const { assert!(USUAL.len() == 11) };
-        follow!(0 1 2 3 4 5 6 7 8 9 10);
+        match body.integers_in(const { *USUAL.first_chunk::<6>().unwrap() }) {
+            Some(changes) => {
+                self.0
+                    .iter_mut()
+                    .zip(changes)
+                    .for_each(|(number, change)| *number ^= change);
+                follow!(6 7 8 9 10);
+            }
+            None => {
+                cold_path();
+                follow!(0 1 2 3 4 5 6 7 8 9 10);
+            }
+        }
         body.finish()?;
         Some(self.0[0])
     }

@@ -168,6 +168,23 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// The next fields, if they are there and have these widths, of at most 16 bytes in all.
+    #[inline(always)]
+    pub fn integers_in<const N: usize>(&mut self, widths: [usize; N]) -> Option<[u64; N]> {
+        let block = u128::from_le_bytes(*self.bytes.first_chunk()?);
+        let (mut values, mut mask, mut marks, mut at) = ([0; N], 0, 0, 0);
+        for (value, len) in values.iter_mut().zip(widths) {
+            *value = (block >> (8 * at + len)) as u64 & ((1 << (7 * len)) - 1);
+            mask |= ((1 << len) - 1) << (8 * at);
+            marks |= 1 << (8 * at + len - 1);
+            at += len;
+        }
+        (block & mask == marks && self.bytes.len() >= self.bytes_beyond + at).then(|| {
+            self.bytes = &self.bytes[at..];
+            values
+        })
+    }
+
     /// `None` if a field ran over the end of the body.
     #[inline(always)]
     pub fn finish(&self) -> Option<()> {

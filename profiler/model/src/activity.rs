@@ -13,11 +13,12 @@ pub struct Activity<'a> {
     pub thread: u32,
     /// A call's or range's own id. What a call caused has the call's.
     pub correlation: u64,
-    /// The id of the innermost thread range around it, or around its launch.
-    pub range: u64,
     pub state: State,
     /// The key of its call stack in [`Tables::stacks`](crate::Tables::stacks).
     pub stack: u64,
+    // Next to `correlation`, the two would be copied as one, which stalls on a record that was just decoded.
+    /// The id of the innermost thread range around it, or around its launch.
+    pub range: u64,
     pub detail: Detail<'a>,
 }
 

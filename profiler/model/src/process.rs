@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::io;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 
@@ -81,6 +81,8 @@ impl<'t> Process<'t> {
     pub fn events(&self, visit: impl FnMut(Event) -> io::Result<()>) -> io::Result<()> {
         let mut pass = Pass {
             process: self,
+            shift: self.member.shift,
+            span: self.trace.span.clone(),
             visit,
             counts: Counts::default(),
             has_failed: false,
@@ -240,18 +242,13 @@ impl<'t> Process<'t> {
         activity: &Activity,
         visit: &mut impl FnMut(Event) -> io::Result<()>,
     ) -> io::Result<()> {
-        match self.overlaps_selection(activity.start, activity.end) {
+        match overlaps(&self.trace.span, activity.start, activity.end) {
             true => visit(Event::Activity(activity)),
             false => Ok(()),
         }
     }
 
-    #[inline]
-    fn overlaps_selection(&self, start: u64, end: u64) -> bool {
-        end >= *self.trace.span.start() && start <= *self.trace.span.end()
-    }
-
-    #[inline]
+    #[inline(always)]
     fn passes_filter(&self, activity: &Activity) -> bool {
         let Detail::Kernel(_, dispatch) = activity.detail else {
             return true;
@@ -292,9 +289,17 @@ impl<'t> Process<'t> {
     }
 }
 
+#[inline]
+fn overlaps(span: &RangeInclusive<u64>, start: u64, end: u64) -> bool {
+    end >= *span.start() && start <= *span.end()
+}
+
 /// Applies the view to what a source gives.
 struct Pass<'p, F> {
     process: &'p Process<'p>,
+    /// The member's and the trace's, which are needed for each event.
+    shift: u64,
+    span: RangeInclusive<u64>,
     visit: F,
     counts: Counts,
     /// The error that ended the pass was `visit`'s.
@@ -311,18 +316,15 @@ impl<F: FnMut(Event) -> io::Result<()>> Pass<'_, F> {
 impl<F: FnMut(Event) -> io::Result<()>> Sink for Pass<'_, F> {
     fn activity(&mut self, mut activity: Activity) -> io::Result<()> {
         let process = self.process;
-        activity.start = activity.start.saturating_add(process.member.shift);
-        activity.end = activity
-            .end
-            .saturating_add(process.member.shift)
-            .max(activity.start);
+        activity.start = activity.start.saturating_add(self.shift);
+        activity.end = activity.end.saturating_add(self.shift).max(activity.start);
         if let Detail::Kernel(_, dispatch) = activity.detail {
             activity.name = process
                 .new_name(dispatch)
                 .unwrap_or_else(|| dispatch.kernel.name(process.view));
         }
-        let is_kept = process.passes_filter(&activity)
-            && process.overlaps_selection(activity.start, activity.end);
+        let is_kept =
+            process.passes_filter(&activity) && overlaps(&self.span, activity.start, activity.end);
         self.counts.activities += u64::from(is_kept);
         self.counts.unfinished += u64::from(is_kept && !activity.is_finished());
         self.deliver(match is_kept {
@@ -332,7 +334,7 @@ impl<F: FnMut(Event) -> io::Result<()>> Sink for Pass<'_, F> {
     }
 
     fn sample(&mut self, mut sample: Sample) -> io::Result<()> {
-        sample.time = sample.time.saturating_add(self.process.member.shift);
+        sample.time = sample.time.saturating_add(self.shift);
         let (process, filter) = (self.process, &self.process.view.kernel_filter);
         let passes_filter = match sample.reading {
             Reading::Counters(_) => true,
@@ -341,7 +343,7 @@ impl<F: FnMut(Event) -> io::Result<()>> Sink for Pass<'_, F> {
                 None => filter.include.is_none() && filter.iterations.is_empty(),
             },
         };
-        if !passes_filter || !process.overlaps_selection(sample.time, sample.time) {
+        if !passes_filter || !overlaps(&self.span, sample.time, sample.time) {
             return Ok(());
         }
         self.counts.samples += 1;

@@ -9,12 +9,14 @@ mod tables;
 use std::io;
 
 use rocscope_model::{CounterValue, Detail, Event, GraphNode, Reading, Trace, TraceDomain};
+use rocscope_sync::short;
 use rustc_hash::FxHashSet;
 
 use crate::Options;
 use crate::support::files::Files;
 use crate::support::output::Output;
 use crate::support::row_sorter::{OrderCheck, RowSorter};
+use crate::support::series::EventNumbers;
 use crate::support::text::{Commas, Put, put};
 pub use statistics::write_statistics;
 use tables::{Cells, CsvFile};
@@ -47,9 +49,9 @@ impl Put for Text<'_> {
         {
             out.push(b'\'');
         }
-        match memchr::memchr(b'"', bytes) {
-            Some(_) => self.text.replace('"', "\"\"").put(out),
-            None => self.text.put(out),
+        match short::any(bytes, |it| it == b'"') {
+            true => self.text.replace('"', "\"\"").put(out),
+            false => self.text.put(out),
         }
         out.push(b'"');
     }
@@ -161,6 +163,7 @@ impl Writer<'_, '_> {
         let mut result = trace.processes().try_for_each(|process| {
             let cells = Cells {
                 process: &process,
+                numbers: &EventNumbers::default(),
                 guard: !options.raw_csv,
             };
             self.rank = process.identity.rank;

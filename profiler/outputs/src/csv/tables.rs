@@ -5,6 +5,7 @@ use rocscope_model::*;
 use super::{Text, cells};
 use crate::rocprofv3::numbering::{self, scratch_flags};
 use crate::statistics::scientific;
+use crate::support::series::EventNumbers;
 use crate::support::text::{Address, Commas};
 
 const API_COLUMNS: &str =
@@ -123,6 +124,7 @@ impl CsvFile {
 #[derive(Clone, Copy)]
 pub struct Cells<'p> {
     pub process: &'p Process<'p>,
+    pub numbers: &'p EventNumbers,
     pub guard: bool,
 }
 
@@ -145,23 +147,31 @@ impl<'p> Cells<'p> {
 
     #[inline(always)]
     fn api(self, out: &mut Vec<u8>, activity: &Activity, start: u64) {
-        let Activity {
-            name,
-            thread,
-            correlation,
-            end,
-            ..
-        } = *activity;
         let (kind, pid) = (numbering::kind_name(activity), self.process.identity.pid);
+        let threads = &self.numbers.threads;
         cells!(
             out,
             Text::known(kind),
-            self.text(name),
-            pid,
-            thread,
-            correlation,
-            start,
-            end
+            self.text(activity.name),
+            threads.of(pid),
+            threads.of(activity.thread)
+        );
+        self.id_and_times(out, activity, start);
+    }
+
+    #[inline(always)]
+    fn id_and_times(self, out: &mut Vec<u8>, activity: &Activity, start: u64) {
+        let EventNumbers {
+            times,
+            correlations,
+            ..
+        } = self.numbers;
+        cells!(
+            out,
+            "",
+            correlations.of(activity.correlation),
+            times.of(start),
+            times.of(activity.end)
         );
     }
 
@@ -185,7 +195,7 @@ impl<'p> Cells<'p> {
                     self.device(transfer.source),
                     self.device(transfer.destination)
                 );
-                cells!(out, "", activity.correlation, activity.start, activity.end);
+                self.id_and_times(out, activity, activity.start);
             }
             Detail::Allocation(allocation) => self.allocation(out, activity, allocation),
             Detail::GraphLaunch(it) => {
@@ -238,7 +248,7 @@ impl<'p> Cells<'p> {
             it.kernel.id,
             self.text(activity.name)
         );
-        cells!(out, "", activity.correlation, activity.start, activity.end);
+        self.id_and_times(out, activity, activity.start);
         Self::resources(out, it);
         cells!(out, "", axes(it.workgroup), axes(it.grid));
     }

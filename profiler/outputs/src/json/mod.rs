@@ -19,6 +19,7 @@ use crate::statistics::{Statistics, rank};
 use crate::support::files::Files;
 use crate::support::output::Output;
 use crate::support::row_sorter::RowSorter;
+use crate::support::series::EventNumbers;
 use crate::support::text::{Json, Real, Separator, With, array, members, object, put};
 use survey::{RecordArray, Survey};
 
@@ -101,6 +102,7 @@ fn write_counters(file: &mut Output, process: &Process) -> io::Result<()> {
 fn write_strings(file: &mut Output, process: &Process) -> io::Result<Survey> {
     put!(&mut file.buffer, ",\"strings\":{\"marker_api\":[");
     let (mut survey, mut comma) = (Survey::default(), Separator::default());
+    let numbers = EventNumbers::default();
     process.events(|event| {
         survey.add(process, event);
         if let Event::Activity(activity) = event
@@ -109,7 +111,7 @@ fn write_strings(file: &mut Output, process: &Process) -> io::Result<Survey> {
             put!(
                 &mut file.buffer,
                 &mut comma,
-                object! { key: activity.correlation, value: Json(activity.name) }
+                object! { key: numbers.correlations.of(activity.correlation), value: Json(activity.name) }
             );
         }
         file.end_record(IN_NESTED_ARRAY)
@@ -266,11 +268,13 @@ fn write_array(
         .needs_sorting(array)
         .then(|| RowSorter::new(scratch.into()));
     if survey.has(array) {
+        let numbers = EventNumbers::default();
         process.events(|event| {
             let Some(end) = array.takes(event) else {
                 return Ok(());
             };
-            let record = |out: &mut Vec<u8>| records::put(out, process, survey, array, event);
+            let record =
+                |out: &mut Vec<u8>| records::put(out, process, survey, &numbers, array, event);
             if let Some(sorter) = &mut sorter {
                 return sorter.push(end, record);
             }

@@ -6,6 +6,7 @@ use rocscope_model::*;
 use super::survey::{RecordArray, Survey};
 use crate::rocprofv3::describe::{dimensions, handle};
 use crate::rocprofv3::numbering::scratch_flags;
+use crate::support::series::EventNumbers;
 use crate::support::text::{
     Address, Json, Put, Real, Separator, With, array, members, object, pairs, put,
 };
@@ -15,12 +16,15 @@ pub fn put(
     out: &mut Vec<u8>,
     process: &Process,
     survey: &Survey,
+    numbers: &EventNumbers,
     array: RecordArray,
     event: Event,
 ) {
     match event {
         Event::Activity(activity) => match array {
-            RecordArray::Domain(domain) => put_activity(out, process, survey, activity, domain),
+            RecordArray::Domain(domain) => {
+                put_activity(out, process, survey, numbers, activity, domain)
+            }
             RecordArray::Counters => put_counters(out, process, survey, activity),
             RecordArray::HostTrap | RecordArray::Stochastic => {}
         },
@@ -58,6 +62,7 @@ fn put_activity(
     out: &mut Vec<u8>,
     process: &Process,
     survey: &Survey,
+    numbers: &EventNumbers,
     activity: &Activity,
     domain: TraceDomain,
 ) {
@@ -74,7 +79,7 @@ fn put_activity(
     put!(
         out,
         ",\"correlation_id\":{\"internal\":",
-        activity.correlation
+        numbers.correlations.of(activity.correlation)
     );
     if let Detail::Kernel(_, dispatch) = activity.detail {
         put!(
@@ -86,8 +91,12 @@ fn put_activity(
     } else {
         put!(out, ",\"external\":0,\"ancestor\":", activity.parent());
     }
-    put!(out, "},\"start_timestamp\":", activity.start);
-    members!(out, end_timestamp: activity.end, thread_id: activity.thread);
+    put!(
+        out,
+        "},\"start_timestamp\":",
+        numbers.times.of(activity.start)
+    );
+    members!(out, end_timestamp: numbers.times.of(activity.end), thread_id: numbers.threads.of(activity.thread));
     match activity.detail {
         Detail::Call(call)
             if matches!(

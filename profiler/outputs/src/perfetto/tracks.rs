@@ -21,6 +21,8 @@ pub struct Tracks<'p> {
     pub root: u64,
     latest_uuid: &'p mut u64,
     threads: FxHashMap<u32, u64>,
+    /// A thread's events come in long runs.
+    latest_thread: Option<(u32, u64)>,
     /// The main thread is 0, and the others count from 1.
     thread_numbers: FxHashMap<u32, usize>,
     lines: FxHashMap<Line, (Lanes, Vec<u64>)>,
@@ -59,6 +61,7 @@ impl<'p> Tracks<'p> {
             root,
             latest_uuid,
             threads,
+            latest_thread: None,
             thread_numbers,
             lines,
             counters,
@@ -69,13 +72,18 @@ impl<'p> Tracks<'p> {
     pub fn find(&mut self, out: &mut Vec<u8>, activity: &Activity) -> u64 {
         let track = Track::of(self.process, activity);
         match track.call_stack() {
-            Some(thread) => self
-                .threads
-                .get(&thread)
-                .copied()
-                .unwrap_or_else(|| self.add_thread(out, thread)),
+            Some(thread) => match self.latest_thread {
+                Some((latest, uuid)) if latest == thread => uuid,
+                _ => self.thread(out, thread),
+            },
             None => self.lane(out, track, activity),
         }
+    }
+
+    fn thread(&mut self, out: &mut Vec<u8>, thread: u32) -> u64 {
+        let uuid =
+            (self.threads.get(&thread).copied()).unwrap_or_else(|| self.add_thread(out, thread));
+        self.latest_thread.insert((thread, uuid)).1
     }
 
     pub fn counter(&mut self, out: &mut Vec<u8>, device: u64, counter: u64) -> u64 {

@@ -255,11 +255,10 @@ fn allocation(space: MemorySpace, action: MemoryAction) -> (BufferKind, u32) {
 /// An activity's kind, and its operation if the SDK has a number for that.
 #[inline(always)]
 pub fn operation(activity: &Activity) -> (BufferKind, Option<u32>) {
-    let (kind, operation) = classify(activity);
-    (
-        kind,
-        operation.or_else(|| NUMBERS[kind as usize].get(activity.name).copied()),
-    )
+    match classify(activity) {
+        (kind, None) => (kind, NUMBERS[kind as usize].get(activity.name).copied()),
+        numbered => numbered,
+    }
 }
 
 #[inline(always)]

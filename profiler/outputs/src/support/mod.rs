@@ -4,5 +4,6 @@ pub mod files;
 pub mod lanes;
 pub mod output;
 pub mod row_sorter;
+pub mod series;
 pub mod text;
 pub mod varint;

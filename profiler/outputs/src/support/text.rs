@@ -28,19 +28,6 @@ impl Put for &str {
     }
 }
 
-/// For a text that is usually too short to be worth a call of `memcpy`.
-#[inline(always)]
-fn put_short(out: &mut Vec<u8>, text: &str) {
-    const ROOM: usize = 16;
-    if text.len() > ROOM {
-        return text.put(out);
-    }
-    let start = out.len();
-    out.extend_from_slice(&[0; ROOM]);
-    short::copy(&mut out[start..], text.as_bytes());
-    out.truncate(start + text.len());
-}
-
 impl Put for std::fmt::Arguments<'_> {
     fn put(self, out: &mut Vec<u8>) {
         std::io::Write::write_fmt(out, self).expect("a Vec takes everything");
@@ -71,7 +58,7 @@ macro_rules! put_integers {
                 match self {
                     0..10 => out.push(b'0' + self as u8),
                     10..100 => out.extend_from_slice(&[b'0' + self as u8 / 10, b'0' + self as u8 % 10]),
-                    _ => put_short(out, itoa::Buffer::new().format(self)),
+                    _ => itoa::Buffer::new().format(self).put(out),
                 }
             }
         }
@@ -143,11 +130,11 @@ pub struct Json<'a>(pub &'a str);
 impl Put for Json<'_> {
     #[inline(always)]
     fn put(self, out: &mut Vec<u8>) {
-        let is_special = |byte| matches!(byte, ..b' ' | b'"' | b'\\' | b'<');
+        let is_special = |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte == b'<');
         out.push(b'"');
         match short::any(self.0.as_bytes(), is_special) {
             true => put_escaped(out, self.0),
-            false => put_short(out, self.0),
+            false => self.0.put(out),
         }
         out.push(b'"');
     }

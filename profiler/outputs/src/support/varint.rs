@@ -22,9 +22,10 @@ pub fn put_varint_after<const N: usize>(
         ..0x80 => (value, 1),
         _ => first_eight_bytes(value),
     };
-    let mut bytes = [0; 16];
-    bytes[..N].copy_from_slice(&head(length));
-    bytes[N..N + 8].copy_from_slice(&word.to_le_bytes());
+    let mut first = [0; 8];
+    first[..N].copy_from_slice(&head(length));
+    // As a number it is put together in registers. Reading bytes that were just stored apart would stall.
+    let bytes = (u128::from(u64::from_le_bytes(first)) | u128::from(word) << (8 * N)).to_le_bytes();
     let end = out.len() + N + usize::from(length.min(8));
     out.extend_from_slice(&bytes);
     out.truncate(end);
