@@ -96,24 +96,34 @@ pub fn write(trace: &Trace, _: &Options, files: &mut Files) -> io::Result<()> {
 
 #[inline(always)]
 fn put_packet(out: &mut Vec<u8>, fill: impl FnOnce(&mut Message)) {
-    Message(out).long_message(TRACE_PACKET, |packet| {
-        fill(packet.number(packet::SEQUENCE_ID, 1))
-    });
+    Message(out).long_message(
+        TRACE_PACKET,
+        #[inline(always)]
+        |packet| fill(packet.number(packet::SEQUENCE_ID, 1)),
+    );
 }
 
 #[inline(always)]
 fn put_event(out: &mut Vec<u8>, time: u64, kind: u64, track: u64, fill: impl FnOnce(&mut Message)) {
-    put_packet(out, |packet| {
-        packet
-            .number(packet::TIMESTAMP, time)
-            .number(packet::SEQUENCE_FLAGS, packet::FLAG_NEEDS_STATE);
-        packet.long_message(packet::TRACK_EVENT, |it| {
-            fill(
-                it.number(event::TYPE, kind)
-                    .number(event::TRACK_UUID, track),
-            )
-        });
-    });
+    put_packet(
+        out,
+        #[inline(always)]
+        |packet| {
+            packet
+                .number(packet::TIMESTAMP, time)
+                .number(packet::SEQUENCE_FLAGS, packet::FLAG_NEEDS_STATE);
+            packet.long_message(
+                packet::TRACK_EVENT,
+                #[inline(always)]
+                |it| {
+                    fill(
+                        it.number(event::TYPE, kind)
+                            .number(event::TRACK_UUID, track),
+                    )
+                },
+            );
+        },
+    );
 }
 
 struct ProcessWriter<'p> {
@@ -125,7 +135,8 @@ struct ProcessWriter<'p> {
 }
 
 impl ProcessWriter<'_> {
-    #[inline]
+    /// With `out` as its own argument, the buffer's length stays in a register.
+    #[inline(never)]
     fn put_activity(&mut self, out: &mut Vec<u8>, activity: &Activity) {
         // Definitions must come before the packet that uses them.
         let (kind, track) = (activity.kind(), self.tracks.find(out, activity));
@@ -139,14 +150,21 @@ impl ProcessWriter<'_> {
                 event::TYPE_BEGIN
             },
         );
-        put_event(out, activity.start, phase, track, |it| {
-            it.number(event::NAME_IID, name)
-                .number(event::CATEGORY_IIDS, self.strings.categories[kind as usize]);
-            self.annotator.annotate(it, activity, stack);
-            if let Some(flow) = flow(self.process, activity) {
-                it.fixed64(event::FLOW_IDS, flow);
-            }
-        });
+        put_event(
+            out,
+            activity.start,
+            phase,
+            track,
+            #[inline(always)]
+            |it| {
+                it.number(event::NAME_IID, name)
+                    .number(event::CATEGORY_IIDS, self.strings.categories[kind as usize]);
+                self.annotator.annotate(it, activity, stack);
+                if let Some(flow) = flow(self.process, activity) {
+                    it.fixed64(event::FLOW_IDS, flow);
+                }
+            },
+        );
         if kind == Kind::Projection && activity.duration() > 0 {
             self.projections.add(out, begin, activity.end, track);
         } else if kind != Kind::Mark {
@@ -220,7 +238,7 @@ impl HeldProjections {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn put_end(out: &mut Vec<u8>, time: u64, track: u64) {
     put_event(out, time, event::TYPE_END, track, |_| ());
 }
