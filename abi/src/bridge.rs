@@ -7,7 +7,9 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::AtomicPtr;
 
-use crate::sdk::{rocprofiler_buffer_tracing_cb_t, rocprofiler_callback_tracing_cb_t};
+use crate::sdk::{
+    rocprofiler_buffer_id_t, rocprofiler_buffer_tracing_cb_t, rocprofiler_callback_tracing_cb_t,
+};
 
 pub use crate::register::ReceiveTables;
 
@@ -174,7 +176,7 @@ unsafe extern "C-unwind" {
     pub safe fn rocscope_bridge_hsa_unloading();
 }
 
-/// Takes a tool's thread ranges, HIP calls and dispatches in place of its callbacks, whenever it is their
+/// Takes a tool's thread ranges, HIP calls, dispatches and PC samples in place of its callbacks, whenever it is their
 /// only listener. That spares the SDK its bookkeeping for listeners, and a range its second stack and message.
 #[repr(C)]
 pub struct Sink {
@@ -189,6 +191,13 @@ pub struct Sink {
     pub begin_dispatch: unsafe extern "C-unwind" fn(&SinkDispatch) -> u64,
     /// Comes at most once for each, where `COMPLETE` would.
     pub end_dispatch: unsafe extern "C-unwind" fn(word: u64, start: u64, end: u64),
+    /// Takes `count` of the sampling crate's `SampleRun`s, on the thread that has fetched them. `lost` is the buffer's total.
+    pub samples: unsafe extern "C-unwind" fn(
+        rocprofiler_buffer_id_t,
+        runs: *const c_void,
+        count: usize,
+        lost: u64,
+    ),
 }
 
 /// A kind whose callback is `None` here never goes to the sink.
@@ -198,7 +207,6 @@ pub struct SinkCallbacks {
     pub hip_calls: rocprofiler_callback_tracing_cb_t,
     pub streams: rocprofiler_callback_tracing_cb_t,
     pub dispatches: rocprofiler_callback_tracing_cb_t,
-    /// A buffer with this callback has its samples delivered as they are made, on the thread that makes them.
     pub samples: rocprofiler_buffer_tracing_cb_t,
 }
 

@@ -26,7 +26,7 @@ pub use choice::{Choice, Method, Offer, Unit};
 pub use driver::{DriverSession, SamplingGpu};
 pub use refusal::SamplingRefusal;
 pub use runtime::{RUNTIME_LIBRARY, RuntimeSupport};
-pub use sample::{RawSample, SampleContext, SampleLayout};
+pub use sample::{RawSample, SampleContext, SampleLayout, SampleRun};
 
 /// Sampling can hang a GPU, so AMD's SDK does it only where the user has set this.
 pub const CONSENT_VARIABLE: &std::ffi::CStr = c"ROCPROFILER_PC_SAMPLING_BETA_ENABLED";

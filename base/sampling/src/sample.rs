@@ -53,8 +53,10 @@ fn rearranged<const N: usize>(word: u32, moves: [Move; N]) -> u64 {
 }
 
 /// What differs between the GPUs' samples.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
 pub enum SampleLayout {
+    #[default]
     Gfx9,
     /// As gfx9's, but a stochastic sample may point into the second half of a pair of instructions.
     Gfx950,
@@ -82,15 +84,29 @@ pub struct RawSample {
     /// Only a stochastic sample has these.
     snapshot: [u32; 3],
     /// In ticks of the system's clock, once ROCr has passed it on.
-    pub ticks: u64,
+    ticks: u64,
     packet: u64,
 }
 
-/// What the host knows about a sample.
+/// Neighbouring samples of one dispatch and code object. The SDK gives the recorder these, and the two
+/// are built together.
+#[repr(C)]
+pub struct SampleRun<'a> {
+    pub samples: &'a [RawSample],
+    pub context: SampleContext,
+}
+
+/// What the host knows about some samples.
+#[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SampleContext {
-    pub pc: rocprofiler_pc_t,
-    pub time: u64,
+    pub layout: SampleLayout,
+    pub is_stochastic: bool,
+    pub nanoseconds_per_tick: u64,
+    /// The correction that the GPU's times get.
+    pub clock_offset: i64,
+    pub code_object_id: u64,
+    pub code_base: u64,
     pub dispatch_id: u64,
     pub correlation_id: rocprofiler_async_correlation_id_t,
 }
@@ -105,10 +121,31 @@ impl RawSample {
     }
 
     #[inline]
-    pub fn address(&self, layout: SampleLayout, is_stochastic: bool) -> u64 {
-        let is_late =
-            is_stochastic && layout == SampleLayout::Gfx950 && self.snapshot[1] >> 31 != 0;
+    pub fn address(&self, context: &SampleContext) -> u64 {
+        let is_late = context.is_stochastic
+            && context.layout == SampleLayout::Gfx950
+            && self.snapshot[1] >> 31 != 0;
         self.pc.wrapping_sub(if is_late { 8 } else { 0 })
+    }
+
+    /// In nanoseconds, without the correction.
+    #[inline]
+    pub fn measured(&self, context: &SampleContext) -> u64 {
+        self.ticks.wrapping_mul(context.nanoseconds_per_tick)
+    }
+
+    #[inline(always)]
+    fn time(&self, context: &SampleContext) -> u64 {
+        self.measured(context)
+            .wrapping_add_signed(context.clock_offset)
+    }
+
+    #[inline(always)]
+    fn pc(&self, context: &SampleContext) -> rocprofiler_pc_t {
+        rocprofiler_pc_t {
+            code_object_id: context.code_object_id,
+            code_object_offset: self.address(context).wrapping_sub(context.code_base),
+        }
     }
 
     /// The doorbell of the dispatch's queue, and the slot of its packet.
@@ -136,18 +173,17 @@ impl RawSample {
         rocprofiler_dim3_t { x, y, z }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn host_trap_record(
         &self,
-        layout: SampleLayout,
         context: &SampleContext,
     ) -> rocprofiler_pc_sampling_record_host_trap_v0_t {
         rocprofiler_pc_sampling_record_host_trap_v0_t {
             size: size_of::<rocprofiler_pc_sampling_record_host_trap_v0_t>() as u64,
-            hw_id: self.hardware(layout),
-            pc: context.pc,
+            hw_id: self.hardware(context.layout),
+            pc: self.pc(context),
             exec_mask: self.lanes,
-            timestamp: context.time,
+            timestamp: self.time(context),
             dispatch_id: context.dispatch_id,
             correlation_id: context.correlation_id,
             workgroup_id: self.workgroup_id(),
@@ -155,10 +191,9 @@ impl RawSample {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stochastic_record(
         &self,
-        layout: SampleLayout,
         context: &SampleContext,
     ) -> rocprofiler_pc_sampling_record_stochastic_v0_t {
         let [state, waves, _] = self.snapshot;
@@ -171,12 +206,12 @@ impl RawSample {
             size: size_of::<rocprofiler_pc_sampling_record_stochastic_v0_t>() as u64,
             wave_in_group: bits(self.wave_and_chiplet, 0, 6) as u8,
             bits: bits(state, 1, 1) as u8 | kind.map_or(0, |&it| it as u8) << 1,
-            hw_id: self.hardware(layout),
-            pc: context.pc,
+            hw_id: self.hardware(context.layout),
+            pc: self.pc(context),
             exec_mask: self.lanes,
             workgroup_id: self.workgroup_id(),
             wave_count: bits(waves, 0, 6),
-            timestamp: context.time,
+            timestamp: self.time(context),
             dispatch_id: context.dispatch_id,
             correlation_id: context.correlation_id,
             snapshot: rocprofiler_pc_sampling_snapshot_v0_t {
@@ -198,9 +233,16 @@ mod tests {
             snapshot: [1, 1 << 31, 0],
             ..RawSample::default()
         };
-        assert_eq!(sample.address(SampleLayout::Gfx950, true), 0x1000);
-        assert_eq!(sample.address(SampleLayout::Gfx950, false), 0x1008);
-        assert_eq!(sample.address(SampleLayout::Gfx9, true), 0x1008);
+        let address = |layout, is_stochastic| {
+            sample.address(&SampleContext {
+                layout,
+                is_stochastic,
+                ..SampleContext::default()
+            })
+        };
+        assert_eq!(address(SampleLayout::Gfx950, true), 0x1000);
+        assert_eq!(address(SampleLayout::Gfx950, false), 0x1008);
+        assert_eq!(address(SampleLayout::Gfx9, true), 0x1008);
     }
 
     #[test]

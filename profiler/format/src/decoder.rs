@@ -2,6 +2,7 @@
 
 use crate::range_step::{self, LastRange};
 use crate::records::{ClockPair, Record};
+use crate::sample_step;
 use crate::shape::SHAPE;
 use crate::step::{self, Numbers};
 use crate::wire::{self, Body};
@@ -46,6 +47,12 @@ impl<'a> Decoder<'a> {
         if tag == range_step::TAG {
             self.latest = Record::Range(self.last_range.follow(body)?);
             return Some(true);
+        }
+        if tag == sample_step::TAG {
+            let Record::PcSample(sample) = &mut self.latest else {
+                return None;
+            };
+            return sample_step::follow(sample, body).map(|()| true);
         }
         let shape = match tag {
             step::TAG => Some(self.numbers.follow(&mut body)?),

@@ -1,5 +1,5 @@
 //! Every record type. Tags and field order are the format: add at the end, and change nothing.
-//! Tags 25 and 127, and those from 128 on, are taken by steps, which are shorter spellings of events.
+//! Tags 25, 126 and 127, and those from 128 on, are taken by steps, which are shorter spellings of events.
 //!
 //! Times are `CLOCK_BOOTTIME` nanoseconds of the recording host. `kind` and `operation` are the SDK's
 //! buffer tracing numbers, named by [`KindNames`]. Agents are SDK handles, described by [`Agent`].
@@ -7,19 +7,9 @@
 
 use crate::wire::{self, Body, Encode, Field, integer_field};
 
-/// A field with `as N` is padded to so many bytes, which is quicker where its width would vary or be large.
-macro_rules! put {
-    ($value:expr, $out:ident, $at:ident) => {
-        $value.put($out, $at)
-    };
-    ($value:expr, $out:ident, $at:ident, $width:literal) => {
-        wire::put_likely_in($width, $out, $at, $value)
-    };
-}
-
 macro_rules! records {
     ($($(#[$doc:meta])* $tag:literal => $name:ident $(<$life:lifetime>)? {
-        $($(#[$field_doc:meta])* $field:ident: $type:ty $(as $width:literal)?,)*
+        $($(#[$field_doc:meta])* $field:ident: $type:ty,)*
     })*) => {
         /// One record of any type.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +69,7 @@ macro_rules! records {
                 #[inline(always)]
                 fn encode_untagged(&self, out: &mut [u8]) -> (u8, usize) {
                     let len = wire::put_record(out, self.max_body(), #[inline(always)] |out, at| {
-                        $(let at = put!(self.$field, out, at $(, $width)?);)*
+                        $(let at = self.$field.put(out, at);)*
                         at
                     });
                     (Self::TAG, len)
@@ -337,7 +327,7 @@ records! {
         agent: u64,
         /// Outside any code object it is 0, and `offset` is the address.
         code_object: u64,
-        offset: u64 as 3,
+        offset: u64,
         dispatch: u64,
         call: u64,
         /// A bit for each of 64 lanes that was not active.
@@ -345,8 +335,8 @@ records! {
         workgroup: [u32; 3],
         wave: u32,
         /// The bits of a `rocprofiler_pc_sampling_hw_id_v0_t`.
-        hardware: u64 as 7,
-        time: u64 as 8,
+        hardware: u64,
+        time: u64,
         /// The rest is known only then.
         is_stochastic: bool,
         issued: bool,

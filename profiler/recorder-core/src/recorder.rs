@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 use std::time::Instant;
 
-use rocscope_format::{Encode, LossCause, Repeating};
+use rocscope_format::{Encode, LossCause, PcSample, Repeating};
 use rocscope_session::{Member, Plan, Session, TraceKind, unmap_shared};
 use rocscope_sync::{contain, env};
 
@@ -296,6 +296,13 @@ impl ThreadRecorder {
     #[inline(always)]
     pub fn write_step<const N: usize>(self, event: &impl Repeating<N>) {
         if self.writer.write_step(event) {
+            self.enforce_size_limit();
+        }
+    }
+
+    #[inline(always)]
+    pub fn write_samples<T>(self, items: &[T], read: impl FnMut(&T) -> Option<PcSample>) {
+        if self.writer.write_samples(items, read) {
             self.enforce_size_limit();
         }
     }

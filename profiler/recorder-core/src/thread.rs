@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::compiler_fence;
 
 use rocscope_format::{
-    self as format, Encode, EndedStep, LossCause, OpenStep, Overhead, OverheadKind, Repeating,
-    Section,
+    self as format, Encode, EndedStep, LossCause, OpenStep, Overhead, OverheadKind, PcSample,
+    Repeating, Section,
 };
 use rocscope_sync::clock::ThreadClock;
 use rocscope_sync::{PerThread, ThreadSlot, contain, per_thread};
@@ -233,6 +233,33 @@ impl ThreadWriter {
             None => false,
         };
         !written && self.write_slowly(&{ *event })
+    }
+
+    /// [`Self::write`], for each sample that `read` finds in `items`.
+    #[inline(always)]
+    pub fn write_samples<T>(
+        self,
+        mut items: &[T],
+        mut read: impl FnMut(&T) -> Option<PcSample>,
+    ) -> bool {
+        let mut has_sealed = false;
+        loop {
+            self.try_write(
+                #[inline(always)]
+                |events| {
+                    events.try_write_samples(
+                        &mut items,
+                        #[inline(always)]
+                        |item| read(item),
+                    );
+                    true
+                },
+            );
+            let Some(item) = items.split_off_first() else {
+                return has_sealed;
+            };
+            has_sealed |= read(item).is_some_and(|sample| self.write_slowly(&sample));
+        }
     }
 
     /// Returns whether the event has been written.

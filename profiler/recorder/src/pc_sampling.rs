@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use rocscope_abi::sdk::rocprofiler_buffer_tracing_cb_t;
 use rocscope_format::{LossCause, PcSample};
 use rocscope_lean::objects;
 use rocscope_recorder_core::description::Description;
@@ -20,12 +19,10 @@ use crate::availability;
 use crate::recorder::{self, ThreadRecorder};
 use crate::sdk::contexts::{Buffer, Context};
 use crate::sdk::names;
-use crate::sdk::pc_sampling::{self, Delivered, SampleListener};
+use crate::sdk::pc_sampling::{self, SampleListener};
 
 /// Only the latest runs of recorded dispatches can still have samples to come.
 const MAX_RUNS: usize = 1 << 16;
-
-pub const CALLBACK: rocprofiler_buffer_tracing_cb_t = Some(pc_sampling::deliver::<Sampling>);
 
 static SAMPLING: OnceLock<Sampling> = OnceLock::new();
 static RECORDED: Lock<IdRuns> = Lock::new(IdRuns(BTreeMap::new()));
@@ -86,7 +83,7 @@ pub fn prepare(session: &Session) -> Option<()> {
             Err(refusal) if refusal.is_of_the_model() => {}
             Err(refusal) => report(session, refusal),
             Ok(()) => {
-                let buffer = pc_sampling::sample::<Sampling>(context, agent, choice);
+                let buffer = pc_sampling::sample::<SampleRecorder>(context, agent, choice);
                 let lost = AtomicU64::new(0);
                 let sampled = |buffer| GpuSamples {
                     agent,
@@ -167,35 +164,61 @@ fn link_comgr(session: &Session) -> Option<()> {
     std::os::unix::fs::symlink(path?.canonicalize().ok()?, link).ok()
 }
 
-impl SampleListener for Sampling {
-    fn receive(buffer: Buffer, samples: Delivered, lost: u64) {
-        recorder::guarded(|| {
-            let gpu = SAMPLING.get()?.gpus.iter().find(|it| it.buffer == buffer)?;
-            let (recorder, mut run) = (ThreadRecorder::current()?, 0..0);
-            if !HAS_LINKED_COMGR.swap(true, Relaxed) {
-                link_comgr(recorder.output().session);
-            }
-            let invalid = samples.for_each(
-                #[inline(always)]
-                |sample| {
-                    let is_recorded = match sample.dispatch {
-                        0 => recorder.capture().met_window_since(sample.time),
-                        id if run.contains(&id) => true,
-                        id => recorded_run_with(id).map(|it| run = it).is_some(),
-                    };
-                    if is_recorded {
-                        let agent = gpu.agent;
-                        recorder.write(&PcSample { agent, ..sample });
-                    }
-                },
-            );
-            let lost = lost.saturating_sub(gpu.lost.swap(lost, Relaxed));
-            if lost | invalid != 0 {
-                recorder::count_lost(lost, LossCause::Samples);
-                recorder::count_lost(invalid, LossCause::InvalidSamples);
-            }
-            Some(())
-        });
+pub struct SampleRecorder {
+    recorder: ThreadRecorder,
+    gpu: &'static GpuSamples,
+    /// Dispatches that are known to be recorded.
+    recorded: Range<u64>,
+    invalid: u64,
+}
+
+impl SampleListener for SampleRecorder {
+    fn begin(buffer: Buffer) -> Option<Self> {
+        let gpu = SAMPLING.get()?.gpus.iter().find(|it| it.buffer == buffer)?;
+        let recorder = ThreadRecorder::current()?;
+        if !HAS_LINKED_COMGR.swap(true, Relaxed) {
+            link_comgr(recorder.output().session);
+        }
+        Some(Self {
+            recorder,
+            gpu,
+            recorded: 0..0,
+            invalid: 0,
+        })
+    }
+
+    #[inline(always)]
+    fn add<T>(&mut self, items: &[T], read: impl Fn(&T) -> Option<PcSample>) {
+        let (recorder, agent) = (self.recorder, self.gpu.agent);
+        recorder.write_samples(
+            items,
+            #[inline(always)]
+            |item| {
+                let Some(sample) = read(item) else {
+                    self.invalid += 1;
+                    return None;
+                };
+                self.is_recorded(&sample)
+                    .then_some(PcSample { agent, ..sample })
+            },
+        );
+    }
+
+    fn end(self, lost: u64) {
+        let lost = lost.saturating_sub(self.gpu.lost.swap(lost, Relaxed));
+        recorder::count_lost(lost, LossCause::Samples);
+        recorder::count_lost(self.invalid, LossCause::InvalidSamples);
+    }
+}
+
+impl SampleRecorder {
+    #[inline(always)]
+    fn is_recorded(&mut self, sample: &PcSample) -> bool {
+        match sample.dispatch {
+            0 => self.recorder.capture().met_window_since(sample.time),
+            id if self.recorded.contains(&id) => true,
+            id => recorded_run_with(id).map(|it| self.recorded = it).is_some(),
+        }
     }
 }
 

@@ -109,23 +109,28 @@ impl Buffer {
         &'static self,
         category: rocprofiler_buffer_category_t,
         count: usize,
-        fill: impl FnOnce(&mut BufferWriter),
+        fill: impl FnOnce(&BufferWriter),
     ) {
         if let Some(thread) = thread_or(|| self.count_lost(count as u64))
             && let Some(_entered) = self.tool.enter(thread)
             && !self.destroyed.load(Relaxed)
         {
-            BufferWriter::with(self, thread, category, fill);
+            fill(&BufferWriter {
+                buffer: self,
+                thread,
+                category,
+            });
         }
     }
 
-    fn call_back(&self, list: &mut [*mut rocprofiler_record_header_t]) {
+    /// Runs `call_back` for `count` records with the count of dropped ones, unless its tool takes no more.
+    fn tell(&self, count: usize, call_back: impl FnOnce(u64)) {
         if self.tool.takes_records() {
             let dropped = self.queue.dropped();
             self.drops_told.store(dropped, Relaxed);
-            self.callback.call(self.context, self.id, list, dropped);
+            call_back(dropped);
         } else {
-            self.count_lost(list.len() as u64);
+            self.count_lost(count as u64);
         }
     }
 
@@ -189,7 +194,11 @@ impl Outbox for Buffer {
 
     fn deliver(&self, headers: &mut Headers) {
         let batch = self.queue.take();
-        headers.for_each_list(&batch, |list| self.call_back(list));
+        headers.for_each_list(&batch, |list| {
+            self.tell(list.len(), |dropped| {
+                self.callback.call(self.context, self.id, list, dropped)
+            })
+        });
     }
 }
 

@@ -1,7 +1,7 @@
 //! One writer's mapped chunk.
 
 use rocscope_format::layout::ChunkHeader;
-use rocscope_format::{Encode, Section, Step, StepWriter};
+use rocscope_format::{Encode, PcSample, Section, Step, StepWriter, write_samples};
 
 use super::backoff::Backoff;
 use super::file::{Place, RecordingFile};
@@ -62,6 +62,19 @@ impl ChunkWriter {
             chunk.publish(used);
         }
         written.is_some()
+    }
+
+    /// Appends the samples of as many `items` as the chunk has room for.
+    #[inline(always)]
+    pub fn try_write_samples<T>(
+        &mut self,
+        items: &mut &[T],
+        read: impl FnMut(&T) -> Option<PcSample>,
+    ) {
+        if let Some(chunk) = &mut self.chunk {
+            self.used = write_samples(chunk.payload_and_index().0, self.used, items, read);
+            chunk.publish(self.used);
+        }
     }
 
     /// Appends `record`, first making room for it if need be.

@@ -10,8 +10,9 @@ use super::records;
 use crate::handlers::event::{Moment, SourceEvent};
 use crate::handlers::hip::HipFunction;
 use crate::handlers::{gpu, hip, ranges};
+use crate::pc_sampling::SampleRecorder;
 use crate::recorder::{ThreadRecorder, guarded};
-use crate::sdk::queues;
+use crate::sdk::{pc_sampling, queues};
 use crate::store::CellSlot;
 use crate::sys::c_text;
 
@@ -23,7 +24,7 @@ pub fn new(dispatches_open_windows: bool) -> Sink {
             hip_calls: Some(records::hip_call),
             streams: Some(records::stream),
             dispatches: (!dispatches_open_windows).then_some(records::dispatch),
-            samples: crate::pc_sampling::CALLBACK,
+            samples: Some(pc_sampling::deliver::<SampleRecorder>),
         },
         push,
         pop,
@@ -31,6 +32,7 @@ pub fn new(dispatches_open_windows: bool) -> Sink {
         end_call: call::<false>,
         begin_dispatch,
         end_dispatch,
+        samples: pc_sampling::deliver_runs::<SampleRecorder>,
     }
 }
 

@@ -7,20 +7,22 @@ use std::slice;
 
 use rocscope_abi::sdk::*;
 use rocscope_format::PcSample;
-use rocscope_sampling::Choice;
+use rocscope_sampling::{Choice, SampleRun};
 
 use super::contexts::{Buffer, Context, Result, check};
+use crate::recorder::guarded;
 
 /// The SDK delivers after each fetch too, so this only bounds a batch.
 const WATERMARK: usize = 256 << 10;
 
-pub trait SampleListener {
+/// One delivery of a buffer's samples.
+pub trait SampleListener: Sized {
+    fn begin(buffer: Buffer) -> Option<Self>;
+    /// `read` gives a sample with no agent yet, or `None` for one that the hardware marked as invalid.
+    fn add<T>(&mut self, items: &[T], read: impl Fn(&T) -> Option<PcSample>);
     /// `lost` is the buffer's total so far.
-    fn receive(buffer: Buffer, samples: Delivered, lost: u64);
+    fn end(self, lost: u64);
 }
-
-/// Each header has a sample of its kind.
-pub struct Delivered<'a>(&'a [*mut rocprofiler_record_header_t]);
 
 /// Each GPU has a buffer of its own, since a sample doesn't name its GPU.
 pub fn sample<L: SampleListener>(context: Context, agent: u64, choice: Choice) -> Result<Buffer> {
@@ -54,9 +56,65 @@ pub unsafe extern "C-unwind" fn deliver<L: SampleListener>(
     _: *mut c_void,
     lost: u64,
 ) {
+    const HOST_TRAP: u32 = ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE as u32;
+    const STOCHASTIC: u32 = ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE as u32;
     // SAFETY: the SDK gives `count` headers, at least one, each with a record of its kind.
-    let samples = Delivered(unsafe { slice::from_raw_parts(headers, count) });
-    L::receive(Buffer(buffer), samples, lost);
+    receive(buffer, lost, |listener: &mut L| unsafe {
+        listener.add(
+            slice::from_raw_parts(headers, count),
+            |&header| match (*header).kind {
+                HOST_TRAP => Some(of_host_trap(&*(*header).payload.cast())),
+                STOCHASTIC => Some(of_stochastic(&*(*header).payload.cast())),
+                _ => None,
+            },
+        )
+    });
+}
+
+/// # Safety
+/// The SDK calls it, in place of [`deliver`].
+pub unsafe extern "C-unwind" fn deliver_runs<L: SampleListener>(
+    buffer: rocprofiler_buffer_id_t,
+    runs: *const c_void,
+    count: usize,
+    lost: u64,
+) {
+    // SAFETY: the SDK gives `count` runs, at least one.
+    let runs: &[SampleRun] = unsafe { slice::from_raw_parts(runs.cast(), count) };
+    receive(buffer, lost, |listener: &mut L| {
+        for &SampleRun { samples, context } in runs {
+            // Each kind has a loop of its own, in which the records stay in registers.
+            if context.is_stochastic {
+                listener.add(
+                    samples,
+                    #[inline(always)]
+                    |raw| {
+                        raw.is_valid()
+                            .then_some(of_stochastic(&raw.stochastic_record(&context)))
+                    },
+                );
+            } else {
+                listener.add(
+                    samples,
+                    #[inline(always)]
+                    |raw| Some(of_host_trap(&raw.host_trap_record(&context))),
+                );
+            }
+        }
+    });
+}
+
+fn receive<L: SampleListener>(
+    buffer: rocprofiler_buffer_id_t,
+    lost: u64,
+    add: impl FnOnce(&mut L),
+) {
+    guarded(|| {
+        let mut listener = L::begin(Buffer(buffer))?;
+        add(&mut listener);
+        listener.end(lost);
+        Some(())
+    });
 }
 
 /// What the two kinds of record have in common.
@@ -80,45 +138,23 @@ macro_rules! common_fields {
     };
 }
 
-impl Delivered<'_> {
-    /// Shows `visit` each sample, with no agent yet. Returns how many the hardware marked as invalid.
-    ///
-    /// Each kind has a copy of `visit`, in which the fields that it lacks are constants.
-    #[inline(always)]
-    pub fn for_each(self, mut visit: impl FnMut(PcSample)) -> u64 {
-        const HOST_TRAP: u32 = ROCPROFILER_PC_SAMPLING_RECORD_HOST_TRAP_V0_SAMPLE as u32;
-        const STOCHASTIC: u32 = ROCPROFILER_PC_SAMPLING_RECORD_STOCHASTIC_V0_SAMPLE as u32;
-        let mut invalid = 0;
-        for &header in self.0 {
-            // SAFETY: see the type's comment.
-            let header = unsafe { &*header };
-            match header.kind {
-                HOST_TRAP => {
-                    // SAFETY: as above.
-                    let it: &rocprofiler_pc_sampling_record_host_trap_v0_t =
-                        unsafe { &*header.payload.cast() };
-                    visit(PcSample {
-                        wave: it.bits & 0xff,
-                        ..common_fields!(it)
-                    });
-                }
-                STOCHASTIC => {
-                    // SAFETY: as above.
-                    let it: &rocprofiler_pc_sampling_record_stochastic_v0_t =
-                        unsafe { &*header.payload.cast() };
-                    visit(PcSample {
-                        wave: it.wave_in_group.into(),
-                        is_stochastic: true,
-                        issued: it.bits & 1 != 0,
-                        instruction_type: u32::from(it.bits >> 1 & 0x1f),
-                        snapshot: it.snapshot.bits,
-                        waves: it.wave_count,
-                        ..common_fields!(it)
-                    });
-                }
-                _ => invalid += 1,
-            }
-        }
-        invalid
+#[inline(always)]
+fn of_host_trap(it: &rocprofiler_pc_sampling_record_host_trap_v0_t) -> PcSample {
+    PcSample {
+        wave: it.bits & 0xff,
+        ..common_fields!(it)
+    }
+}
+
+#[inline(always)]
+fn of_stochastic(it: &rocprofiler_pc_sampling_record_stochastic_v0_t) -> PcSample {
+    PcSample {
+        wave: it.wave_in_group.into(),
+        is_stochastic: true,
+        issued: it.bits & 1 != 0,
+        instruction_type: u32::from(it.bits >> 1 & 0x1f),
+        snapshot: it.snapshot.bits,
+        waves: it.wave_count,
+        ..common_fields!(it)
     }
 }

@@ -1,6 +1,5 @@
 //! The code object at each address.
 
-use rocscope_abi::sdk::rocprofiler_pc_t;
 use rocscope_sync::Lock;
 use std::collections::BTreeMap;
 
@@ -37,33 +36,34 @@ impl CodeRanges {
     }
 }
 
-/// Remembers the code object of the last address, which spares most samples the lock and the search.
-#[derive(Default)]
-pub struct CodeFinder {
-    id: u64,
-    base: u64,
+/// The default stands for an address outside all code objects, which so stays as it is, with the id 0.
+#[derive(Clone, Copy, Default)]
+pub struct Code {
+    pub id: u64,
+    pub base: u64,
     bytes: u64,
 }
 
-impl CodeFinder {
-    /// An address outside all of them stays as it is, with the id 0.
+impl Code {
     #[inline(always)]
-    pub fn find(&mut self, address: u64) -> rocprofiler_pc_t {
-        if address.wrapping_sub(self.base) >= self.bytes {
-            *self = Self::around(address).unwrap_or_default();
-        }
-        rocprofiler_pc_t {
-            code_object_id: self.id,
-            code_object_offset: address - self.base,
-        }
+    pub fn has(self, address: u64) -> bool {
+        address.wrapping_sub(self.base) < self.bytes
     }
+}
 
-    #[cold]
-    #[inline(never)]
-    fn around(address: u64) -> Option<Self> {
-        let code = LOADED_CODE.lock();
-        let (&base, &CodeRange { id, bytes, .. }) = code.0.range(..=address).next_back()?;
-        (address - base < bytes).then_some(Self { id, base, bytes })
+/// Remembers the code object of the last address, which spares most samples the lock and the search.
+#[derive(Default)]
+pub struct CodeFinder(Code);
+
+impl CodeFinder {
+    pub fn find(&mut self, address: u64) -> Code {
+        if !self.0.has(address) {
+            let code = LOADED_CODE.lock();
+            let below = code.0.range(..=address).next_back();
+            let found = below.map(|(&base, &CodeRange { id, bytes, .. })| Code { id, base, bytes });
+            self.0 = found.filter(|it| it.has(address)).unwrap_or_default();
+        }
+        self.0
     }
 }
 

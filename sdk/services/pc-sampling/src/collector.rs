@@ -5,10 +5,9 @@
 use crate::code::LOADED_CODE;
 use crate::control;
 use crate::dispatches::{self, DISPATCHES};
-use crate::samples::{self, Undecided};
+use crate::samples::{Sorting, Undecided};
 use rocscope_hsa::sampling::Fetched;
 use rocscope_sdk_core::internal_thread;
-use rocscope_sync::queue::Consumer;
 use rocscope_sync::{Notifier, contain, delivery, env, locking_is_safe};
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::SeqCst;
@@ -116,28 +115,21 @@ impl Collector {
         let (mut index, mut filled) = (0, 0.0_f64);
         while let Some(target) = control::target(index) {
             (self.undecided).resize_with(self.undecided.len().max(index + 1), Vec::new);
-            let mut undecided = Vec::new();
             let waiting = self.undecided.get_mut(index).map(mem::take);
             let waiting = waiting.unwrap_or_default();
-            let mut count = waiting.len();
-            let waiting = waiting.iter().map(|it| (&it.raw, it.location));
-            samples::deliver(target, waiting, &mut undecided, is_last);
-            if (is_wanted || DISPATCHES.lock().has_any_on(target.agent))
-                && let Some(gpu) = control::fetch(index, &mut self.fetched)
-            {
-                let Fetched { samples, lost } = &mut self.fetched;
+            let is_due = is_wanted || DISPATCHES.lock().has_any_on(target.agent);
+            let gpu = is_due.then(|| control::fetch(index, &mut self.fetched));
+            let mut sorting = Sorting::new(target, is_last);
+            sorting.add_undecided(&waiting);
+            let Fetched { samples, lost } = &mut self.fetched;
+            if let Some(gpu) = gpu.flatten() {
                 filled = filled.max(samples.len() as f64 / gpu.capacity as f64);
-                count += samples.len();
                 // First, since a tool sees the count only together with records.
                 target.buffer.count_lost(mem::take(lost));
-                let located = samples::locate(target, gpu, samples);
-                samples::deliver(target, located, &mut undecided, is_last);
-                samples.clear();
+                sorting.add_fetched(gpu, samples);
             }
-            if count > undecided.len() {
-                // Whatever the watermark, so that a tool loses little if its process is killed.
-                target.buffer.request_drain();
-            }
+            let undecided = sorting.deliver();
+            samples.clear();
             if let Some(place) = self.undecided.get_mut(index) {
                 *place = undecided;
             }

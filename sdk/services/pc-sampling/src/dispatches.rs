@@ -152,10 +152,10 @@ impl Dispatches {
 
 /// The times at which a slot's samples are one dispatch's.
 #[derive(Default)]
-struct Tenure {
-    ids: DispatchIds,
+pub struct Tenure {
+    pub ids: DispatchIds,
     place: RingSlot,
-    times: Range<u64>,
+    pub times: Range<u64>,
 }
 
 /// Remembers a few answers, which spares most samples the lock and the search. It serves only one GPU's
@@ -166,7 +166,7 @@ pub struct DispatchFinder([Tenure; 8]);
 impl DispatchFinder {
     /// The error is a guess, which a later pass may better.
     #[inline(always)]
-    pub fn find(&mut self, place: RingSlot, time: u64) -> Result<&DispatchIds, DispatchIds> {
+    pub fn find(&mut self, place: RingSlot, time: u64) -> Result<&Tenure, DispatchIds> {
         // Kernels that run at once are in different queues, or in neighbouring slots.
         let index = place.doorbell.wrapping_add(place.slot) as usize % self.0.len();
         let known = self.0.get_mut(index).ok_or_else(DispatchIds::default)?;
@@ -175,7 +175,7 @@ impl DispatchFinder {
             cold_path();
             *known = look_up(place, time)?;
         }
-        Ok(&known.ids)
+        Ok(known)
     }
 }
 
