@@ -8,6 +8,7 @@ mod hsa;
 mod libraries;
 mod lists;
 mod rccl;
+mod recorder;
 mod table;
 mod trace;
 mod work;

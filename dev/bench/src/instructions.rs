@@ -94,7 +94,7 @@ fn count(workload: Workload) -> Result<u64> {
         // A timer's thread takes some of the buffers.
         Work::CuptiRecords => "--toggle-collect=*cupti*buffer_completed*",
         // The rest of a turn waits for the GPU, and so does not repeat.
-        Work::Loop { .. } => "--toggle-collect=*recorder*callbacks*records*dispatch*",
+        Work::Loop { .. } => "--toggle-collect=*recorder*callbacks*sink*_dispatch*",
         _ => "--toggle-collect=*measured_part*",
     };
     let callgrind = [

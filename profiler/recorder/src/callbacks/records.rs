@@ -129,9 +129,10 @@ pub(super) unsafe fn record_hip_call(
         )
     };
     match &function.blocking {
-        // SAFETY: such a function's word is only ever a slot.
         Some(blocking) => {
-            blocking.call(recorder, event, unsafe { CellSlot::new(word) }, arguments())
+            // SAFETY: such a function's word is only ever a slot.
+            let slot = unsafe { CellSlot::new(word) };
+            blocking.call(recorder, event, slot, arguments())
         }
         None => calls::call(recorder, event, word, arguments),
     }

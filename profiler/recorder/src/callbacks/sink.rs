@@ -73,14 +73,10 @@ unsafe extern "C-unwind" fn call<const BEGINS: bool>(call: &mut SinkCall) {
 #[inline(never)]
 unsafe fn call_guarded(call: &mut SinkCall, moment: Moment) {
     // SAFETY: the caller's promise.
-    guarded(|| {
-        on_stream(
-            call,
-            ThreadRecorder::current(),
-            moment,
-            |event, word, payload| unsafe { records::record_any_hip_call(event, word, payload) },
-        )
-    });
+    let record = |event, word: &mut _, payload| unsafe {
+        records::record_any_hip_call(event, word, payload)
+    };
+    guarded(|| on_stream(call, ThreadRecorder::current(), moment, record));
 }
 
 /// Runs `record` where the call's callback would come, between those of its stream.

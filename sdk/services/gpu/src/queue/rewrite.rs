@@ -93,21 +93,19 @@ impl Submission {
         if services.count_dispatches() {
             dispatch::count_on_this_thread(&self.identity);
         }
-        if !services.touch_dispatches() {
-            if audience.is_empty() {
-                return;
-            }
-            let arguments = packet::kernel_arguments(packet);
+        if audience.is_empty() && !services.touch_dispatches() {
+            return;
+        }
+        if !services.touch_dispatches() && theirs.is_none() && !attribution::is_needed() {
+            origin = origin.with_id();
+            let (queue, arguments) = (&self.identity, packet::kernel_arguments(packet));
             // SAFETY: they are this packet's.
-            let begin = |origin| unsafe {
-                DirectDispatch::begin(audience, &self.identity, &launch, arguments, origin)
-            };
-            if theirs.is_none() && !attribution::is_needed() {
-                origin = origin.with_id();
-                if let Some(direct) = begin(&origin) {
-                    let work = Work::new(Subject::Direct(direct));
-                    return rewrite.signal = self.queue.track(self.session, work, None);
-                }
+            let direct =
+                unsafe { DirectDispatch::begin(audience, queue, &launch, arguments, &origin) };
+            if let Some(direct) = direct {
+                let work = Work::new(Subject::Direct(direct));
+                rewrite.signal = self.queue.track(self.session, work, None);
+                return;
             }
         }
         self.dispatch_for_any(packet, origin, launch, audience, theirs, rewrite);
