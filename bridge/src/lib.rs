@@ -28,6 +28,7 @@ use core::sync::atomic::AtomicPtr;
 use rocscope_abi::bridge::{HipSlot, HipTracer, HookOrder, ReceiveTables, TracerCallback};
 use rocscope_lean::exports_deferring_to_leader;
 use rocscope_lean::library::{self, Library};
+use rocscope_lean::loader::holding_off_forks;
 use rocscope_lean::offers::{Offer, Offers, Stored};
 use rocscope_lean::text;
 
@@ -123,11 +124,11 @@ exports_deferring_to_leader! {
         next: &'static AtomicPtr<c_void>,
         layer: HookOrder,
     ) -> bool {
-        chains::wrap(entry, wrapper, next, layer)
+        holding_off_forks(|| chains::wrap(entry, wrapper, next, layer))
     }
 
     fn rocscope_bridge_unwrap(entry: &'static AtomicPtr<c_void>, wrapper: *mut c_void) {
-        chains::unwrap(entry, wrapper);
+        holding_off_forks(|| chains::unwrap(entry, wrapper));
     }
 
     fn rocscope_bridge_original(entry: &'static AtomicPtr<c_void>) -> *mut c_void {

@@ -6,11 +6,13 @@ use crate::{Audience, Data, Domain, Operation, Result, TracedEvent, service};
 use rocscope_abi::sdk::*;
 use rocscope_sync::{Registry, warn, warn_once};
 use std::ffi::CStr;
-use std::sync::atomic::{
-    AtomicBool, AtomicU64, Ordering::AcqRel, Ordering::Acquire, Ordering::Release,
-};
+use std::process;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 const MAX_TABLES: usize = 1024;
+/// No process has this id.
+const SET_UP: u32 = u32::MAX;
 
 static TABLES: Registry<RegisteredTable, MAX_TABLES> = Registry::new();
 static WATCHERS: Registry<Watcher, { u64::BITS as usize }> = Registry::new();
@@ -68,6 +70,8 @@ pub struct RegisteredTable {
     pub pointers: Vec<Data>,
     facts: &'static Facts,
     current: AtomicBool,
+    /// The process that is handing the table to services and tools, or 0 before that and `SET_UP` after.
+    setting_up_in: AtomicU32,
     /// The subscribers that have heard of the runtime's initialisation.
     announced_to: AtomicU64,
     /// The watchers that have seen the table.
@@ -77,6 +81,15 @@ pub struct RegisteredTable {
 impl RegisteredTable {
     pub fn name(&self) -> &'static CStr {
         self.facts.registers_as
+    }
+
+    /// True for the first caller, and again in a child that was forked before that one had finished.
+    fn claim_set_up(&self) -> bool {
+        let process = process::id();
+        let claim = |holder| (holder != SET_UP && holder != process).then_some(process);
+        self.setting_up_in
+            .fetch_update(AcqRel, Acquire, claim)
+            .is_ok()
     }
 }
 
@@ -123,16 +136,17 @@ pub fn table_arrived(name: &CStr, version: u64, instance: u64, pointers: &[Data]
         pointers: pointers.to_vec(),
         facts,
         current: AtomicBool::new(true),
+        setting_up_in: AtomicU32::new(0),
         announced_to: AtomicU64::new(0),
         shown_to: AtomicU64::new(0),
     };
-    let Some((table, is_new)) = TABLES.find_or_add(is_same, new) else {
+    let Some((table, _)) = TABLES.find_or_add(is_same, new) else {
         warn_once!(
             "runtimes have registered over {MAX_TABLES} times: the later ones are not traced"
         );
         return Err(ROCPROFILER_STATUS_ERROR_OUT_OF_RESOURCES);
     };
-    if is_new {
+    if table.claim_set_up() {
         let replaced =
             tables().filter(|known| known.pointers == pointers && !std::ptr::eq(*known, table));
         replaced.for_each(|known| known.current.store(false, Release));
@@ -140,6 +154,7 @@ pub fn table_arrived(name: &CStr, version: u64, instance: u64, pointers: &[Data]
         service::subscriptions_changed();
         tool::finalize_before_later_destructors();
         table.introduce();
+        table.setting_up_in.store(SET_UP, Release);
     }
     Ok(())
 }

@@ -41,8 +41,9 @@ pub trait Service: Sync {
         Ok(())
     }
 
-    /// A runtime's table has arrived, whether or not there is a tool. Each comes once, and ROCr's once
-    /// more for each restart of HSA. [`Self::subscriptions_changed`] follows.
+    /// A runtime's table has arrived, whether or not there is a tool. Each comes once, ROCr's once
+    /// more for each restart of HSA, and any once more in a child that was forked while it arrived.
+    /// [`Self::subscriptions_changed`] follows.
     fn table_arrived(&self, _table: &'static RegisteredTable) {}
 
     /// ROCr is shutting down, and still works. Not every ROCr says so.

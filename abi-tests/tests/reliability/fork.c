@@ -83,6 +83,56 @@ static void while_others_trace(void) {
     expect_every_id_once();
 }
 
+static __thread int allocations_until_fork;
+static int fork_wanted, fork_done;
+
+void* __libc_malloc(size_t size);
+
+/* Stalls so that the main thread forks here. The wait is short, since a lock may be holding the fork off. */
+void* malloc(size_t size) {
+    if (allocations_until_fork && --allocations_until_fork == 0) {
+        ADD(fork_wanted, 1);
+        for (int waits = 0; waits < 100 && !LOAD(fork_done); waits++) usleep(200);
+    }
+    return __libc_malloc(size);
+}
+
+static void* mark_until_allocation(void* number) {
+    allocations_until_fork = (intptr_t)number;
+    roctxMarkA("first");
+    allocations_until_fork = 0;
+    ADD(stopping, 1);
+    return NULL;
+}
+
+/* False if the marker made fewer allocations than that. */
+static bool fork_at_allocation(intptr_t number) {
+    parent = getpid();
+    pthread_t thread = start_thread(mark_until_allocation, (void*)number);
+    while (!LOAD(fork_wanted) && !LOAD(stopping)) usleep(100);
+    pid_t child = fork();
+    if (child == 0) be_a_child();
+    ADD(fork_done, 1);
+    await_success(child);
+    join(thread);
+    return LOAD(fork_wanted);
+}
+
+/* The first marker has the SDK take roctx's tables, so each try needs a process that has made none. */
+static void at_each_allocation_of_the_first_marker(void) {
+    enum { FORKED_INSIDE = 10, NONE_LEFT };
+    start_tool(trace_ranges, check_child);
+    int tries = 0, status;
+    do {
+        tries++;
+        pid_t fresh = fork();
+        if (fresh == 0) _exit(fork_at_allocation(tries) ? FORKED_INSIDE : NONE_LEFT);
+        EQUAL(waitpid(fresh, &status, 0), fresh);
+    } while (WEXITSTATUS(status) == FORKED_INSIDE);
+    EQUAL(WEXITSTATUS(status), NONE_LEFT);
+    REQUIRE(tries > 3);
+}
+
 static roctx_range_id_t job;
 
 static void close_inherited_ranges(void) {
@@ -153,6 +203,7 @@ static void from_a_signal_handler(void) {
 }
 
 SCENARIOS(SCENARIO(while_others_trace),
+          SCENARIO(at_each_allocation_of_the_first_marker),
           SCENARIO(open_ranges_and_waiting_records_stay_the_parents),
           SCENARIO(vfork_and_posix_spawn_change_nothing),
           SCENARIO(from_a_signal_handler))

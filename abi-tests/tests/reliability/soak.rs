@@ -82,6 +82,17 @@ fn fork_while_others_trace() {
 }
 
 #[test]
+fn fork_during_the_first_marker() {
+    quietly(
+        scenario(
+            "reliability/fork.c",
+            "at_each_allocation_of_the_first_marker",
+        )
+        .timeout(LONG),
+    );
+}
+
+#[test]
 fn fork_from_a_signal_handler() {
     let output = scenario("reliability/fork.c", "from_a_signal_handler")
         .arg(rounds().to_string())

@@ -73,8 +73,8 @@ pub fn was_inherited() -> bool {
     ![0, process::id()].contains(&LOADED_IN.load(Relaxed))
 }
 
-/// Runs our calls into the loader while no thread forks.
-pub(crate) fn holding_off_forks<T>(work: impl FnOnce() -> T) -> T {
+/// Runs short work, such as our calls into the loader, while no thread forks.
+pub fn holding_off_forks<T>(work: impl FnOnce() -> T) -> T {
     let section = GATE.enter();
     let result = work();
     drop(section);

@@ -116,5 +116,7 @@ impl Service for Markers {
     fn forked(&self) {
         thread_ranges::forked();
         process_ranges::forked();
+        // Another thread may have been half way through this, for a context that it was starting.
+        self.audiences_changed();
     }
 }

@@ -60,7 +60,8 @@ pub fn add(table: &'static RegisteredTable) {
         }
         table
     };
-    if TABLES.add(add).is_none() {
+    let is_same = |known: &&RegisteredTable| ptr::eq(*known, table);
+    if TABLES.find_or_add(is_same, add).is_none() {
         warn_once!(
             "there are more than {MAX_LIBRARIES} roctx libraries: the later ones are not traced"
         );
