@@ -48,9 +48,9 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
         ("The same, long names", workload(Work::ProfiledNames), 950),
         ("HIP call, callback", call(Tool::Callback), 790),
         ("HIP call, buffered", call(Tool::Buffered), 970),
-        ("HIP call under rocprofv3", recorded_call(true), 1380),
-        ("The same, without register", recorded_call(false), 1660),
-        ("A dispatch, in the recorder", workload(recorded_loop), 1470),
+        ("HIP call under rocprofv3", recorded_call(true), 1320),
+        ("The same, without register", recorded_call(false), 1570),
+        ("A dispatch, in the recorder", workload(recorded_loop), 1400),
         (
             "HIP call from 30 frames, with its stack",
             workload(Work::DeepCall),
