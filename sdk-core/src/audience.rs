@@ -46,6 +46,12 @@ impl Audience {
         })
     }
 
+    /// Whether [`Self::configured`] has anyone for some operation.
+    pub fn is_any_configured(domain: Domain) -> bool {
+        let mut open = subscriber::of(domain).iter().filter(|it| it.tool.is_open());
+        open.any(|it| (0..MAX_OPERATIONS as Operation).any(|id| !it.roles(id).is_empty()))
+    }
+
     pub(crate) fn matching(domain: Domain, matches: impl Fn(&Subscriber) -> bool) -> Self {
         let chosen = subscriber::of(domain)
             .iter()

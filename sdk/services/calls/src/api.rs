@@ -1,7 +1,7 @@
 //! One call of any runtime, as tools see it.
 
 use rocscope_abi::functions::{self as lists, Function, FunctionList, TableId, Target};
-use rocscope_sdk_core::{Audience, Domain, MAX_OPERATIONS, Operation, TracedCall};
+use rocscope_sdk_core::{Audience, Domain, Operation, TracedCall};
 
 #[inline(always)]
 pub const fn domain(table: TableId) -> Domain {
@@ -48,7 +48,7 @@ pub fn function_of(target: Target) -> Option<&'static Function> {
 
 /// Whether any context, started or not, traces any of the domain's operations.
 pub fn is_subscribed(domain: Domain) -> bool {
-    (0..MAX_OPERATIONS as Operation).any(|it| !Audience::configured(domain, it).is_empty())
+    Audience::is_any_configured(domain)
 }
 
 #[inline(always)]
