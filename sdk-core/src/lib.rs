@@ -52,7 +52,7 @@ pub use delivery::Stamp;
 pub use domain::Domain;
 pub use event::TracedEvent;
 pub use foreign::{Data, Foreign};
-pub use lone_call::LoneCall;
+pub use lone_call::{LoneCall, LoneListener};
 pub use process::{abandon_tools, start};
 pub use runtime::{RegisteredTable, Runtime};
 pub use service::{Finalizing, FormattedArgument, Service};

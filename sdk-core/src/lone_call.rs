@@ -12,29 +12,29 @@ use rocscope_abi::sdk::*;
 use rocscope_sync::PerThread;
 use std::ptr;
 
-pub struct LoneCall {
+/// The kinds are types of their own, so that a caller can have a short function for each.
+pub enum LoneCall {
+    Callbacks(LoneListener<false>),
+    Record(LoneListener<true>),
+}
+
+pub struct LoneListener<const WANTS_RECORD: bool> {
     thread: &'static Thread,
     subscriber: &'static Subscriber,
-    wants_record: bool,
 }
 
 impl LoneCall {
     /// `None` if it takes a `TracedCall`.
     #[inline(always)]
     pub fn new(audience: Audience, operation: Operation) -> Option<Self> {
-        let subscriber = audience.sole_member()?;
-        Some(Self {
-            subscriber,
-            wants_record: match subscriber.roles(operation) {
-                Roles::CALLBACK => false,
-                Roles::RECORD => true,
-                _ => return None,
-            },
-            thread: Thread::near()?,
-        })
+        let (subscriber, thread) = (audience.sole_member()?, Thread::near()?);
+        match subscriber.roles(operation) {
+            Roles::CALLBACK => Some(Self::Callbacks(LoneListener { thread, subscriber })),
+            Roles::RECORD => Some(Self::Record(LoneListener { thread, subscriber })),
+            _ => None,
+        }
     }
 
-    /// Runs `work` between the two callbacks, or the two times of the record. `operation` is the one given to `new`.
     #[inline(always)]
     pub fn around<P, R>(
         self,
@@ -42,15 +42,28 @@ impl LoneCall {
         payload: &mut P,
         work: impl FnOnce(&mut P) -> R,
     ) -> R {
-        let Self {
-            thread,
-            subscriber,
-            wants_record,
-        } = self;
+        match self {
+            Self::Callbacks(listener) => listener.around(operation, payload, work),
+            Self::Record(listener) => listener.around(operation, payload, work),
+        }
+    }
+}
+
+impl<const WANTS_RECORD: bool> LoneListener<WANTS_RECORD> {
+    /// Runs `work` between the two callbacks, or the two times of the record.
+    /// `operation` is the one given to [`LoneCall::new`].
+    #[inline(always)]
+    pub fn around<P, R>(
+        self,
+        operation: Operation,
+        payload: &mut P,
+        work: impl FnOnce(&mut P) -> R,
+    ) -> R {
+        let Self { thread, subscriber } = self;
         let (scope, identity) = CallScope::open(thread);
         let owner = Some(thread.shared());
         let mut listener = Listener::new(subscriber, thread, owner, operation, identity.id);
-        if wants_record {
+        if WANTS_RECORD {
             let start = thread.clock.now();
             let result = work(payload);
             let times = (start, thread.clock.now());

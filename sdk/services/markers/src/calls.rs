@@ -3,7 +3,7 @@
 use crate::hooks::{Wrappers, hook};
 use crate::{Payload, libraries, new_payload};
 use rocscope_abi::sdk::*;
-use rocscope_sdk_core::{Audience, Domain, LoneCall, Operation, TracedCall};
+use rocscope_sdk_core::{Audience, Domain, LoneCall, LoneListener, Operation, TracedCall};
 use std::ffi::{c_char, c_int, c_void};
 
 /// A roctx function's result, as it goes into a payload.
@@ -41,21 +41,22 @@ fn trace<R: Returned>(
         return next();
     }
     match LoneCall::new(audience, operation).filter(|_| !libraries::has_tracer(library)) {
-        Some(call) => report_to_one(call, operation, fill, next),
+        Some(LoneCall::Callbacks(listener)) => report_to_one(listener, operation, fill, next),
+        Some(LoneCall::Record(listener)) => report_to_one(listener, operation, fill, next),
         None => report(audience, operation, library, fill, next),
     }
 }
 
 #[inline(never)]
-fn report_to_one<R: Returned>(
-    call: LoneCall,
+fn report_to_one<R: Returned, const WANTS_RECORD: bool>(
+    listener: LoneListener<WANTS_RECORD>,
     operation: Operation,
     fill: impl FnOnce(&mut Payload),
     next: impl FnOnce() -> R,
 ) -> R {
     let mut payload = new_payload();
     fill(&mut payload);
-    call.around(operation, &mut payload, |payload| {
+    listener.around(operation, &mut payload, |payload| {
         let result = next();
         result.store(payload);
         result
