@@ -38,7 +38,7 @@ fn budgets() -> Vec<(&'static str, Workload, u64)> {
         ("sdk-roctx, no tool", range(Sdk, Tool::None), 54),
         ("Range, context stopped", range(Sdk, Tool::Stopped), 54),
         ("Range, callback", range(Sdk, Tool::Callback), 530),
-        ("Range, buffered", range(Sdk, Tool::Buffered), 930),
+        ("Range, buffered", range(Sdk, Tool::Buffered), 860),
         ("Range, roctracer", range(Roctx64, Tool::Roctracer), 140),
         (
             "Range under rocprofv3",
